@@ -1,0 +1,57 @@
+"""Train the default recipe on yelp, mnli and kjv_web, and write its outputs for scoring."""
+
+import json
+from itertools import combinations
+
+from runs import parser, read, trained, write
+
+from penblend.metrics.bleu import corpus_bleu
+from penblend.metrics.words import words
+
+VARIED_TEMPERATURE = 0.95
+
+
+def yelp(args):
+    data = args.data / "yelp"
+    model = trained(data / "train", args.out / "yelp", args.minutes)
+    if args.dev:
+        sources = read(data / "dev/negative.txt")[:500] + read(data / "dev/positive.txt")[:500]
+    else:
+        sources = read(data / "test/source.txt")
+    bleu = corpus_bleu(list(map(words, model.reconstruct(sources))), list(map(words, sources)))
+    print(json.dumps({"yelp reconstruction BLEU": round(bleu, 2)}))
+    for name, plain in ("default", False), ("plain", True):
+        results = model.rewrite(sources[:500], "positive", plain=plain)
+        results += model.rewrite(sources[500:], "negative", plain=plain)
+        write(args.out / f"yelp-{name}.txt", (result.text for result in results))
+
+
+def mnli(args):
+    model = trained(args.data / "mnli/train", args.out / "mnli", args.minutes)
+    for styles in [*zip(model.styles), *combinations(model.styles, 2)]:
+        samples = model.generate(args.pool, blend=dict.fromkeys(styles, 1), seed=0)
+        write(args.out / "mnli-default" / f"{'+'.join(styles)}.txt", samples)
+    for style in model.styles:
+        samples = model.generate(args.pool, style=style, seed=0, temperature=VARIED_TEMPERATURE)
+        write(args.out / "mnli-varied" / f"{style}.txt", samples)
+    draws = model.generate(200, seed=0, temperature=0, raw=True)
+    print(json.dumps({"different sentences from 200 greedy draws": len(set(draws))}))
+
+
+def kjv_web(args):
+    data = args.data / "kjv_web"
+    model = trained(data / "train.tsv", args.out / "kjv_web", args.minutes)
+    rows = read(data / ("valid.tsv" if args.dev else "test.tsv"))[1:]
+    results = model.rewrite([row.split("\t")[0] for row in rows])
+    write(args.out / "kjv_web.txt", (result.text for result in results))
+
+
+if __name__ == "__main__":
+    tasks = {task.__name__: task for task in (yelp, mnli, kjv_web)}
+    arguments = parser(__doc__, minutes=10)
+    arguments.add_argument("--only", nargs="+", choices=tasks, default=list(tasks))
+    arguments.add_argument("--dev", action="store_true", help="rewrite the tuning sets")
+    arguments.add_argument("--pool", type=int, default=5000)
+    args = arguments.parse_args()
+    for name in args.only:
+        tasks[name](args)

@@ -1,0 +1,3 @@
+from penblend.cli.main import main
+
+main()

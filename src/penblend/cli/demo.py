@@ -1,0 +1,72 @@
+import shlex
+import sys
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from penblend.cli.train import train_and_report
+from penblend.data.reading import read_corpus
+from penblend.data.text_files import read_lines
+
+if TYPE_CHECKING:
+    from penblend import Model
+
+_BUNDLED = Path(__file__).parent.parent / "demo_data"
+_STYLES_SHARE, _PAIRS_SHARE = 0.62, 0.95  # of the time, by which each model is done
+_BLENDS = [("austen", "bible"), ("presidential", "shakespeare")]
+
+
+def demo(
+    *,
+    minutes: float = 6,
+    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
+    seed: int = 0,
+) -> None:
+    """Train two models on bundled public-domain text, and show what they do.
+
+    Parameters
+    ----------
+    minutes
+        The most that the whole demo takes.
+    output
+        A new folder for the models; otherwise penblend-demo, numbered if that exists.
+    seed
+        For training and sampling.
+    """
+    started = time.monotonic()
+    from penblend.config import Run, Settings
+    from penblend.storage.folders import check_output, is_vacant
+
+    Run.parse({"seed": seed, "minutes": minutes}, "Bad argument")
+    numbered = (Path(f"penblend-demo{f'-{n}' if n > 1 else ''}") for n in range(1, sys.maxsize))
+    output = output or next(filter(is_vacant, numbered))
+    check_output(output, resume=False)
+
+    def trained(data: str, name: str, done_by: float) -> "Model":
+        now = time.monotonic()
+        run = Run(seed=seed, minutes=max(minutes * done_by - (now - started) / 60, 0.01))
+        corpus = read_corpus(_BUNDLED / data)
+        print(f"\nTraining {name} on {len(corpus):,} sentences", file=sys.stderr)
+        return train_and_report(now, corpus, "default", Settings(), run, output / name, False)
+
+    styles = trained("styles", "styles", _STYLES_SHARE)
+    modern = trained("verses.tsv.xz", "modern", _PAIRS_SHARE)
+    for style in styles.styles:
+        print(f"\n{style}", *styles.generate(3, style=style, seed=seed), sep="\n  ")
+    for pair in _BLENDS:
+        blend = dict.fromkeys(pair, 1)
+        print(f"\n{' + '.join(pair)}", *styles.generate(3, blend=blend, seed=seed), sep="\n  ")
+    print("\nArchaic to modern, on verses that the model has not seen")
+    for result in modern.rewrite(read_lines(_BUNDLED / "unseen_verses.txt")):
+        print(f"     {result.source}\n  -> {result.text}")
+    writer, rewriter = (shlex.quote(str(output / name)) for name in ("styles", "modern"))
+    print(
+        "\nTry next:",
+        f"penblend generate {writer} --blend austen=0.7,shakespeare=0.3 -n 5",
+        f'penblend rewrite {rewriter} "Thou shalt not go unto the city, for it hath no water."',
+        "penblend inspect YOUR_DATA.csv",
+        "penblend train YOUR_DATA.csv -o model",
+        sep="\n  ",
+    )

@@ -1,0 +1,81 @@
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+import penblend
+from penblend.cli.options import Json, OutputFile
+from penblend.cli.streams import check_new_file, emit, table_kind
+from penblend.data.arguments import check_range
+from penblend.data.weights import parse_weights
+from penblend.data.writing import table_header, table_line
+from penblend.limits import MAX_SAMPLES
+
+_COLUMNS = ("text", "style")
+
+
+def generate(
+    model: Path,
+    /,
+    *,
+    n: Annotated[int, Parameter(name="-n")] = 10,
+    style: str | None = None,
+    blend: str | None = None,
+    mix: str | None = None,
+    seed: int | None = None,
+    temperature: float | None = None,
+    top_p: float = 1,
+    beam: int = 1,
+    independent: bool = False,
+    raw: bool = False,
+    output: OutputFile = None,
+    json: Json = False,
+) -> None:
+    """Write new sentences. A .csv, .tsv or .jsonl output also gets each one's style.
+
+    Parameters
+    ----------
+    model
+        The model's folder.
+    n
+        How many sentences.
+    style
+        One style. With no style, blend or mix, all the styles are mixed evenly.
+    blend
+        Each sentence lies between these styles: travel=0.7,fiction=0.3.
+    mix
+        Each sentence has one style, in these shares: travel=0.7,fiction=0.3.
+    seed
+        Repeats the output.
+    temperature
+        0 is greedy, and more is more varied. The default is the recipe's.
+    top_p
+        Nucleus sampling: the share of probability to draw from.
+    beam
+        The width of a beam search, in place of sampling.
+    independent
+        Blend a separate draw from each Gaussian, instead of one shared draw.
+    raw
+        Keep every draw: no filters, steering or selection.
+    """
+    check_range("n", n, 0, MAX_SAMPLES, whole=True)
+    check_new_file(output)
+    kind = table_kind(output, json)
+    loaded = penblend.load(model)
+    samples = loaded.generate(
+        n,
+        style=style,
+        blend=None if blend is None else parse_weights(blend, loaded.styles),
+        mix=None if mix is None else parse_weights(mix, loaded.styles),
+        seed=seed,
+        temperature=temperature,
+        top_p=top_p,
+        beam=beam,
+        independent=independent,
+        raw=raw,
+    )
+    if kind is None:
+        emit(samples, output)
+    else:
+        rows = [table_line(_COLUMNS, (sample, sample.style), kind) for sample in samples]
+        emit(table_header(_COLUMNS, kind) + rows, output)

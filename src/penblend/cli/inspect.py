@@ -1,0 +1,75 @@
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+import penblend
+from penblend.cli.options import LayoutFlags
+from penblend.cli.streams import emit
+from penblend.data.corpus import Corpus
+from penblend.data.layout import GUESS
+from penblend.data.reading import read_corpus
+from penblend.data.writing import json_line
+
+_SAMPLES = 3
+_REASONS_SHOWN = 20
+
+
+def inspect(
+    path: Path,
+    /,
+    *,
+    json: Annotated[bool, Parameter(help="Print one JSON object.")] = False,
+    layout: LayoutFlags = GUESS,
+) -> None:
+    """Show what is read from data, and what is skipped and why; or describe a model."""
+    from penblend.storage.checked import holds_model
+
+    if holds_model(path):
+        model = penblend.load(path)
+        facts = model._coder.config.model_dump() | {"dim": model.dim}
+        emit([json_line(facts)] if json else _model_lines(facts))
+    else:
+        corpus = read_corpus(path, layout=layout)
+        emit([json_line(_corpus_facts(corpus))] if json else corpus_lines(corpus, _SAMPLES))
+        corpus.check_trainable()
+
+
+def _corpus_facts(corpus: Corpus) -> dict[str, Any]:
+    return {
+        "paired": corpus.paired,
+        "columns": corpus.columns,
+        "styles": {style: len(own) for style, own in corpus.texts.items()},
+        "samples": {style: own[:_SAMPLES] for style, own in corpus.texts.items()},
+        "skipped": corpus.skipped,
+        "digest": corpus.digest(),
+    }
+
+
+def corpus_lines(corpus: Corpus, samples: int) -> Iterator[str]:
+    yield f"{len(corpus) // 2:,} pairs" if corpus.paired else f"{len(corpus):,} sentences"
+    if corpus.columns:
+        yield "Columns: " + ", ".join(
+            f"{role} is {name!r}" for role, name in corpus.columns.items()
+        )
+    for style, own in corpus.texts.items():
+        yield f"  {style}: {len(own):,}"
+        yield from (f"      {text[:150]}{'…' * (len(text) > 150)}" for text in own[:samples])
+    for reason, count in corpus.skipped.most_common(_REASONS_SHOWN):
+        yield f"Skipped {count:,}: {reason}"
+    if len(corpus.skipped) > _REASONS_SHOWN:
+        yield f"Skipped {len(corpus.skipped) - _REASONS_SHOWN:,} more, which `inspect --json` lists"
+
+
+def _model_lines(facts: dict[str, Any]) -> Iterator[str]:
+    run = facts["run"]
+    yield f"Recipe {facts['recipe']}, trained for {run['step']:,} steps"
+    if run["progress"] < 1:
+        yield f"Unfinished, at {run['progress']:.0%}: `train --resume` goes on"
+    yield f"Vectors of {facts['dim']:,} numbers, for up to {facts['max_tokens']} tokens"
+    for style, count in zip(facts["styles"], facts["sentences"], strict=False):
+        yield f"  {style}: {count:,} sentences"
+    for name, value in facts["held_out"].items():
+        yield f"Held-out {name.replace('_', ' ').replace('bleu', 'BLEU')}: {value:.1f}"
+    yield from (f"Warning: {warning}" for warning in facts["warnings"])

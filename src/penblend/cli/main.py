@@ -1,0 +1,72 @@
+"""The `penblend` command, and how it ends."""
+
+import io
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from penblend import __version__
+from penblend.cli import demo, evaluate, generate, inspect, rewrite, train, vectors
+from penblend.errors import PenblendError, PenblendWarning
+
+app = App(
+    name="penblend",
+    help="Train a small model on your own sentences. It writes and rewrites in their styles.",
+    version=__version__,
+    default_parameter=Parameter(negative=()),
+)
+for rank, command in enumerate(
+    [
+        demo.demo,
+        inspect.inspect,
+        train.train,
+        generate.generate,
+        rewrite.rewrite,
+        vectors.reconstruct,
+        vectors.encode,
+        vectors.decode,
+        vectors.interpolate,
+        evaluate.evaluate,
+    ]
+):
+    app.command(command, sort_key=rank)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """The exit status. A user's mistake is one line on standard error."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", PenblendWarning)
+            warnings.showwarning = lambda message, *_, **__: print(
+                f"warning: {message}", file=sys.stderr
+            )
+            app(
+                list(arguments),
+                exit_on_error=False,
+                print_error=False,
+                result_action="return_value",
+            )
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader has what it wanted
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except CycloptsError as error:
+        print(f"error: {error}\nAdd --help to see the options.", file=sys.stderr)
+        return 2
+    except (PenblendError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return 128 + signal.SIGINT
+    return 0
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,22 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from penblend.data.layout import Layout
+
+InputFile = Annotated[
+    Path | None,
+    Parameter(name=["--input", "-i"], help="A file to read; otherwise standard input."),
+]
+OutputFile = Annotated[
+    Path | None,
+    Parameter(name=["--output", "-o"], help="A new file to write; otherwise standard output."),
+]
+Json = Annotated[bool, Parameter(help="Print JSON Lines.")]
+Encoding = Annotated[str | None, Parameter(help="The input's encoding, such as shift_jis.")]
+LayoutFlags = Annotated[
+    Layout, Parameter(name="*", group="Reading the data", negative_bool="no-", negative=None)
+]

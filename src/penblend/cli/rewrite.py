@@ -1,0 +1,134 @@
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+import penblend
+from penblend.cli.options import InputFile, Json, LayoutFlags, OutputFile
+from penblend.cli.streams import check_new_file, chunks, emit, input_lines, is_typed, table_kind
+from penblend.data.columns import pair_columns, text_column
+from penblend.data.documents import Block, line_blocks, markdown_blocks, text_blocks
+from penblend.data.layout import GUESS
+from penblend.data.reading import is_table
+from penblend.data.table_files import JSON_KINDS, cell_text
+from penblend.data.tables import Table, read_table
+from penblend.data.text_files import kind
+from penblend.data.writing import RESULT_COLUMNS, table_header, table_line
+
+if TYPE_CHECKING:
+    from penblend import Rewrite
+
+Rewriting = Callable[[list[str]], list["Rewrite"]]
+
+_LINE_COLUMNS = ("source", "text", "status", "reason")
+
+
+def rewrite(
+    model: Path,
+    /,
+    *texts: str,
+    to: str | None = None,
+    from_style: Annotated[str | None, Parameter(name="--from")] = None,
+    strength: float = 1,
+    keep: tuple[str, ...] = (),
+    candidates: int | None = None,
+    guidance: float = 0,
+    plain: bool = False,
+    input: InputFile = None,
+    output: OutputFile = None,
+    json: Json = False,
+    layout: LayoutFlags = GUESS,
+) -> None:
+    """Rewrite sentences, a document or a table's column into another style.
+
+    Parameters
+    ----------
+    model
+        The model's folder.
+    texts
+        Sentences; otherwise --input or standard input is read.
+    to
+        The style wanted. A model of pairs defaults to its target.
+    from_style
+        The style that the text has; otherwise it is inferred.
+    strength
+        0 returns the input, and more changes more.
+    keep
+        A term that must survive exactly. Repeat the flag for more.
+    candidates
+        How many rewrites to rank: 12 by default, or 1 for a model of pairs.
+    guidance
+        How far to steer each choice away from the opposite style.
+    plain
+        One greedy pass, with no guidance, ranking or abstaining.
+    """
+    check_new_file(output, input)
+    wanted_kind = table_kind(output, json)
+    reasons: Counter[str] = Counter()
+
+    def rewriting() -> Rewriting:
+        options = {"from_style": from_style, "strength": strength, "keep": keep, "plain": plain}
+        call = partial(
+            penblend.load(model).rewrite, to=to, candidates=candidates, guidance=guidance, **options
+        )
+        call([])  # refuses bad options even when there is no input
+        return lambda sources: _counted(call(sources), reasons)
+
+    if input and not texts and is_table(input, layout):
+        table = read_table(input, layout)
+        pair = pair_columns(table, layout)
+        column = pair[0] if pair else text_column(table, layout)
+        usual = (
+            ".jsonl" if kind(input) in JSON_KINDS else ".tsv" if kind(input) == ".tsv" else ".csv"
+        )
+        emit(_table_lines(table, column, rewriting(), wanted_kind or usual), output)
+    else:
+        lines = input_lines(texts, input, layout.encoding)
+        if input and kind(input) in {".md", ".markdown"}:
+            blocks = markdown_blocks(list(lines))
+        else:
+            blocks = text_blocks(lines, layout) if input or layout.lines else line_blocks(lines)
+        batches = chunks(blocks, lambda block: len(block.text), is_typed(texts, input))
+        emit(_document_lines(batches, rewriting(), wanted_kind), output)
+    for reason, count in reasons.most_common(5):
+        print(f"{count:,} unchanged: {reason}", file=sys.stderr)
+
+
+def _counted(results: list["Rewrite"], reasons: Counter[str]) -> list["Rewrite"]:
+    # A reason's quoted part is the user's text; without it, the tally stays small.
+    unchanged = (r for r in results if r.status == "unchanged" and r.source.strip())
+    reasons.update(result.reason.partition(":")[0] for result in unchanged)
+    return results
+
+
+def _table_lines(table: Table, column: int, rewriting: Rewriting, kind: str) -> Iterator[str]:
+    names = list(table.names)
+    for name in RESULT_COLUMNS:
+        while name in names:
+            name += "_2"
+        names.append(name)
+    if above := table.skipped["rows above the table"]:
+        print(f"{above} rows above the header are not copied.", file=sys.stderr)
+    yield from table_header(names, kind)
+    for rows in chunks(table.rows, lambda row: len(cell_text(row[column])), typed=False):
+        results = rewriting([cell_text(row[column]) for row in rows])
+        for row, result in zip(rows, results, strict=True):
+            yield table_line(names, [*row, result.text, result.status, result.reason], kind)
+
+
+def _document_lines(
+    batches: Iterable[list[Block]], rewriting: Rewriting, kind: str | None
+) -> Iterator[str]:
+    if kind:
+        yield from table_header(_LINE_COLUMNS, kind)
+    for blocks in batches:
+        for block, result in zip(blocks, rewriting([b.text for b in blocks]), strict=True):
+            for parts, line in zip(block.lines, block.laid_out(result.text), strict=True):
+                source = "".join(parts)
+                status = "unchanged" if line == source else "rewritten"
+                row = source, line, status, result.reason
+                yield table_line(_LINE_COLUMNS, row, kind) if kind else line

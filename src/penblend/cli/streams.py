@@ -1,0 +1,80 @@
+"""Lines in and lines out, a chunk at a time, so that memory stays flat."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+from typing import TypeVar
+
+from penblend.data.text_files import read_lines, stream_lines
+from penblend.errors import PenblendError
+
+Item = TypeVar("Item")
+
+_CHUNK_ITEMS, _CHUNK_CHARACTERS = 1000, 200_000
+
+
+def input_lines(texts: Sequence[str], path: Path | None, encoding: str | None) -> Iterator[str]:
+    if texts and path:
+        raise PenblendError("Give sentences or --input, not both.")
+    if texts:
+        return (line for text in texts for line in text.split("\n"))
+    if path:
+        return read_lines(path, encoding)
+    return stream_lines(sys.stdin.buffer, "standard input", encoding or "utf-8")
+
+
+def is_typed(texts: Sequence[str], path: Path | None) -> bool:
+    return not texts and not path and sys.stdin.isatty()
+
+
+def chunks(items: Iterable[Item], size: Callable[[Item], int], typed: bool) -> Iterator[list[Item]]:
+    """The first chunk is read at once, so that bad input is refused before a model loads."""
+    pending = _chunks(items, size, 1 if typed else _CHUNK_ITEMS)
+    return pending if typed else chain(list(islice(pending, 1)), pending)
+
+
+def _chunks(items: Iterable[Item], size: Callable[[Item], int], most: int) -> Iterator[list[Item]]:
+    chunk, characters = [], 0
+    for item in items:
+        chunk.append(item)
+        characters += size(item)
+        if len(chunk) >= most or characters >= _CHUNK_CHARACTERS:
+            yield chunk
+            chunk, characters = [], 0
+    if chunk:
+        yield chunk
+
+
+def check_new_file(output: Path | None, source: Path | None = None) -> None:
+    if output and source and output.resolve() == source.resolve():
+        raise PenblendError(f"{output} is the input too. Choose another name for the output.")
+    if output and output.exists():
+        raise PenblendError(f"{output} already exists. Remove it, or choose another name.")
+    if output and not output.parent.is_dir():
+        raise PenblendError(f"There is no folder {output.parent} to write in.")
+
+
+def emit(lines: Iterable[str], output: Path | None = None) -> None:
+    """A file appears whole or not at all."""
+    if output is None:
+        for line in lines:
+            print(line)
+        return
+    partial = output.with_name(f".{output.name}.partial")
+    # Excel takes a CSV file for UTF-8 only if it starts with a byte-order mark.
+    encoding = "utf-8-sig" if output.suffix.lower() == ".csv" else "utf-8"
+    try:
+        with partial.open("w", encoding=encoding) as file:
+            file.writelines(f"{line}\n" for line in lines)
+        partial.replace(output)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def table_kind(output: Path | None, json: bool) -> str | None:
+    """The table format that was asked for, or None for plain lines."""
+    suffix = output.suffix.lower() if output else ""
+    if suffix in {".xlsx", ".xls", ".ods", ".parquet", ".json", ".gz", ".xz"}:
+        raise PenblendError(f"Cannot write {suffix} files. Use .txt, .csv, .tsv or .jsonl.")
+    return ".jsonl" if json else suffix if suffix in {".csv", ".tsv", ".jsonl"} else None

@@ -1,0 +1,120 @@
+"""The settings that define a model, and the contents of its config.json."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from penblend.errors import PenblendError
+from penblend.limits import MAX_STYLES, MAX_TOKENS
+
+FORMAT_VERSION = 1
+
+Size = Annotated[int, Field(ge=1, le=4096)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Weight = Annotated[float, Field(ge=0)]
+
+
+class Validated(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, hide_input_in_errors=True
+    )
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any], origin: str) -> Self:
+        """Validate, shortening pydantic's report to one line that starts with `origin`."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            first = error.errors()[0]
+            place = ".".join(map(str, first["loc"]))
+            reason = first["msg"].removeprefix("Value error, ")
+            if first["type"] == "extra_forbidden":
+                reason = "there is no such setting"
+            raise PenblendError(": ".join(filter(None, [origin, place, reason]))) from None
+
+
+class Settings(Validated):
+    """Everything that a recipe chooses. docs/training.md explains each field."""
+
+    # Network
+    network: Literal["slots", "lstm"] = "slots"
+    vocabulary: int = Field(4000, ge=256, le=65000)
+    longest: int = Field(MAX_TOKENS, ge=16, le=MAX_TOKENS)
+    embedding: Size = 128
+    hidden: Size = 256
+    encoder: Size = 128
+    slot: Size = 48
+    latent_feed: Literal["inputs", "state", "both"] = "inputs"
+    labels: Literal["none", "embedding", "separate"] = "none"
+
+    # Input noise
+    noise: Literal["none", "delete", "swap"] = "swap"
+    noise_rate: Share = 0.9
+    word_dropout: Share = 0
+    dropout: Share = 0
+
+    # Bottleneck and prior
+    latent: Size = 16
+    bottleneck: Literal["stochastic", "deterministic", "bounded"] = "stochastic"
+    prior: Literal["styles", "standard"] = "styles"
+    style_dims: int = Field(0, ge=0)
+
+    # Penalty weights, beside a cross-entropy per token of weight 1
+    mmd: Weight = 3
+    unit_variance: Weight = 1
+    kl: Weight = 0
+    mixture: Weight = 1
+    push_apart: Weight = 3
+    multitask: Weight = 0
+    disentangle: Weight = 0
+
+    # Optimisation
+    learning_rate: float = Field(6e-3, gt=0)
+    batch_tokens: int = Field(1024, ge=16)
+    one_style_batches: bool = False
+    epochs: int = Field(20, ge=1)
+    checkpoint_seconds: Weight = 60
+
+    # What `generate` does unless told otherwise
+    temperature: Weight = 0.8
+    select: bool = True
+
+    @model_validator(mode="after")
+    def _compatible(self) -> Self:
+        if self.bottleneck != "stochastic" and (self.kl or self.unit_variance):
+            raise ValueError("kl and unit_variance must be 0 unless bottleneck is stochastic")
+        if self.labels == "separate" and not self.one_style_batches:
+            raise ValueError("labels=separate needs one_style_batches=true")
+        if self.labels != "none" and self.network == "slots":
+            raise ValueError("network=slots reads the style from the text, so labels must be none")
+        if self.style_dims >= self.latent or (self.disentangle and not self.style_dims):
+            raise ValueError("style_dims must be below latent, and above 0 to disentangle")
+        return self
+
+
+class Run(Validated):
+    """What a training run was asked for, and how far it has come."""
+
+    seed: int = Field(0, ge=0, le=2**32)
+    minutes: float | None = Field(None, gt=0)
+    steps: int | None = Field(None, ge=1)
+    data: str = ""  # a digest of the corpus
+    step: int = 0
+    progress: Share = 0
+
+
+class ModelConfig(Validated):
+    """A model's settings, with what was learned about its data."""
+
+    recipe: str
+    settings: Settings
+    styles: tuple[str, ...] = Field(min_length=1, max_length=MAX_STYLES)
+    paired: bool
+    vocabulary: int = Field(ge=1, le=65536)
+    max_tokens: int = Field(ge=1, le=MAX_TOKENS)
+    buckets: int = Field(ge=1, le=2**20)
+    run: Run = Run()
+    sentences: tuple[int, ...] = ()
+    held_out: dict[str, float] = {}
+    warnings: tuple[str, ...] = ()

@@ -1,0 +1,75 @@
+"""Splitting lines into cells: which separator, and whether quotes are syntax or text."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from penblend.errors import PenblendError
+
+Rows = list[list[str]]
+
+_SAMPLE_LINES = 300
+_QUOTED_CELL = re.compile(r'"(?:[^"]|"")*"')
+
+
+def usual_width(rows: Iterable[Sequence[str]]) -> tuple[int, float]:
+    """The commonest number of cells in a row that is not blank, and the share that have it."""
+    widths = Counter(len(row) for row in rows if any(row))
+    width, count = max(widths.items(), key=lambda item: item[::-1], default=(0, 0))
+    return width, count / max(widths.total(), 1)
+
+
+def find_separator(lines: Sequence[str], expected: str) -> str | None:
+    """The one that cuts rows most evenly, or None for a single column."""
+    sample = lines[:_SAMPLE_LINES]
+    evenness = {}
+    for separator in dict.fromkeys([expected, "\t", ";", "|", ","]):
+        quoted = csv.reader((line[:2000] for line in sample), delimiter=separator)
+        raw = (line.split(separator) for line in sample)
+        shares = [share for width, share in map(usual_width, (quoted, raw)) if width > 1]
+        evenness[separator] = max(shares, default=0)
+    best = max(evenness, key=evenness.__getitem__)
+    return best if evenness[best] else None
+
+
+def split_cells(lines: Sequence[str], separator: str, name: str) -> Rows:
+    raw = [line.split(separator) for line in lines]
+    if not any('"' in line for line in lines):
+        return raw
+    reader = csv.reader(
+        (line.rstrip(" ") + "\n" for line in lines),
+        delimiter=separator,
+        strict=True,
+        skipinitialspace=True,
+    )
+    quoted: Rows = []
+    start = 1
+    try:
+        for row in reader:
+            quoted.append(row)
+            start = reader.line_num + 1
+    except csv.Error:
+        if separator == "\t" or usual_width(raw)[1] == 1:
+            return raw
+        raise PenblendError(
+            f"{name}, line {start}: a quotation mark is not closed where its cell ends. Inside a "
+            'quoted cell, write it twice: "".'
+        ) from None
+    if usual_width(quoted)[1] > usual_width(raw)[1]:
+        return quoted
+    if len(quoted) < len(raw) and usual_width(raw)[1] == 1:  # two stray quotes joined rows
+        return raw
+    return quoted if separator != "\t" or _written_with_quoting(raw) else raw
+
+
+def _written_with_quoting(raw: Rows) -> bool:
+    """Tab-separated files seldom use quoting, so it needs evidence."""
+    cells = [cell for row in raw for cell in row]
+    with_quotes = [cell for cell in cells if '"' in cell]
+    if not all(map(_QUOTED_CELL.fullmatch, with_quotes)):
+        return False
+    escapes = any('""' in cell[1:-1] for cell in with_quotes)
+    quotes_all = all('"' in cell for cell in next(filter(any, raw)))
+    quotes_commas = all(("," in cell) == ('"' in cell) for cell in cells)  # as Excel does
+    return escapes or quotes_all or quotes_commas

@@ -1,0 +1,9 @@
+"""What penblend raises or warns with when the input, not the code, is at fault."""
+
+
+class PenblendError(ValueError):
+    """A mistake that the user can mend. The message names the cause and the remedy."""
+
+
+class PenblendWarning(UserWarning):
+    """The call succeeded, but its result is poorer or smaller than was asked for."""

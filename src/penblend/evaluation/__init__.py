@@ -1,0 +1,1 @@
+"""Scoring samples and rewrites, beside real text and copying."""

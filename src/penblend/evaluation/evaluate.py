@@ -1,0 +1,132 @@
+"""One report on one system."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from penblend.data.arguments import check_range, check_seed
+from penblend.data.corpus import UNLABELLED, Corpus, style_key
+from penblend.data.layout import GUESS, Layout
+from penblend.data.reading import Data, read_corpus
+from penblend.errors import PenblendError
+from penblend.evaluation import rewrites, samples, systems
+from penblend.evaluation.standards import Row, Standards
+from penblend.limits import MAX_SAMPLES
+from penblend.models.model import Model, load
+from penblend.storage.checked import holds_model
+
+Report = dict[str, Any]
+System = Model | systems.Lines
+
+SYSTEM = "system"
+
+
+def evaluate(
+    system: System,
+    test: Data,
+    *,
+    train: Data,
+    to: str | None = None,
+    references: Iterable[systems.Lines] = (),
+    pool: int = 1000,
+    seed: int = 0,
+) -> Report:
+    """Score a model, another system's rewrites of `test`, or its labelled samples.
+
+    The judge and the language model are fitted on `train`. The report is plain JSON data;
+    docs/evaluating.md gives its shape.
+    """
+    return evaluate_files(system, test, train, GUESS, to, references, pool, seed)
+
+
+def evaluate_files(
+    system: System,
+    test_data: Data,
+    train_data: Data,
+    layout: Layout,
+    to: str | None,
+    references: Iterable[systems.Lines],
+    pool: int,
+    seed: int,
+) -> Report:
+    check_range("pool", pool, 2, MAX_SAMPLES, whole=True)
+    check_seed(seed)
+    if isinstance(system, str | os.PathLike) and holds_model(Path(system)):
+        system = load(system)
+    train = read_corpus(train_data, layout=layout)
+    train.check_trainable()
+    test = read_corpus(test_data, layout=replace(layout, lines=layout.lines or "single"))
+    if not len(test):
+        raise PenblendError("The test set has no sentences.")
+    references = [references] if isinstance(references, str | os.PathLike) else references
+    task = rewrites.Task([], [], [])
+    pools: dict[str, samples.Pool] = {}
+    outputs: dict[str, list[str]] = {}
+    if isinstance(system, str | os.PathLike) and not systems.holds_rewrites(Path(system)):
+        pools = systems.file_pools(Path(system), train.styles, pool)
+    else:
+        task = systems.rewriting_task(test, train.styles, to, references)
+        if isinstance(system, Model):
+            pools = systems.model_pools(system, train.styles, pool, seed=seed)
+            outputs["reconstruction"] = system.reconstruct(task.sources)
+            if task.wanted:
+                outputs[SYSTEM] = systems.model_rewrites(system, task)
+        else:
+            outputs[SYSTEM] = systems.aligned_lines(system, len(task.sources))
+
+    standards = Standards(train, seed)
+    report = header(standards)
+    if isinstance(system, Model):
+        config = system._coder.config
+        report["settings"] |= {"recipe": config.recipe, "temperature": config.settings.temperature}
+    if pools:
+        report["settings"]["pool"] = {name: len(own.texts) for name, own in pools.items()}
+        report |= sample_tables(pools, test, standards)
+    if outputs:
+        report["settings"] |= {"sources": len(task.sources), "references": len(task.references)}
+        rows = {
+            name: rewrites.score_rewrites(own, task, standards) for name, own in outputs.items()
+        }
+        report["rewrites"] = plain_table(rewrites.anchor_rows(task, standards) | rows)
+    return report
+
+
+def header(standards: Standards) -> Report:
+    accuracy = standards.judge_accuracy()
+    judge = {"held-out": {"acc": accuracy}} if accuracy else {}
+    return {"settings": standards.settings(), "judge": plain_table(judge)}
+
+
+def sample_tables(pools: Mapping[str, samples.Pool], test: Corpus, standards: Standards) -> Report:
+    scored = {name: samples.score_pool(pool, standards) for name, pool in pools.items()}
+    styles = standards.train.styles
+    real = {style_key(style): own for style, own in test.texts.items()}
+    if len(styles) == 1:
+        real.setdefault(style_key(styles[0]), real.get(UNLABELLED, []))
+    size = max(len(pool.texts) for pool in pools.values())
+    summary = samples.anchor_rows({s: real.get(style_key(s), []) for s in styles}, size, standards)
+    for name, blends in (SYSTEM, False), (f"{SYSTEM}, blends", True):
+        if rows := [scored[key][0] for key, pool in pools.items() if pool.is_blend == blends]:
+            summary[name] = samples.mean_row(rows)
+    return {
+        "samples": plain_table(summary),
+        "pools": plain_table({name: row for name, (row, _) in scored.items()}),
+        "confusion": {
+            name: {style: round(share, 2) for style, share in zip(styles, votes, strict=True)}
+            for name, (_, votes) in scored.items()
+        },
+    }
+
+
+def plain_table(rows: Mapping[str, Row]) -> dict[str, dict[str, dict[str, float]]]:
+    return {
+        name: {
+            measure: {
+                key: round(float(number), 4) for key, number in value.score()._asdict().items()
+            }
+            for measure, value in row.items()
+        }
+        for name, row in rows.items()
+    }

@@ -1,0 +1,97 @@
+"""What is scored: a model's fresh output, or another system's files."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+from penblend.data.arguments import text_list
+from penblend.data.corpus import UNLABELLED, Corpus, style_key
+from penblend.data.layout import GUESS
+from penblend.data.reading import is_table, read_corpus
+from penblend.data.tables import read_table
+from penblend.data.text_files import read_lines
+from penblend.data.weights import normalised, parse_weights, style_index
+from penblend.data.writing import REWRITTEN
+from penblend.errors import PenblendError
+from penblend.evaluation.rewrites import Task
+from penblend.evaluation.samples import Pool
+from penblend.models.model import Model
+
+Lines = str | os.PathLike[str] | Iterable[str]
+
+_MOST_PAIRS = 15
+
+
+def model_pools(model: Model, styles: Sequence[str], size: int, **options: Any) -> dict[str, Pool]:
+    """A pool for each style, and for even blends of pairs if the model can blend."""
+    blends = model._coder.config.settings.labels != "separate"
+    pairs = list(combinations(model.styles, 2))[: _MOST_PAIRS * blends]
+    pools = {}
+    for names in [*zip(model.styles), *pairs]:
+        weights = dict.fromkeys(names, 1)
+        texts = model.generate(size, blend=weights, **options)
+        pools["+".join(names)] = Pool(normalised(weights, styles), texts)
+    return {name: pool for name, pool in pools.items() if pool.texts}
+
+
+def file_pools(path: Path, styles: Sequence[str], size: int) -> dict[str, Pool]:
+    """From labelled samples. A blend's label is `a+b` or `a=0.7,b=0.3`."""
+    known = set(map(style_key, styles))
+    pools = {}
+    for name, texts in read_corpus(path, layout=replace(GUESS, lines="single")).texts.items():
+        spelled = name if style_key(name) in known else name.replace("+", ",")
+        pools[name] = Pool(normalised(parse_weights(spelled, styles), styles), texts[:size])
+    return pools
+
+
+def holds_rewrites(path: Path) -> bool:
+    return not path.is_dir() and (
+        not is_table(path, GUESS) or REWRITTEN in read_table(path, GUESS).names
+    )
+
+
+def aligned_lines(lines: Lines, count: int) -> list[str]:
+    """One text for each test sentence, from a list, a text file or a rewritten table."""
+    if not isinstance(lines, str | os.PathLike):
+        name, texts = "The list", text_list(lines)
+    elif (
+        is_table(path := Path(lines), GUESS)
+        and REWRITTEN in (table := read_table(path, GUESS)).names
+    ):
+        name, texts = str(path), table.column(table.names.index(REWRITTEN))
+    else:
+        name, texts = str(path), list(read_lines(path))
+    if len(texts) < count or any(map(str.strip, texts[count:])):
+        raise PenblendError(f"{name} has {len(texts):,} lines, and the test set has {count:,}.")
+    return texts[:count]
+
+
+def rewriting_task(
+    test: Corpus, styles: Sequence[str], to: str | None, references: Iterable[Lines]
+) -> Task:
+    """Pairs go to their target; labelled sentences go `to` a style, or else to the next one."""
+    given: list[Sequence[str]] = []
+    if test.paired:
+        sources, *given = test.texts.values()
+        to = to or (test.styles[1] if style_key(test.styles[1]) in map(style_key, styles) else None)
+    else:
+        sources = [text for text, _ in test.rows()]
+    if to is not None:
+        wanted = [styles[style_index(to, styles)]] * len(sources)
+    elif test.paired or test.styles == [UNLABELLED] or len(styles) == 1:
+        wanted = []
+    else:
+        following = {s: styles[(style_index(s, styles) + 1) % len(styles)] for s in test.styles}
+        wanted = [following[style] for style in test.order]
+    return Task(sources, wanted, given + [aligned_lines(own, len(sources)) for own in references])
+
+
+def model_rewrites(model: Model, task: Task) -> list[str]:
+    outputs = {}
+    for style in dict.fromkeys(task.wanted):
+        sources = [text for text, to in zip(task.sources, task.wanted, strict=True) if to == style]
+        outputs[style] = iter(model.rewrite(sources, style))
+    return [next(outputs[style]).text for style in task.wanted]

@@ -1,0 +1,10 @@
+"""Bounds on input, each set above what people really bring. docs/data.md lists them."""
+
+MAX_LINE_CHARACTERS = 1_000_000
+MAX_STYLES = 200
+MAX_SAMPLES = 1_000_000
+MAX_TOKENS = 128  # in one vector; a longer sentence is split
+MAX_CANDIDATES = 64  # also the widest beam
+MAX_STRENGTH = 10
+MIN_SENTENCES = 20
+MIN_SENTENCES_A_STYLE = 5

@@ -1,0 +1,1 @@
+"""Measures of text. They know nothing of models and need no torch."""

@@ -1,0 +1,1 @@
+"""Strings in, strings out: the trained model and what it does."""

@@ -1,0 +1,87 @@
+"""Text to vectors and back, in batches."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from penblend.config import ModelConfig
+from penblend.data.tokenizer import END, Tokenizer
+from penblend.nn.autoencoder import Autoencoder
+from penblend.nn.edit_search import edit, read_content
+from penblend.nn.networks import SlotNetwork
+from penblend.nn.search import beam_search, write
+from penblend.nn.sequences import sorted_batches, unpad
+
+BATCH_ROWS = 256
+
+
+@dataclass(frozen=True)
+class Decoding:
+    temperature: float = 0
+    top_p: float = 1
+    beam: int = 1
+    generator: torch.Generator | None = None
+
+
+GREEDY = Decoding()
+
+
+@dataclass
+class Coder:
+    """A model's parts. The generator and the rewriter work on this."""
+
+    config: ModelConfig
+    tokenizer: Tokenizer
+    autoencoder: Autoencoder
+    seen: NDArray[np.uint32]  # the sorted hashes of the training sentences
+
+    def batches(
+        self, texts: Sequence[str], size: int = BATCH_ROWS
+    ) -> Iterator[tuple[list[int], Tensor]]:
+        return sorted_batches(self.tokenizer.encode(texts), size)
+
+    def fits(self, text: str) -> bool:
+        return self.tokenizer.count(text) <= self.config.max_tokens
+
+    def texts(self, tokens: Tensor) -> list[str]:
+        """One line each, whatever the decoder wrote."""
+        return [" ".join(text.splitlines()) for text in self.tokenizer.decode(unpad(tokens))]
+
+    def encode(self, texts: Sequence[str]) -> Tensor:
+        vectors = torch.empty(len(texts), self.autoencoder.dim)
+        for places, tokens in self.batches(texts):
+            vectors[places] = self.autoencoder.encode(tokens)
+        return vectors
+
+    def decode(self, vectors: Tensor) -> list[str]:
+        """Greedily. A vector with an empty content block is written from its style alone."""
+        slots, condition = self.autoencoder.split(vectors)
+        if not isinstance(network := self.autoencoder.network(), SlotNetwork):
+            return self.texts(self.write(condition))
+        reading = read_content(network, slots, condition)
+        texts = self.texts(edit(network, reading))
+        if len(empty := (reading.tokens[:, 0] == END).nonzero()[:, 0]):
+            for row, text in zip(empty, self.texts(self.write(condition[empty])), strict=True):
+                texts[row] = text
+        return texts
+
+    def write(
+        self,
+        condition: Tensor,
+        decoding: Decoding = GREEDY,
+        steer: Callable[[Tensor], Tensor] | None = None,
+    ) -> Tensor:
+        """Tokens [B, max_tokens + 1]. A row that does not finish in END ran out of room."""
+        steps = self.config.max_tokens + 1
+        tokens = torch.empty(len(condition), steps, dtype=torch.long)
+        for network, rows in self.autoencoder.route(condition):
+            if decoding.beam > 1:
+                tokens[rows] = beam_search(network.decoder, condition[rows], steps, decoding.beam)
+            else:
+                sampling = decoding.temperature, decoding.top_p, decoding.generator
+                tokens[rows] = write(network.decoder, condition[rows], steps, *sampling, steer)
+        return tokens

@@ -1,0 +1,133 @@
+"""New sentences: sample the prior, decode, and filter."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from penblend.data.arguments import check_range
+from penblend.data.corpus import sentence_hash
+from penblend.data.tokenizer import END
+from penblend.errors import PenblendError
+from penblend.limits import MAX_CANDIDATES
+from penblend.models.coder import Coder, Decoding
+
+_BATCH_ROWS = 1024
+_FEWEST_DRAWS = 16
+_DRAWS_ALLOWED = 10  # times the pool that is needed
+_STYLE_POOL, _BLEND_POOL = 1.15, 3  # draws for each sentence kept, when selecting
+_CLOSE_ENOUGH = 0.15
+_STEERING = 1
+
+
+class Sample(str):
+    """A generated sentence: an ordinary string that also knows its `style`."""
+
+    style: str
+
+    def __new__(cls, text: str, style: str = "") -> Self:
+        sample = super().__new__(cls, text)
+        sample.style = style
+        return sample
+
+
+def chosen_decoding(
+    usual: float, temperature: float | None, top_p: float, beam: int, random: torch.Generator
+) -> Decoding:
+    check_range("top_p", top_p, 0.01, 1)
+    check_range("beam", beam, 1, MAX_CANDIDATES, whole=True)
+    if beam > 1 and (temperature or top_p < 1):
+        raise PenblendError("Beam search does not sample, so it takes no temperature or top_p.")
+    if temperature is None:
+        temperature = usual or float(top_p < 1)
+    check_range("temperature", temperature, 0, 10)
+    return Decoding(temperature, top_p, beam, random)
+
+
+@dataclass
+class Generator:
+    """One call's generator: it remembers what it wrote, and why it threw drafts away."""
+
+    coder: Coder
+    decoding: Decoding
+    independent: bool
+    filtered: bool
+    select: bool
+    written: set[int] = field(default_factory=set)
+    rejected: Counter[str] = field(default_factory=Counter)
+
+    def sentences(self, count: int, weights: Sequence[float]) -> list[str]:
+        """Up to `count` sentences from one blend of styles."""
+        blended = sum(weight > 0 for weight in weights) > 1
+        pool = (
+            math.ceil(count * (_BLEND_POOL if blended else _STYLE_POOL)) if self.select else count
+        )
+        allowed = _DRAWS_ALLOWED * max(pool, _FEWEST_DRAWS)
+        wanted = torch.tensor(weights)
+        drafts: list[tuple[float, str]] = []
+        while len(drafts) < pool and allowed > 0:
+            draws = min(max(pool - len(drafts), _FEWEST_DRAWS), _BATCH_ROWS // self.decoding.beam)
+            allowed -= draws
+            steer = partial(self._steer, wanted) if self.select else None
+            tokens = self.coder.write(self._sample(wanted, draws), self.decoding, steer)
+            misfits = self._misfit(tokens, wanted, blended).tolist()
+            ended = (tokens[:, -1] == END).tolist()
+            for text, misfit, whole in zip(self.coder.texts(tokens), misfits, ended, strict=True):
+                if self.filtered and (fault := self._fault(text, whole)):
+                    self.rejected[fault] += 1
+                else:
+                    drafts.append((misfit, text.strip()))
+        best = sorted(range(len(drafts)), key=lambda place: drafts[place][0])[:count]
+        return [drafts[place][1] for place in sorted(best)]
+
+    def _sample(self, weights: Tensor, draws: int) -> Tensor:
+        model = self.coder.autoencoder
+        shape = draws, len(weights) if self.independent else 1, model.settings.latent
+        latent = model.prior.blend(weights, torch.randn(shape, generator=self.decoding.generator))
+        return model.condition(latent, weights.expand(draws, -1))
+
+    def _steer(self, weights: Tensor, written: Tensor) -> Tensor:
+        classifier = self.coder.autoencoder.classifier
+        return _STEERING * classifier.steering(written, weights, self.coder.config.vocabulary)
+
+    def _misfit(self, tokens: Tensor, weights: Tensor, blended: bool) -> Tensor:
+        """How far the model's own classifier finds each sentence from the weights asked for.
+
+        It is flat once a sentence is close enough, so selection does not favour caricatures.
+        """
+        if not self.select:
+            return torch.zeros(len(tokens))
+        found = self.coder.autoencoder.classifier(tokens).softmax(1)
+        return ((found - weights).abs().sum(1) / 2).clamp(min=_CLOSE_ENOUGH if blended else 0.3)
+
+    def _fault(self, text: str, ended: bool) -> str | None:
+        code = sentence_hash(text)
+        if not text.strip() or "\ufffd" in text:
+            return "empty or garbled"
+        if not ended or loops(text):
+            return "looping"
+        if code in self.written:
+            return "repeated"
+        place = np.searchsorted(self.coder.seen, np.uint32(code))
+        if code in self.coder.seen[place : place + 1]:
+            return "copied from the training data"
+        self.written.add(code)
+        return None
+
+
+def loops(text: str) -> bool:
+    """Whether a word or two comes three times running, or a longer phrase twice."""
+    units: Sequence[str] = text.split() if " " in text.strip() else text
+    for period in range(1, min(len(units) // 2, 12) + 1):
+        run = 0
+        for unit, later in zip(units, units[period:], strict=False):
+            run = run + 1 if unit == later else 0
+            if run >= period * (2 if period < 3 else 1):
+                return True
+    return False

@@ -1,0 +1,224 @@
+"""The trained model, as users hold it."""
+
+import os
+import secrets
+import warnings
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+
+from penblend.codec import Vectors
+from penblend.data.arguments import check_range, check_seed, text_list
+from penblend.data.protected import Protected
+from penblend.data.weights import apportion, describe_weights, normalised, style_index
+from penblend.errors import PenblendError, PenblendWarning
+from penblend.limits import MAX_CANDIDATES, MAX_SAMPLES, MAX_STRENGTH
+from penblend.models.candidates import Search
+from penblend.models.coder import BATCH_ROWS, Coder
+from penblend.models.files import model_files, read_coder, read_metrics
+from penblend.models.generator import Generator, Sample, chosen_decoding
+from penblend.models.rewriter import Rewrite, Rewriter, model_spans, spliced
+from penblend.storage.checked import CheckedFolder
+from penblend.storage.folders import exclusive, is_vacant, replace_files
+
+_CANDIDATES = 12
+
+
+class Model:
+    """Made by `penblend.train` or `penblend.load`. Several threads may share one."""
+
+    def __init__(self, coder: Coder, metrics: bytes) -> None:
+        self._coder, self._metrics = coder, metrics
+
+    def __repr__(self) -> str:
+        return f"<penblend.Model recipe={self._coder.config.recipe!r} styles={self.styles}>"
+
+    @property
+    def styles(self) -> list[str]:
+        return list(self._coder.config.styles)
+
+    @property
+    def dim(self) -> int:
+        """The length of a sentence vector."""
+        return self._coder.autoencoder.dim
+
+    def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write the model's folder atomically. `overwrite` replaces a model, and nothing else."""
+        folder = Path(folder)
+        with exclusive(folder):
+            if not is_vacant(folder):
+                if not overwrite:
+                    raise PenblendError(
+                        f"{folder} already exists. Pass overwrite=True to replace it."
+                    )
+                CheckedFolder(folder)
+            replace_files(folder, model_files(self._coder, self._metrics))
+
+    @torch.inference_mode()
+    def encode(self, texts: str | Iterable[str]) -> Vectors:
+        """Vectors [texts, dim]. No label is needed. A text too long for one vector is refused."""
+        texts, coder = text_list(texts), self._coder
+        for number, row in enumerate(coder.tokenizer.encode(texts), 1):
+            if len(row) > coder.config.max_tokens:
+                raise PenblendError(
+                    f"Text {number} has {len(row)} tokens, and this model's vector holds "
+                    f"{coder.config.max_tokens}. Split it; rewrite and reconstruct do so themselves."
+                )
+        return coder.encode(texts).numpy()
+
+    @torch.inference_mode()
+    def decode(self, vectors: ArrayLike) -> list[str]:
+        """One sentence for each row of `vectors` [n, dim], decoded greedily."""
+        try:
+            array = np.array(vectors, dtype=np.float32)
+        except (TypeError, ValueError):
+            raise PenblendError(f"Expected rows of {self.dim} numbers.") from None
+        if array.shape[:1] == (0,):
+            return []
+        if array.shape[1:] != (self.dim,):
+            raise PenblendError(f"Expected vectors of shape (n, {self.dim}), not {array.shape}.")
+        if not (np.abs(array) < 1e15).all():
+            raise PenblendError("The vectors hold NaN, infinite or enormous numbers.")
+        batches = torch.from_numpy(array).split(BATCH_ROWS)
+        return [text for batch in batches for text in self._coder.decode(batch)]
+
+    def reconstruct(self, texts: str | Iterable[str]) -> list[str]:
+        """Each text through the vector and back; a long one piece by piece."""
+        texts = text_list(texts)
+        spans = [model_spans(self._coder, text, by_sentence=False) for text in texts]
+        pieces = [text[a:b] for text, own in zip(texts, spans, strict=True) for a, b in own]
+        decoded = (
+            text
+            for start in range(0, len(pieces), BATCH_ROWS)
+            for text in self.decode(self.encode(pieces[start : start + BATCH_ROWS]))
+        )
+        return [
+            spliced(text, own, [next(decoded) for _ in own])
+            for text, own in zip(texts, spans, strict=True)
+        ]
+
+    def interpolate(self, first: str, last: str, steps: int = 7) -> list[str]:
+        """`steps` sentences on a path from one text's vector to the other's, ends included."""
+        check_range("steps", steps, 2, 1000, whole=True)
+        start, end = torch.tensor(self.encode([first, last]))
+        return self.decode(self._coder.autoencoder.walk(start, end, steps).numpy())
+
+    @torch.inference_mode()
+    def generate(
+        self,
+        n: int = 10,
+        *,
+        style: str | None = None,
+        blend: Mapping[str, float] | None = None,
+        mix: Mapping[str, float] | None = None,
+        seed: int | None = None,
+        temperature: float | None = None,
+        top_p: float = 1,
+        beam: int = 1,
+        independent: bool = False,
+        raw: bool = False,
+    ) -> list[Sample]:
+        """`n` new sentences in one `style`, each a `blend` of styles, or a `mix` of pure ones.
+
+        With none of the three, the styles are mixed evenly. `independent` blends a separate draw
+        from each Gaussian. `raw` keeps every draw; otherwise repeats, loops and training lines
+        are dropped, with a warning if fewer than `n` remain.
+        """
+        settings = self._coder.config.settings
+        check_range("n", n, 0, MAX_SAMPLES, whole=True)
+        check_seed(seed := secrets.randbits(32) if seed is None else seed)
+        random = torch.Generator().manual_seed(int(seed))
+        decoding = chosen_decoding(settings.temperature, temperature, top_p, beam, random)
+        orders = self._orders(n, style, blend, mix)
+        generator = Generator(
+            self._coder, decoding, independent, not raw, settings.select and not raw
+        )
+        samples = [
+            Sample(text, describe_weights(weights, self.styles))
+            for count, weights in orders
+            for text in generator.sentences(count, weights)
+        ]
+        if len(samples) < n:
+            reasons = ", ".join(f"{k:,} {why}" for why, k in generator.rejected.most_common())
+            warnings.warn(
+                f"Only {len(samples):,} of {n:,} sentences passed the filters ({reasons}). "
+                "Raise the temperature, or ask for raw samples.",
+                PenblendWarning,
+                stacklevel=3,
+            )
+        return [samples[place] for place in torch.randperm(len(samples), generator=random)]
+
+    def _orders(
+        self,
+        n: int,
+        style: str | None,
+        blend: Mapping[str, float] | None,
+        mix: Mapping[str, float] | None,
+    ) -> list[tuple[int, list[float]]]:
+        """How many sentences to write at which weights."""
+        styles = self.styles
+        if sum(choice is not None for choice in (style, blend, mix)) > 1:
+            raise PenblendError("Give only one of style, blend and mix.")
+        if blend is not None:
+            weights = normalised(blend, styles)
+            if max(weights) < 1 and self._coder.config.settings.labels == "separate":
+                raise PenblendError(
+                    "This model has a network for each style, so it cannot blend. Use mix."
+                )
+            return [(n, weights)]
+        if mix is None:
+            mix = dict.fromkeys(styles if style is None else [style], 1)
+        counts = apportion(n, normalised(mix, styles))
+        return [
+            (k, normalised({name: 1}, styles)) for name, k in zip(styles, counts, strict=True) if k
+        ]
+
+    @torch.inference_mode()
+    def rewrite(
+        self,
+        texts: str | Iterable[str],
+        to: str | None = None,
+        *,
+        from_style: str | None = None,
+        strength: float = 1,
+        keep: str | Iterable[str] = (),
+        candidates: int | None = None,
+        guidance: float = 0,
+        plain: bool = False,
+    ) -> list[Rewrite]:
+        """Each text in the style `to`, which for a model of pairs defaults to the target.
+
+        `strength` 0 returns the input, and more changes more. Numbers, links, addresses and the
+        `keep` terms survive exactly. `plain` is one greedy pass that checks nothing.
+        """
+        config, keep = self._coder.config, text_list(keep)
+        if len(config.styles) < 2:
+            raise PenblendError("This model knows one style, so there is none to rewrite into.")
+        if to is None and not config.paired:
+            raise PenblendError(f"Say which style to rewrite to: {', '.join(config.styles)}.")
+        if plain and (keep or guidance or candidates not in (None, 1)):
+            raise PenblendError("A plain rewrite takes no keep terms, guidance or candidates.")
+        if guidance and config.settings.network != "slots":
+            raise PenblendError(f"Guidance needs the default network, not {config.recipe}'s.")
+        if candidates is None:
+            candidates = 1 if plain or config.paired else _CANDIDATES
+        check_range("strength", strength, 0, MAX_STRENGTH)
+        check_range("guidance", guidance, 0, MAX_STRENGTH)
+        check_range("candidates", candidates, 1, MAX_CANDIDATES, whole=True)
+        rewriter = Rewriter(
+            self._coder,
+            1 if to is None else style_index(to, config.styles),
+            None if from_style is None else style_index(from_style, config.styles),
+            Search(strength, candidates, guidance),
+            None if plain else Protected(keep),
+        )
+        return rewriter.rewrite(text_list(texts))
+
+
+def load(folder: str | os.PathLike[str]) -> Model:
+    """Open a saved model. This checks every file, and runs no code from any of them."""
+    checked = CheckedFolder(Path(folder))
+    return Model(read_coder(checked), read_metrics(checked))

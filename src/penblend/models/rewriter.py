@@ -1,0 +1,124 @@
+"""Rewriting: move a sentence's vector towards another style, decode it, and check the result."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import torch
+from torch import Tensor
+
+from penblend.data.protected import Protected
+from penblend.data.sentences import fitting_spans, sentence_spans, trimmed
+from penblend.models.candidates import Search, propose
+from penblend.models.coder import BATCH_ROWS, Coder
+from penblend.models.ranking import best_candidates
+from penblend.models.screening import fault, unreconstructed
+
+Span = tuple[int, int]
+
+_ALREADY_THERE = 0.98
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    """`reason` says why the text, or some sentence of it, is unchanged; otherwise it is empty."""
+
+    source: str
+    text: str
+    status: Literal["rewritten", "unchanged"]
+    reason: str = ""
+
+
+@dataclass
+class Rewriter:
+    """`protected` is None for a plain pass, which neither ranks nor abstains."""
+
+    coder: Coder
+    to: int
+    origin: int | None
+    search: Search
+    protected: Protected | None
+
+    def rewrite(self, texts: Sequence[str]) -> list[Rewrite]:
+        if not self.search.strength:
+            return [Rewrite(text, text, "unchanged", "the strength is 0") for text in texts]
+        spans = [self._pieces(text) for text in texts]
+        cut = (
+            text[start:end] for text, own in zip(texts, spans, strict=True) for start, end in own
+        )
+        pieces = sorted(set(cut), key=lambda piece: (len(piece), piece))
+        size = max(BATCH_ROWS // self.search.candidates, 1)
+        outcomes: dict[str, tuple[str, str]] = {}
+        for start in range(0, len(pieces), size):
+            batch = pieces[start : start + size]
+            outcomes.update(zip(batch, self._sentences(batch), strict=True))
+        return [_joined(text, own, outcomes) for text, own in zip(texts, spans, strict=True)]
+
+    def _pieces(self, text: str) -> list[Span]:
+        spans = model_spans(self.coder, text, by_sentence=self.protected is not None)
+        return [(start, end) for start, end in spans if any(map(str.isalpha, text[start:end]))]
+
+    def _sentences(self, sources: list[str]) -> list[tuple[str, str]]:
+        """Each source's new text, and the reason if that is the source itself."""
+        vectors, origins = self.coder.encode(sources), self._origins(sources)
+        centres = self.coder.autoencoder.centres()
+        offsets = centres[self.to] - centres[origins]
+        proposals = propose(self.coder, sources, vectors, offsets, self.search, self.protected)
+        if self.protected is None:
+            return [(own[0], "the model made no change") for own in proposals]
+        reasons, options = [], []
+        unfaithful = unreconstructed(self.coder, sources, vectors)
+        for row, (source, own) in enumerate(zip(sources, proposals, strict=True)):
+            faults = {text: fault(source, text, self.protected) for text in own}
+            if unfaithful[row]:
+                faults = {source: "the model cannot reconstruct it"}
+            elif origins[row] == self.to:
+                faults = {source: "it is in that style already"}
+            options.append([text for text, found in faults.items() if not found] or [source])
+            reasons.append(next(filter(None, faults.values()), ""))
+        chosen = best_candidates(
+            self.coder, sources, options, origins, self.to, self.search.strength
+        )
+        return list(zip(chosen, reasons, strict=True))
+
+    def _origins(self, sources: list[str]) -> Tensor:
+        """Each source's style: as given, or else the likeliest other than the target.
+
+        Only a sentence that is plainly in the target style counts as being there already.
+        """
+        origins = torch.full((len(sources),), self.origin or 0)
+        if self.origin is None:
+            for places, tokens in self.coder.batches(sources):
+                logits = self.coder.autoencoder.classifier(tokens)
+                others = logits.index_fill(1, torch.tensor(self.to), -torch.inf).argmax(1)
+                there = logits.softmax(1)[:, self.to] > _ALREADY_THERE
+                ranks = self.protected is not None and not self.coder.config.paired
+                origins[places] = others.masked_fill(there & ranks, self.to)
+        return origins
+
+
+def model_spans(coder: Coder, text: str, by_sentence: bool) -> list[Span]:
+    """Pieces of `text` that each fit in a vector, with only white space between them."""
+    spans = sentence_spans(text) if by_sentence else [trimmed(text, 0, len(text))]
+    return [
+        piece
+        for span in spans
+        for piece in fitting_spans(text, span, coder.fits)
+        if span[0] < span[1]
+    ]
+
+
+def spliced(text: str, spans: Sequence[Span], replacements: Sequence[str]) -> str:
+    parts, position = [], 0
+    for (start, end), replacement in zip(spans, replacements, strict=True):
+        parts += [text[position:start], replacement]
+        position = end
+    return "".join([*parts, text[position:]])
+
+
+def _joined(source: str, spans: list[Span], outcomes: dict[str, tuple[str, str]]) -> Rewrite:
+    pieces = [source[start:end] for start, end in spans]
+    text = spliced(source, spans, [outcomes[piece][0] for piece in pieces])
+    reasons = (outcomes[piece][1] for piece in pieces if outcomes[piece][0] == piece)
+    reason = next(reasons, "" if pieces else "it has no words")
+    return Rewrite(source, text, "unchanged" if text == source else "rewritten", reason)

@@ -1,0 +1,66 @@
+"""The language model that every network decodes with, conditioned on the latent block."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from penblend.config import Settings
+from penblend.data.tokenizer import END
+from penblend.nn.cross_entropy import linear_cross_entropy
+
+State = tuple[Tensor, Tensor]  # an LSTM's output and cell, each [B, hidden]
+
+
+class Decoder(nn.Module):
+    def __init__(self, settings: Settings, vocabulary: int, condition: int) -> None:
+        super().__init__()
+        self.embedding = nn.Embedding(vocabulary, settings.embedding)
+        nn.init.normal_(self.embedding.weight, std=settings.embedding**-0.5)
+        self.scale = settings.embedding**0.5
+        self.feeds_inputs = settings.latent_feed != "state"
+        joined = condition * self.feeds_inputs
+        self.first_state = (
+            nn.Linear(condition, 2 * settings.hidden) if settings.latent_feed != "inputs" else None
+        )
+        self.lstm = nn.LSTM(settings.embedding + joined, settings.hidden, batch_first=True)
+        self.project = nn.Linear(settings.hidden + joined, settings.embedding)
+        self.bias = nn.Parameter(torch.zeros(vocabulary))
+        self.dropout = nn.Dropout(settings.dropout)
+
+    def embed(self, tokens: Tensor) -> Tensor:
+        return self.embedding(tokens) * self.scale
+
+    def start(self, condition: Tensor) -> State:
+        if self.first_state is None:
+            zeros = condition.new_zeros(len(condition), self.lstm.hidden_size)
+            return zeros, zeros.clone()
+        output, cell = self.first_state(condition).chunk(2, -1)
+        return output.tanh(), cell
+
+    def forward(self, target: Tensor, condition: Tensor, word_dropout: float = 0) -> Tensor:
+        """The states [B, T, hidden] from which each token of `target` [B, T] is predicted."""
+        inputs = self.dropout(self.embed(F.pad(target[:, :-1], (1, 0), value=END)))
+        if word_dropout:
+            inputs = inputs * (torch.rand_like(inputs[..., :1]) >= word_dropout)
+        inputs = self._join(inputs, condition[:, None].expand(-1, target.shape[1], -1))
+        output, cell = (part[None].contiguous() for part in self.start(condition))
+        return self.dropout(self.lstm(inputs, (output, cell))[0])
+
+    def step(self, token: Tensor, state: State, condition: Tensor) -> State:
+        inputs = self._join(self.embed(token), condition)
+        return torch.lstm_cell(inputs, state, *self.lstm.all_weights[0])  # type: ignore[arg-type]
+
+    def logits(self, states: Tensor, condition: Tensor, correction: Tensor | float = 0) -> Tensor:
+        """[N, vocabulary], through the tied embeddings."""
+        wanted = self.project(self._join(states, condition)) + correction
+        return F.linear(wanted, self.embedding.weight, self.bias)
+
+    def loss(
+        self, states: Tensor, condition: Tensor, target: Tensor, correction: Tensor | float = 0
+    ) -> Tensor:
+        """The summed cross-entropy of `target` [N] under `logits`."""
+        wanted = self.project(self._join(states, condition)) + correction
+        return linear_cross_entropy(wanted, self.embedding.weight, self.bias, target)
+
+    def _join(self, features: Tensor, condition: Tensor) -> Tensor:
+        return torch.cat([features, condition], -1) if self.feeds_inputs else features

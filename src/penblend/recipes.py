@@ -1,0 +1,46 @@
+"""Named sets of settings. A recipe is data, never a subclass."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from penblend.config import Settings
+from penblend.errors import PenblendError
+
+_THESIS: dict[str, Any] = {
+    "network": "lstm",
+    "longest": 32,
+    "encoder": 100,
+    "hidden": 200,
+    "latent": 100,
+    "latent_feed": "both",
+    "noise": "none",
+    "one_style_batches": True,
+    "mixture": 0,
+    "push_apart": 0,
+    "epochs": 40,
+    "temperature": 0,
+    "select": False,
+}
+_WAE = _THESIS | {"prior": "standard", "unit_variance": 0.05, "one_style_batches": False}
+_VARIATIONAL = {"mmd": 0, "unit_variance": 0, "kl": 0.05, "word_dropout": 0.5}
+_VAE = _WAE | _VARIATIONAL
+
+RECIPES: dict[str, dict[str, Any]] = {
+    "default": {},
+    "gmm-wae": _THESIS,
+    "gmm-vae": _THESIS | _VARIATIONAL,
+    "wae": _WAE,
+    "wae-deterministic": _WAE | {"bottleneck": "deterministic", "unit_variance": 0},
+    "separate-waes": _WAE | {"labels": "separate", "one_style_batches": True},
+    "vae": _VAE,
+    "vae-multitask": _VAE | {"multitask": 1},
+    "vae-embedding": _VAE | {"labels": "embedding"},
+    "disentangled-vae": _VAE
+    | {"latent": 136, "style_dims": 8, "kl": 0.003, "multitask": 10, "disentangle": 1},
+}
+
+
+def recipe_settings(name: str, overrides: Mapping[str, Any] | None = None) -> Settings:
+    if name not in RECIPES:
+        raise PenblendError(f"There is no recipe {name!r}. Choose from: {', '.join(RECIPES)}.")
+    return Settings.parse({**RECIPES[name], **(overrides or {})}, "Bad setting")

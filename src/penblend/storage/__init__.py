@@ -1,0 +1,1 @@
+"""Folders and files, written atomically and read with checks."""

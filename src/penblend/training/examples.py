@@ -1,0 +1,73 @@
+"""Tokenised sentences, and the noised or paired examples made from them."""
+
+from collections.abc import Iterable
+from random import Random
+
+import numpy as np
+import torch
+
+from penblend.config import Settings
+from penblend.data.corpus import Corpus
+from penblend.data.edits import edit_script
+from penblend.data.noise import Noise, StyleSwap, deletion, no_noise
+from penblend.data.rows import TokenRows
+from penblend.data.tokenizer import Tokenizer
+from penblend.nn.editor import NO_ACTION
+from penblend.nn.sequences import pad
+from penblend.training.objective import Batch
+from penblend.training.sampler import Indices
+
+_NOISE_SAMPLE_TOKENS = 2_000_000
+_COPIED_PAIRS = 0.05
+_BACKWARD_SHARE = 0.2  # of paired training; most users rewrite from source to target
+
+
+class Examples:
+    """Rows are numbered through the styles in order; `groups` holds each style's numbers."""
+
+    def __init__(self, corpus: Corpus, tokenizer: Tokenizer) -> None:
+        self.tokenizer, self.paired = tokenizer, corpus.paired
+        self.rows = TokenRows([text for own in corpus.texts.values() for text in own], tokenizer)
+        sizes = [len(own) for own in corpus.texts.values()]
+        self.styles = np.repeat(np.arange(len(sizes)), sizes)
+        self.groups = np.split(np.arange(sum(sizes)), np.cumsum(sizes)[:-1])
+        self.shares = [_BACKWARD_SHARE, 1 - _BACKWARD_SHARE] if self.paired else None
+
+    def spread(self, tokens: int) -> list[Indices]:
+        """Evenly spaced rows of each style, with about `tokens` in all."""
+        most = tokens // len(self.groups)
+        return [rows[:: int(self.rows.lengths[rows].sum()) // most + 1] for rows in self.groups]
+
+    def tokens(self, rows: Iterable[int]) -> torch.Tensor:
+        return pad([self.rows[row] for row in rows])
+
+    def noise(self, settings: Settings) -> Noise:
+        if self.paired or settings.noise == "none":
+            return no_noise
+        if settings.noise == "delete":
+            return deletion(settings.noise_rate)
+        sample = [
+            [self.tokenizer.words(self.rows[row]) for row in rows]
+            for rows in self.spread(_NOISE_SAMPLE_TOKENS)
+        ]
+        return StyleSwap(sample, settings.noise_rate)
+
+    def batch(self, rows: Indices, noise: Noise, random: Random) -> Batch:
+        sources, source_styles, scripts = [], [], []
+        for row, style in zip(rows.tolist(), self.styles[rows].tolist(), strict=True):
+            target = self.tokenizer.words(self.rows[row])
+            if self.paired and random.random() >= _COPIED_PAIRS:
+                partner = (row + len(self.groups[0])) % len(self.styles)
+                source, source_style = self.tokenizer.words(self.rows[partner]), 1 - style
+            else:
+                source, source_style = noise(target, style, random)
+            sources.append([token for word in source for token in word])
+            source_styles.append(source_style)
+            scripts.append(edit_script(source, target))
+        return Batch(
+            pad(sources),
+            torch.tensor(source_styles),
+            self.tokens(rows),
+            torch.from_numpy(self.styles[rows]),
+            pad(scripts, NO_ACTION),
+        )

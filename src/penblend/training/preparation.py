@@ -1,0 +1,91 @@
+"""From a corpus to what training needs: a split, a vocabulary and the model's sizes."""
+
+import math
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from penblend.config import ModelConfig, Run, Settings
+from penblend.data.corpus import Corpus, sentence_hash
+from penblend.data.holdout import hold_out
+from penblend.data.sentences import fitting_spans
+from penblend.data.tokenizer import Tokenizer
+from penblend.errors import PenblendError, PenblendWarning
+from penblend.models.coder import Coder
+from penblend.nn.autoencoder import Autoencoder
+from penblend.training.examples import Examples
+
+_FEWEST_SLOTS = 32
+_SPARE_LENGTH = 1.25  # new text takes more tokens than the text that the vocabulary was fitted to
+
+
+@dataclass
+class Prepared:
+    train: Examples
+    validation: Examples
+    tokenizer: Tokenizer
+
+
+def prepare(corpus: Corpus, vocabulary: int | Tokenizer, longest: int) -> Prepared:
+    """Split the corpus and tokenise it, fitting a vocabulary of the given size if need be."""
+    train, validation = hold_out(corpus)
+    if isinstance(vocabulary, int):
+        vocabulary = Tokenizer.fit(train.sample(), vocabulary)
+    examples, overlong = _fitting_examples(train, vocabulary, longest)
+    if overlong:
+        outcome = "pairs were left out" if corpus.paired else "sentences were split"
+        message = f"{overlong:,} {outcome}, for being over {longest} tokens long."
+        warnings.warn(message, PenblendWarning, stacklevel=2)
+    if not len(examples.styles):
+        raise PenblendError(f"Every pair is over {longest} tokens. Give pairs of sentences.")
+    return Prepared(examples, _fitting_examples(validation, vocabulary, longest)[0], vocabulary)
+
+
+def _fitting_examples(corpus: Corpus, tokenizer: Tokenizer, longest: int) -> tuple[Examples, int]:
+    examples = Examples(corpus, tokenizer)
+    overlong = [examples.rows.lengths[rows] > longest for rows in examples.groups]
+    if corpus.paired:
+        overlong = [overlong[0] | overlong[1]] * 2
+    if not (count := int(np.sum(overlong[0] if corpus.paired else np.concatenate(overlong)))):
+        return examples, 0
+
+    def pieces(text: str) -> list[str]:
+        spans = fitting_spans(text, (0, len(text)), lambda t: tokenizer.count(t) <= longest)
+        return [] if corpus.paired else [text[start:end] for start, end in spans]
+
+    texts = {
+        style: [
+            p
+            for text, over in zip(own, flags, strict=True)
+            for p in (pieces(text) if over else [text])
+        ]
+        for (style, own), flags in zip(corpus.texts.items(), overlong, strict=True)
+    }
+    return Examples(Corpus(texts, corpus.paired), tokenizer), count
+
+
+def untrained_coder(
+    corpus: Corpus, data: Prepared, recipe: str, settings: Settings, run: Run
+) -> Coder:
+    lengths = data.train.rows.lengths
+    slots = 16 * math.ceil(_SPARE_LENGTH * np.quantile(lengths, 0.9995) / 16)
+    config = ModelConfig(
+        recipe=recipe,
+        settings=settings,
+        styles=tuple(corpus.styles),
+        paired=corpus.paired,
+        vocabulary=data.tokenizer.size,
+        max_tokens=min(max(slots, _FEWEST_SLOTS), settings.longest),
+        buckets=min(max(int(lengths.sum()) // 2, 1024), 2**17, 2**21 // len(corpus.styles)),
+        run=run,
+        sentences=tuple(map(len, data.train.groups)),
+    )
+    hashes = (sentence_hash(text) for own in corpus.texts.values() for text in own)
+    seen = np.unique(np.fromiter(hashes, np.uint32))
+    model = Autoencoder(config)
+    frequencies = torch.from_numpy(data.train.rows.frequencies(config.vocabulary))
+    for style in range(len(model.networks)):
+        model.network(style).decoder.bias.data.copy_(frequencies.log())
+    return Coder(config, data.tokenizer, model, seen)

@@ -1,0 +1,102 @@
+"""Looking at a model in training: fitting its styles' Gaussians, scoring it and finding faults."""
+
+from random import Random
+
+import numpy as np
+import torch
+from sacrebleu.metrics.bleu import BLEU
+
+from penblend.data.noise import Noise
+from penblend.models.coder import BATCH_ROWS, Coder
+from penblend.nn.autoencoder import Autoencoder
+from penblend.training.examples import Examples
+from penblend.training.objective import Objective
+from penblend.training.sampler import Sampler
+
+_FITTING_TOKENS = 40_000
+_VALIDATION_TOKENS = 6000
+_POOR_BLEU = 50
+
+
+def fit_style_gaussians(model: Autoencoder, examples: Examples) -> None:
+    """For a model trained against N(0, I) with no label: variance = Var(mu) + E[sigma²]."""
+    if model.settings.prior == "styles" or model.label_dim:
+        return
+    for gaussian, rows in zip(model.prior.gaussians, examples.spread(_FITTING_TOKENS), strict=True):
+        batches = np.array_split(rows, len(rows) // BATCH_ROWS + 1)
+        posterior = torch.cat([model.network().posterior(examples.tokens(b)) for b in batches])
+        mean, log_std = model.gaussian(posterior)
+        variance = mean.var(0, correction=0) + (2 * log_std).exp().mean(0)
+        fitted = torch.stack([mean.mean(0), variance.clamp(min=1e-12).log() / 2])
+        if dims := model.settings.style_dims:  # the style is its mean, and the content N(0, I)
+            fitted[1, :dims], fitted[:, dims:] = -20, 0
+        gaussian.copy_(fitted)
+
+
+def validation_losses(objective: Objective, examples: Examples, noise: Noise) -> dict[str, float]:
+    groups = [rows for rows in examples.spread(_VALIDATION_TOKENS) if len(rows)]
+    if not groups:
+        return {}
+    sampler = Sampler(groups, examples.rows.lengths, 1024, seed=0, pure=True)
+    steps = [
+        objective(examples.batch(sampler.rows(step), noise, Random(step)), 1)
+        for step in range(sampler.steps_an_epoch)
+    ]
+    return {name: sum(losses[name].item() for losses in steps) / len(steps) for name in steps[0]}
+
+
+def held_out_scores(coder: Coder, examples: Examples) -> dict[str, float]:
+    groups = [rows for rows in examples.spread(_VALIDATION_TOKENS) if len(rows)]
+    rows = [
+        row
+        for group in groups
+        for row in group
+        if examples.rows.lengths[row] <= coder.config.max_tokens
+    ]
+    if not rows:
+        return {}
+    model, tokens = coder.autoencoder, examples.tokens(rows)
+    decoded = coder.tokenizer.encode(coder.decode(model.encode(tokens)))
+    # BLEU over the tokenizer's words, which also serves scripts that have no spaces.
+    outputs, originals = (
+        [" ".join(str(hash(word)) for word in coder.tokenizer.words(row)) for row in side]
+        for side in (decoded, [examples.rows[row] for row in rows])
+    )
+    bleu = BLEU(tokenize="none", effective_order=True, references=[originals])
+    # Rows decode apart from each other, so shuffling the outputs is shuffling the vectors.
+    shuffled = outputs[1:] + outputs[:1]
+    right = [
+        (
+            model.classifier(examples.tokens(group)).argmax(1).numpy() == examples.styles[group]
+        ).mean()
+        for group in groups
+    ]
+    return {
+        "reconstruction_bleu": round(bleu.corpus_score(outputs, None).score, 2),
+        "shuffled_bleu": round(bleu.corpus_score(shuffled, None).score, 2),
+        "style_accuracy": round(100 * float(np.mean(right)), 2),
+    }
+
+
+def diagnose(scores: dict[str, float], styles: int) -> tuple[str, ...]:
+    if not scores:
+        return ("No sentence could be held out, so the model is unchecked.",)
+    faults = []
+    bleu, shuffled = scores["reconstruction_bleu"], scores["shuffled_bleu"]
+    if bleu <= 1.2 * shuffled + 0.5:
+        faults.append(
+            f"The decoder ignores the sentence vector: shuffled vectors decode about as well "
+            f"(BLEU {shuffled:.1f}) as the right ones ({bleu:.1f})."
+        )
+    if bleu < _POOR_BLEU:
+        faults.append(
+            f"Reconstruction is poor (held-out BLEU {bleu:.1f}), so rewrites would lose content. "
+            "Train for longer, on more text, or with the default recipe."
+        )
+    chance = 100 / styles
+    if styles > 1 and scores["style_accuracy"] < chance + 0.25 * (100 - chance):
+        faults.append(
+            f"The styles can hardly be told apart: held-out accuracy is "
+            f"{scores['style_accuracy']:.0f}%, and chance is {chance:.0f}%."
+        )
+    return tuple(faults)
