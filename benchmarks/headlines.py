@@ -27,10 +27,10 @@ def yelp(args):
 
 
 def mnli(args):
-    model = trained(args.data / "mnli/train", args.out / "mnli", args.minutes)
+    model = trained(args.data / "mnli/train", args.out / "mnli-default", args.minutes)
     for styles in [*zip(model.styles), *combinations(model.styles, 2)]:
         samples = model.generate(args.pool, blend=dict.fromkeys(styles, 1), seed=0)
-        write(args.out / "mnli-default" / f"{'+'.join(styles)}.txt", samples)
+        write(args.out / "mnli-samples" / f"{'+'.join(styles)}.txt", samples)
     for style in model.styles:
         samples = model.generate(args.pool, style=style, seed=0, temperature=VARIED_TEMPERATURE)
         write(args.out / "mnli-varied" / f"{style}.txt", samples)

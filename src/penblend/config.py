@@ -17,7 +17,11 @@ Weight = Annotated[float, Field(ge=0)]
 
 class Validated(BaseModel):
     model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, hide_input_in_errors=True
+        extra="forbid",
+        frozen=True,
+        validate_default=True,
+        allow_inf_nan=False,
+        hide_input_in_errors=True,
     )
 
     @classmethod
@@ -39,8 +43,8 @@ class Settings(Validated):
 
     # Network
     network: Literal["slots", "lstm"] = "slots"
-    vocabulary: int = Field(4000, ge=256, le=65000)
-    longest: int = Field(MAX_TOKENS, ge=16, le=MAX_TOKENS)
+    vocabulary: int = Field(default=4000, ge=256, le=65000)
+    longest: int = Field(default=MAX_TOKENS, ge=16, le=MAX_TOKENS)
     embedding: Size = 128
     hidden: Size = 256
     encoder: Size = 128
@@ -58,7 +62,9 @@ class Settings(Validated):
     latent: Size = 16
     bottleneck: Literal["stochastic", "deterministic", "bounded"] = "stochastic"
     prior: Literal["styles", "standard"] = "styles"
-    style_dims: int = Field(0, ge=0)
+    prior_spread: Weight = 1
+    prior_pace: Weight = 4
+    style_dims: int = Field(default=0, ge=0)
 
     # Penalty weights, beside a cross-entropy per token of weight 1
     mmd: Weight = 3
@@ -70,10 +76,10 @@ class Settings(Validated):
     disentangle: Weight = 0
 
     # Optimisation
-    learning_rate: float = Field(6e-3, gt=0)
-    batch_tokens: int = Field(1024, ge=16)
+    learning_rate: float = Field(default=6e-3, gt=0)
+    batch_tokens: int = Field(default=1024, ge=16)
     one_style_batches: bool = False
-    epochs: int = Field(20, ge=1)
+    epochs: int = Field(default=20, ge=1)
     checkpoint_seconds: Weight = 60
 
     # What `generate` does unless told otherwise
@@ -96,9 +102,9 @@ class Settings(Validated):
 class Run(Validated):
     """What a training run was asked for, and how far it has come."""
 
-    seed: int = Field(0, ge=0, le=2**32)
-    minutes: float | None = Field(None, gt=0)
-    steps: int | None = Field(None, ge=1)
+    seed: int = Field(default=0, ge=0, le=2**32)
+    minutes: float | None = Field(default=None, gt=0)
+    steps: int | None = Field(default=None, ge=1)
     data: str = ""  # a digest of the corpus
     step: int = 0
     progress: Share = 0

@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -19,20 +19,19 @@ app = App(
     version=__version__,
     default_parameter=Parameter(negative=()),
 )
-for rank, command in enumerate(
-    [
-        demo.demo,
-        inspect.inspect,
-        train.train,
-        generate.generate,
-        rewrite.rewrite,
-        vectors.reconstruct,
-        vectors.encode,
-        vectors.decode,
-        vectors.interpolate,
-        evaluate.evaluate,
-    ]
-):
+_COMMANDS: list[Callable[..., None]] = [
+    demo.demo,
+    inspect.inspect,
+    train.train,
+    generate.generate,
+    rewrite.rewrite,
+    vectors.reconstruct,
+    vectors.encode,
+    vectors.decode,
+    vectors.interpolate,
+    evaluate.evaluate,
+]
+for rank, command in enumerate(_COMMANDS):
     app.command(command, sort_key=rank)
 
 

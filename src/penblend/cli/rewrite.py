@@ -71,9 +71,15 @@ def rewrite(
     reasons: Counter[str] = Counter()
 
     def rewriting() -> Rewriting:
-        options = {"from_style": from_style, "strength": strength, "keep": keep, "plain": plain}
         call = partial(
-            penblend.load(model).rewrite, to=to, candidates=candidates, guidance=guidance, **options
+            penblend.load(model).rewrite,
+            to=to,
+            candidates=candidates,
+            guidance=guidance,
+            from_style=from_style,
+            strength=strength,
+            keep=keep,
+            plain=plain,
         )
         call([])  # refuses bad options even when there is no input
         return lambda sources: _counted(call(sources), reasons)

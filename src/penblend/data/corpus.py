@@ -82,7 +82,8 @@ class Corpus:
         if small := [f"{s!r} has {n}" for s, n in sizes.items() if n < MIN_SENTENCES_A_STYLE]:
             raise PenblendError(
                 f"A style is too small: each needs {MIN_SENTENCES_A_STYLE} different sentences, "
-                f"and {', '.join(small[:5])}. Add more, remove it, or name another column with --style."
+                f"and {', '.join(small[:5])}. Add more, remove it, or name another column "
+                "with --style."
             )
 
     @classmethod

@@ -27,8 +27,8 @@ def find_separator(lines: Sequence[str], expected: str) -> str | None:
     for separator in dict.fromkeys([expected, "\t", ";", "|", ","]):
         quoted = csv.reader((line[:2000] for line in sample), delimiter=separator)
         raw = (line.split(separator) for line in sample)
-        shares = [share for width, share in map(usual_width, (quoted, raw)) if width > 1]
-        evenness[separator] = max(shares, default=0)
+        readings = usual_width(quoted), usual_width(raw)
+        evenness[separator] = max((share for width, share in readings if width > 1), default=0)
     best = max(evenness, key=evenness.__getitem__)
     return best if evenness[best] else None
 

@@ -35,7 +35,7 @@ class StyleSwap:
         self.rate = rate
         self.salience = _salience(sentences_by_style)
         # (style, left, right) -> telling words seen there; None stands for any neighbour
-        self.seen: dict[tuple[int, Word | None, Word | None], list[Word]] = defaultdict(list)
+        self.seen: dict[tuple[int | Word | None, ...], list[Word]] = defaultdict(list)
         self.adjacent: list[set[tuple[Word, Word]]] = [set() for _ in sentences_by_style]
         for style, sentences in enumerate(sentences_by_style):
             for words in sentences:

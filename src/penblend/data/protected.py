@@ -11,7 +11,8 @@ _ALWAYS = [
     r"(?:https?://|www\.)\S*[^\s.,;:!?)]",
     r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+",
     # A number with its sign and code, and a capitalised word beside it: 3 May, 12 Elm Street
-    r"[$€£¥#+]?(?<![A-Za-z-])[A-Za-z-]*\d[0-9A-Za-z]*(?:[.,:/-][0-9A-Za-z]+)*%?(?: [A-Z][a-z]+){0,3}",
+    r"[$€£¥#+]?(?<![A-Za-z-])[A-Za-z-]*\d[0-9A-Za-z]*(?:[.,:/-][0-9A-Za-z]+)*%?"
+    r"(?: [A-Z][a-z]+){0,3}",
 ]
 
 

@@ -79,7 +79,8 @@ class Tokenizer:
 
     @cached_property
     def _bytes(self) -> list[bytes]:
-        symbols = (self._bpe.id_to_token(token) for token in range(self.size - 1))
+        numbers = self._bpe.get_vocab()
+        symbols = sorted(numbers, key=numbers.__getitem__)
         return [b"", *(bytes(map(_BYTE_OF_SYMBOL.__getitem__, token)) for token in symbols)]
 
 

@@ -27,7 +27,7 @@ def parse_weights(text: str, styles: Sequence[str]) -> dict[str, float]:
             item = ",".join(pieces[:taken])
             whole = style_key(item) in known or "=" not in item
             name, number = (item, "1") if whole else item.rsplit("=", 1)
-            if style_key(name) in known:
+            if style_key(name) in known and "," not in number:
                 break
         style = styles[style_index(name.strip(), styles)]
         if style in weights:

@@ -25,9 +25,11 @@ Lines = str | os.PathLike[str] | Iterable[str]
 _MOST_PAIRS = 15
 
 
-def model_pools(model: Model, styles: Sequence[str], size: int, **options: Any) -> dict[str, Pool]:
+def model_pools(
+    model: Model, styles: Sequence[str], size: int, blends: bool = True, **options: Any
+) -> dict[str, Pool]:
     """A pool for each style, and for even blends of pairs if the model can blend."""
-    blends = model._coder.config.settings.labels != "separate"
+    blends &= model._coder.config.settings.labels != "separate"
     pairs = list(combinations(model.styles, 2))[: _MOST_PAIRS * blends]
     pools = {}
     for names in [*zip(model.styles), *pairs]:
@@ -73,7 +75,7 @@ def rewriting_task(
     test: Corpus, styles: Sequence[str], to: str | None, references: Iterable[Lines]
 ) -> Task:
     """Pairs go to their target; labelled sentences go `to` a style, or else to the next one."""
-    given: list[Sequence[str]] = []
+    given: list[list[str]] = []
     if test.paired:
         sources, *given = test.texts.values()
         to = to or (test.styles[1] if style_key(test.styles[1]) in map(style_key, styles) else None)

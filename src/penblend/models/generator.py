@@ -16,6 +16,7 @@ from penblend.data.corpus import sentence_hash
 from penblend.data.tokenizer import END
 from penblend.errors import PenblendError
 from penblend.limits import MAX_CANDIDATES
+from penblend.metrics.words import words
 from penblend.models.coder import Coder, Decoding
 
 _BATCH_ROWS = 1024
@@ -123,7 +124,7 @@ class Generator:
 
 def loops(text: str) -> bool:
     """Whether a word or two comes three times running, or a longer phrase twice."""
-    units: Sequence[str] = text.split() if " " in text.strip() else text
+    units = words(text.replace("-", " - "))
     for period in range(1, min(len(units) // 2, 12) + 1):
         run = 0
         for unit, later in zip(units, units[period:], strict=False):

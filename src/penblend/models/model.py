@@ -65,7 +65,7 @@ class Model:
             if len(row) > coder.config.max_tokens:
                 raise PenblendError(
                     f"Text {number} has {len(row)} tokens, and this model's vector holds "
-                    f"{coder.config.max_tokens}. Split it; rewrite and reconstruct do so themselves."
+                    f"{coder.config.max_tokens}. Split it, as rewrite and reconstruct do."
                 )
         return coder.encode(texts).numpy()
 

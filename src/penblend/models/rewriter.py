@@ -16,7 +16,7 @@ from penblend.models.screening import fault, unreconstructed
 
 Span = tuple[int, int]
 
-_ALREADY_THERE = 0.98
+_ALREADY_THERE = 0.9
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,9 @@ class Autoencoder(nn.Module):
             NETWORKS[settings.network](settings, config.vocabulary, condition)
             for _ in range(styles if settings.labels == "separate" else 1)
         )
-        self.prior = StylePrior(styles, settings.latent, trainable=settings.prior == "styles")
+        self.prior = StylePrior(
+            styles, settings.latent, settings.prior == "styles", settings.prior_spread
+        )
         self.classifier = NgramClassifier(config.buckets, styles)
 
     @property

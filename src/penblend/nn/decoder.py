@@ -48,7 +48,7 @@ class Decoder(nn.Module):
 
     def step(self, token: Tensor, state: State, condition: Tensor) -> State:
         inputs = self._join(self.embed(token), condition)
-        return torch.lstm_cell(inputs, state, *self.lstm.all_weights[0])  # type: ignore[arg-type]
+        return torch.lstm_cell(inputs, state, *self.lstm.all_weights[0])
 
     def logits(self, states: Tensor, condition: Tensor, correction: Tensor | float = 0) -> Tensor:
         """[N, vocabulary], through the tied embeddings."""

@@ -7,13 +7,14 @@ from torch import Tensor, nn
 class StylePrior(nn.Module):
     """Trainable, as in GMM-WAE; or N(0, I) until each style's Gaussian is fitted afterwards."""
 
-    def __init__(self, styles: int, dim: int, trainable: bool) -> None:
+    def __init__(self, styles: int, dim: int, trainable: bool, spread: float = 1) -> None:
+        """Means start Uniform(0, spread), and log deviations Uniform(0, 1)."""
         super().__init__()
-        start = torch.rand if trainable else torch.zeros
+        scale = torch.tensor([[spread], [1.0]]) * trainable
         # A parameter a style, so that a one-style batch gives the others no gradient at all,
         # and the optimiser's momentum leaves them still.
         self.gaussians = nn.ParameterList(
-            nn.Parameter(start(2, dim), requires_grad=trainable) for _ in range(styles)
+            nn.Parameter(torch.rand(2, dim) * scale, requires_grad=trainable) for _ in range(styles)
         )
 
     def of(self, styles: Tensor) -> tuple[Tensor, Tensor]:

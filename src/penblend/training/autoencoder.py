@@ -30,7 +30,6 @@ from penblend.training.validation import (
 
 _FEWEST_STEPS = 300
 _FIRST_CHECKPOINT = 0.1  # of the run; its duration says how much time the last one needs
-_PRIOR_PACE = 4  # the Gaussians have much further to travel than any weight
 _SAMPLED_STYLES = 4
 _HEADS = "heads."
 
@@ -57,7 +56,7 @@ class AutoencoderTraining:
             heads = Heads(settings, train) if settings.multitask or settings.disentangle else None
         self.objective = Objective(model, train.paired, heads)
         self.loop = Loop(
-            self.objective, settings.learning_rate, run.seed, {model.prior: _PRIOR_PACE}
+            self.objective, settings.learning_rate, run.seed, {model.prior: settings.prior_pace}
         )
         self.noise = train.noise(settings)
         self.sampler = Sampler(

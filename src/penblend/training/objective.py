@@ -10,6 +10,7 @@ from penblend.data.tokenizer import END
 from penblend.nn.autoencoder import Autoencoder
 from penblend.nn.networks import SlotNetwork
 from penblend.nn.penalties import PENALTIES, Posterior
+from penblend.nn.prior import StylePrior
 from penblend.nn.sequences import through_end
 
 _ANNEALING_SHARE = 0.5  # of the run, over which the KL weight and word dropout rise
@@ -27,6 +28,11 @@ class Objective(nn.Module):
     def __init__(self, autoencoder: Autoencoder, paired: bool, heads: nn.Module | None) -> None:
         super().__init__()
         self.autoencoder, self.paired, self.heads = autoencoder, paired, heads
+        settings, styles = autoencoder.settings, len(autoencoder.prior.gaussians)
+        # The model's own Gaussians are refitted at each checkpoint, so they cannot be this target.
+        self.standard = None
+        if settings.prior == "standard":
+            self.standard = StylePrior(styles, settings.latent, trainable=False)
 
     def forward(self, batch: Batch, progress: float) -> dict[str, Tensor]:
         model, settings = self.autoencoder, self.autoencoder.settings
@@ -57,7 +63,9 @@ class Objective(nn.Module):
             )
             losses["edits"] = edits / real.sum()
 
-        posterior = Posterior(mean, log_std, mean + noise, batch.style, model.prior)
+        posterior = Posterior(
+            mean, log_std, mean + noise, batch.style, self.standard or model.prior
+        )
         for name, penalty in PENALTIES.items():
             if weight := getattr(settings, name):
                 losses[name] = weight * (annealed if name == "kl" else 1) * penalty(posterior)
@@ -72,6 +80,8 @@ class Objective(nn.Module):
         The decoder is told nothing else of the target, or it would lean on what rewriting lacks.
         A pair moves the whole way, and a noised sentence as far as the noise moved it.
         """
+        if self.standard is not None:  # its means are all zero, and there is no such line yet
+            return difference
         means, _ = self.autoencoder.prior.every()
         line = means[batch.style] - means[batch.source_style]
         if self.paired:

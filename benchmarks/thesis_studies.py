@@ -1,0 +1,129 @@
+"""The thesis's figures and side experiments, on short runs. Needs the `plot` extra."""
+
+from random import Random
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.patches import Ellipse
+from runs import parser, read, trained, write
+from scoring import Scored, fitted_standards, picked, show
+
+import penblend
+from penblend.data.reading import read_corpus
+from penblend.evaluation.samples import Pool, score_pool
+
+QUESTION_WORDS = "how", "what", "when", "where", "which", "who", "why"
+
+
+def mnli_model(args, recipe, name="", *flags):
+    folder = args.out / f"mnli-{recipe}{name}"
+    return trained(args.data / "mnli/train", folder, args.minutes, "--recipe", recipe, *flags)
+
+
+def latent_space(args):
+    """Figure 4.2, on the two principal axes of the encoded test sentences."""
+    models = {
+        "Before training": penblend.train(args.data / "mnli/train", recipe="gmm-wae", steps=1),
+        f"After {args.minutes:g} minutes": mnli_model(args, "gmm-wae"),
+    }
+    test = read_corpus(args.data / "mnli/test").texts
+    figure, panels = plt.subplots(1, 2, figsize=(10, 4.4), layout="constrained")
+    for axes, (title, model) in zip(panels, models.items(), strict=True):
+        coder = model._coder
+        points = [model.encode(filter(coder.fits, test[style])) for style in model.styles]
+        means, log_stds = (part.numpy() for part in coder.autoencoder.prior.every())
+        together = np.concatenate(points)
+        plane = np.linalg.svd(together - together.mean(0), full_matrices=False).Vh[:2].T
+        for k, style in enumerate(model.styles):
+            axes.scatter(*(points[k] @ plane).T, s=4, color=f"C{k}", alpha=0.5, label=style)
+            variances, directions = np.linalg.eigh(plane.T * np.exp(2 * log_stds[k]) @ plane)
+            angle = np.degrees(np.arctan2(directions[1, 0], directions[0, 0]))
+            shape = means[k] @ plane, *4 * np.sqrt(variances)
+            axes.add_patch(Ellipse(*shape, angle=angle, fill=False, color=f"C{k}", linewidth=2))
+        axes.set(title=title)
+        axes.autoscale_view()
+    panels[1].legend(markerscale=3)
+    figure.savefig(args.out / "latent-space.png", dpi=80)
+
+
+def data_size(args):
+    """Figure 4.3."""
+    standards = fitted_standards(args.data / "mnli_sources/train")
+    sizes, accuracy = (1000, 5000, 23_000), {"gmm-wae": {}, "wae": {}, "vae": {}}
+    for size in sizes:
+        folder = args.out / f"sources-{size}"
+        for style, own in standards.train.texts.items():
+            write(folder / f"{style}.txt", Random(0).sample(own, size))
+        for recipe, row in accuracy.items():
+            model = trained(
+                folder, args.out / f"{folder.name}-{recipe}", args.minutes, "--recipe", recipe
+            )
+            row[f"{size:,}"] = Scored(model, standards, args.pool, blends=False).mean(["acc"])[
+                "acc"
+            ]
+    show("Figure 4.3: accuracy against sentences a style", accuracy)
+    figure, axes = plt.subplots(figsize=(5.5, 3.5), layout="constrained")
+    for recipe, row in accuracy.items():
+        axes.plot(sizes, [score["value"] for score in row.values()], "o-", label=recipe)
+    axes.set(xscale="log", xlabel="Sentences a style", ylabel="Accuracy, %", ylim=(0, 100))
+    axes.legend()
+    figure.savefig(args.out / "data-size.png", dpi=80)
+
+
+def squad(args):
+    """The question word as the style: one shared network against one for each word."""
+    questions, folder = read(args.data / "squad/train_questions.txt"), args.out / "squad"
+    for word in QUESTION_WORDS:
+        write(folder / f"{word}.txt", (q for q in questions if q.startswith(f"{word} ")))
+    standards, rows = fitted_standards(folder), {}
+    for name, flags in {
+        "gmm-wae": ["--recipe=gmm-wae"],
+        "gmm-vae": ["--recipe=gmm-vae"],
+        "separate-waes": ["--recipe=separate-waes"],
+        "separate-vaes": ["--recipe=vae", "--set=labels=separate", "--set=one_style_batches=true"],
+    }.items():
+        model = trained(folder, args.out / f"squad-{name}", args.minutes, *flags)
+        scored = Scored(model, standards, args.pool, blends=False)
+        rows[name] = scored.mean(["acc", "d1", "d2", "new", "ppl"])
+    show("SQuAD questions", rows)
+
+
+def push_apart(args):
+    standards, rows = fitted_standards(args.data / "mnli/train"), {}
+    for name, model in {
+        "gmm-wae": mnli_model(args, "gmm-wae"),
+        "with push_apart=3": mnli_model(args, "gmm-wae", "-pushed", "--set=push_apart=3"),
+    }.items():
+        means, log_stds = (part.numpy() for part in model._coder.autoencoder.prior.every())
+        gaps = np.linalg.norm((means[:, None] - means) / np.exp(log_stds), axis=-1)
+        scored = Scored(model, standards, args.pool)
+        rows[name] = scored.mean(["acc", "d2"]) | scored.mean(["jsd", "blended"], blends=True)
+        rows[name]["gap in deviations"] = gaps[gaps > 0].mean()
+    show("The push-apart penalty", rows)
+
+
+def three_styles(args):
+    standards, rows = fitted_standards(args.data / "mnli/train"), {}
+    blend = {"fiction": 1 / 3, "government": 0, "telephone": 1 / 3, "travel": 1 / 3}
+    for recipe in "gmm-wae", "default":
+        model = mnli_model(args, recipe)
+        for name, options in {
+            "shared noise": {"blend": blend},
+            "independent draws": {"blend": blend, "independent": True},
+            "mix": {"mix": blend},
+        }.items():
+            texts = model.generate(args.pool, seed=0, raw=recipe != "default", **options)
+            row, votes = score_pool(Pool(list(blend.values()), texts), standards)
+            rows[f"{recipe}, {name}"] = dict(zip(blend, votes, strict=True))
+            rows[f"{recipe}, {name}"] |= picked(row, ["jsd", "blended", "d2"])
+    show("A third each of fiction, telephone and travel", rows)
+
+
+if __name__ == "__main__":
+    studies = {s.__name__: s for s in (latent_space, data_size, squad, push_apart, three_styles)}
+    arguments = parser(__doc__, minutes=1.5)
+    arguments.add_argument("--only", nargs="+", choices=studies, default=list(studies))
+    arguments.add_argument("--pool", type=int, default=500)
+    args = arguments.parse_args()
+    for name in args.only:
+        studies[name](args)

@@ -1,0 +1,44 @@
+"""The thesis's Tables 4.2 to 4.5, for every recipe at equal training time.
+
+The data is a folder with train/ and test/, or any training data with --test.
+"""
+
+from pathlib import Path
+
+from runs import parser, trained
+from scoring import Scored, fitted_standards, picked, show
+
+from penblend.data.reading import read_corpus
+from penblend.evaluation.samples import anchor_rows
+from penblend.recipes import RECIPES
+
+SINGLES = "d1", "d2", "entropy", "ppl", "acc", "new"
+PAIRS = "d1", "d2", "entropy", "ppl", "jsd", "blended"
+
+arguments = parser(__doc__, minutes=15)
+arguments.add_argument("--test", type=Path)
+arguments.add_argument("--pool", type=int, default=5000)
+arguments.add_argument("--recipes", nargs="+", choices=RECIPES, default=list(RECIPES))
+args = arguments.parse_args()
+train, test = (args.data, args.test) if args.test else (args.data / "train", args.data / "test")
+
+standards = fitted_standards(train)
+scored = {}
+for recipe in args.recipes:
+    folder = args.out / f"{args.data.stem}-{recipe}"
+    model = trained(train, folder, args.minutes, "--recipe", recipe)
+    scored[recipe] = Scored(model, standards, args.pool)
+
+if thesis := scored.get("gmm-wae"):
+    votes = {s: thesis.votes[s] | picked(thesis.rows[s], ["jsd"]) for s in standards.train.styles}
+    show("Table 4.2: the judge's votes on gmm-wae's samples, %", votes)
+anchors = anchor_rows(read_corpus(test).texts, args.pool, standards)
+show(
+    "Table 4.3: single styles",
+    {recipe: own.mean(SINGLES) for recipe, own in scored.items()}
+    | {name: picked(row, SINGLES) for name, row in anchors.items()},
+)
+show("Table 4.4: pairs", {recipe: own.mean(PAIRS, blends=True) for recipe, own in scored.items()})
+if thesis:
+    print("\n### Table 4.5: gmm-wae's first sample of each pool\n")
+    print(*(f"{name}: {pool.texts[0]}" for name, pool in thesis.pools.items()), sep="\n")

@@ -1,0 +1,85 @@
+import json
+
+import pytest
+from toy import reviews, write_csv
+
+import penblend
+from penblend import PenblendError
+
+TEST = reviews()[600:660]
+
+
+@pytest.fixture
+def test_csv(tmp_path):
+    return write_csv(tmp_path / "test.csv", TEST)
+
+
+def values(row):
+    return {name: score["value"] for name, score in row.items()}
+
+
+def test_a_model_stands_beside_real_text_and_copying(model, test_csv, reviews_csv):
+    report = penblend.evaluate(model, test_csv, train=reviews_csv, pool=40)
+    samples = {name: values(row) for name, row in report["samples"].items()}
+    rewrites = {name: values(row) for name, row in report["rewrites"].items()}
+    assert report["judge"]["held-out"]["acc"]["value"] == 100
+    assert report["settings"]["pool"] == {"negative": 40, "positive": 40, "negative+positive": 40}
+    assert samples["system"]["acc"] > 90
+    assert "blended" in samples["system, blends"]
+    assert (samples["real text"]["new"], samples["copy training lines"]["new"]) == (100, 0)
+    assert samples["copy training lines"]["seen4"] == 100
+    assert rewrites["system"]["acc"] > 90
+    assert rewrites["reconstruction"]["source_bleu"] > 95
+    assert [rewrites["copy the input"][m] for m in ("acc", "source_bleu", "rewritten")] == [
+        0,
+        100,
+        0,
+    ]
+    assert all(s["low"] <= s["value"] <= s["high"] for s in report["rewrites"]["system"].values())
+
+
+def test_another_systems_rewrites_are_aligned_with_the_test_rows(
+    cli, tmp_path, test_csv, reviews_csv
+):
+    # Rows take turns in style, so each row's neighbour has the style that is wanted.
+    perfect = [TEST[row ^ 1][0] for row in range(len(TEST))]
+    (reference := tmp_path / "reference.txt").write_text("\n".join(perfect))
+    (outputs := tmp_path / "outputs.txt").write_text(
+        "\n".join(perfect[:30] + [t for t, _ in TEST[30:]])
+    )
+    outcome = cli(
+        "evaluate", outputs, test_csv, "--train", reviews_csv, "--reference", reference, "--json"
+    )
+    rows = {name: values(row) for name, row in json.loads(outcome.out)["rewrites"].items()}
+    assert (rows["system"]["acc"], rows["system"]["rewritten"], rows["real text"]["acc"]) == (
+        50,
+        50,
+        100,
+    )
+    assert rows["system"]["sari"] > rows["copy the input"]["sari"]
+    assert rows["system"]["ref_bleu"] > rows["copy the input"]["ref_bleu"]
+    with pytest.raises(PenblendError, match="2 lines, and the test set has 60"):
+        penblend.evaluate(["a", "b"], test_csv, train=reviews_csv)
+
+
+def test_flipping_a_coin_between_styles_has_no_jsd_and_is_not_blended(
+    cli, tmp_path, test_csv, reviews_csv
+):
+    (folder := tmp_path / "samples").mkdir()
+    (folder / "negative+positive.txt").write_text("\n".join(text for text, _ in TEST))
+    (folder / "negative.txt").write_text("\n".join(text for text, _ in TEST[:3] + TEST[4:5]))
+    report = penblend.evaluate(folder, test_csv, train=reviews_csv)
+    coin = values(report["pools"]["negative+positive"])
+    assert (coin["jsd"], coin["blended"]) == (0, 0)
+    assert report["confusion"]["negative"] == {"negative": 75, "positive": 25}
+    printed = cli("evaluate", folder, test_csv, "--train", reviews_csv).out
+    assert all(part in printed for part in ("| real text ", "75.0 ±", "Kneser-Ney"))
+
+
+def test_pairs_bring_their_own_references():
+    pairs = [(text, text.replace("was", "has been")) for text, _ in reviews(260)]
+    report = penblend.evaluate(
+        [target for _, target in pairs[200:]], pairs[200:], train=pairs[:200]
+    )
+    scores = values(report["rewrites"]["system"])
+    assert (scores["ref_bleu"], scores["sari"]) == (100, 100)

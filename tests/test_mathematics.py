@@ -1,0 +1,126 @@
+"""Known answers for the penalties, the prior, the output layer and the search."""
+
+import math
+from itertools import product
+
+import pytest
+import torch
+import torch.nn.functional as F
+
+from penblend.config import Settings
+from penblend.nn import penalties
+from penblend.nn.cross_entropy import linear_cross_entropy
+from penblend.nn.decoder import Decoder
+from penblend.nn.prior import StylePrior
+from penblend.nn.search import beam_search, draw, log_likelihood, nucleus, write
+from penblend.nn.sequences import BiLSTM, pad, through_end
+
+
+@pytest.fixture(autouse=True)
+def seed():
+    torch.manual_seed(0)
+
+
+def prior_of(means, stds):
+    prior = StylePrior(len(means), 1, trainable=True)
+    for gaussian, mean, std in zip(prior.gaussians, means, stds, strict=True):
+        gaussian.data = torch.tensor([[mean], [math.log(std)]])
+    return prior
+
+
+def posterior(mean, std, style, prior):
+    mean = torch.tensor([[mean]])
+    return penalties.Posterior(
+        mean, torch.tensor([[math.log(std)]]), mean, torch.tensor([style]), prior
+    )
+
+
+def test_mmd_is_near_zero_for_equal_distributions_and_above_it_for_shifted_ones():
+    first, second = torch.randn(2, 500, 8)
+    group = torch.zeros(500)
+    assert abs(penalties.mmd_squared(first, second, group)) < 0.01
+    assert penalties.mmd_squared(first, second + 1, group) > 0.3
+
+
+def test_mmd_by_hand():
+    def kernel(distance):
+        return sum(4 * c / (4 * c + distance**2) for c in (0.1, 0.2, 0.5, 1, 2, 5, 10))
+
+    z, p = torch.tensor([[0.0], [1.0]]), torch.tensor([[2.0], [5.0]])
+    expected = kernel(1) + kernel(3) - 2 * (kernel(2) + kernel(5) + kernel(1) + kernel(4)) / 4
+    assert penalties.mmd_squared(z, p, torch.zeros(2)).item() == pytest.approx(expected, abs=1e-5)
+
+
+def test_mmd_compares_within_styles_and_ignores_a_lone_row():
+    z, p = torch.randn(2, 7, 3)
+    parts = [penalties.mmd_squared(z[s], p[s], torch.zeros(3)) for s in (slice(3), slice(3, 6))]
+    whole = penalties.mmd_squared(z, p, torch.tensor([0, 0, 0, 1, 1, 1, 2]))
+    assert whole.item() == pytest.approx(sum(parts).item() * 3 / 7, abs=1e-5)
+
+
+@pytest.mark.parametrize("name", ["mmd", "kl", "push_apart"])
+def test_only_the_batchs_gaussian_gets_a_gradient(name):
+    prior, latent = StylePrior(3, 4, trainable=True), torch.randn(16, 4)
+    batch = penalties.Posterior(latent, torch.zeros(16, 4), latent, torch.ones(16).long(), prior)
+    penalties.PENALTIES[name](batch).backward()
+    assert [gaussian.grad is not None for gaussian in prior.gaussians] == [False, True, False]
+    assert prior.gaussians[1].grad.abs().sum() > 0
+
+
+def test_the_kl_terms_by_hand():
+    q = posterior(1.0, 2.0, 1, prior_of([0.0, 3.0], [1.0, 4.0]))
+    assert penalties.unit_variance(q).item() == pytest.approx(0.5 * (4 - 1 - math.log(4)))
+    assert penalties.kl(q).item() == pytest.approx(math.log(4 / 2) + (4 + 4) / 32 - 0.5)
+
+
+def test_push_apart_falls_with_distance_and_then_stops():
+    costs = [
+        penalties.push_apart(posterior(0.0, 1.0, 0, prior_of([0.0, d], [1, 1])))
+        for d in (0.0, 5.0, 20.0)
+    ]
+    assert [cost.item() for cost in costs] == pytest.approx([1, 0.25, 0])
+
+
+def test_shared_noise_keeps_the_spread_and_independent_draws_shrink_it():
+    prior, weights = prior_of([0.0, 10.0, 99.0], [1.0, 3.0, 9.0]), torch.tensor([0.75, 0.25, 0])
+    shared, independent = (prior.blend(weights, torch.randn(40_000, k, 1)).detach() for k in (1, 3))
+    assert [shared.mean(), independent.mean()] == pytest.approx([2.5, 2.5], abs=0.03)
+    assert [shared.std(), independent.std()] == pytest.approx([1.5, 0.75 * 2**0.5], abs=0.03)
+
+
+def test_the_fused_output_layer_equals_the_plain_one():
+    parts = [torch.randn(shape, requires_grad=True) for shape in [(500, 8), (30, 8), (30,)]]
+    target = torch.randint(30, (500,))
+    fused = linear_cross_entropy(*parts, target) / 7
+    plain = F.cross_entropy(F.linear(*parts), target, reduction="sum") / 7
+    torch.testing.assert_close(fused, plain)
+    torch.testing.assert_close(torch.autograd.grad(fused, parts), torch.autograd.grad(plain, parts))
+
+
+def test_padding_does_not_reach_the_reader():
+    reader, inputs, last = BiLSTM(3, 4), torch.randn(1, 9, 3), torch.tensor([4])
+    for padded, exact in zip(reader(inputs, last), reader(inputs[:, :5], last), strict=True):
+        torch.testing.assert_close(padded[:, :5], exact)
+
+
+def test_nucleus_keeps_the_fewest_that_reach_the_share():
+    kept = nucleus(torch.tensor([[0.1, 0.5, 0.15, 0.25]]), 0.7)
+    assert kept.tolist() == [[0, 0.5, 0, 0.25]]
+
+
+def test_draws_follow_the_probabilities():
+    drawn = draw(torch.tensor([0.0, 1.0, 0.0, 3.0]).expand(1000, 4), torch.arange(1000) / 1000)
+    assert drawn.bincount().tolist() == [0, 250, 0, 750]
+
+
+@pytest.mark.parametrize("feed", ["inputs", "state", "both"])
+@torch.no_grad()
+def test_a_wide_beam_is_exhaustive_and_a_beam_of_one_is_greedy(feed):
+    decoder = Decoder(Settings(embedding=8, hidden=8, latent_feed=feed), vocabulary=3, condition=2)
+    decoder.project.weight *= 8
+    conditions = 3 * torch.randn(12, 2)
+    assert torch.equal(beam_search(decoder, conditions, 4, 1), write(decoder, conditions, 4))
+    every = pad([row for length in range(5) for row in product([1, 2], repeat=length)])[:, :4]
+    for condition, found in zip(conditions, beam_search(decoder, conditions, 4, 40), strict=True):
+        scores = log_likelihood(decoder, every, condition.expand(len(every), 2))
+        assert torch.equal(found, every[(scores / through_end(every).sum(1)).argmax()])

@@ -1,0 +1,93 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import penblend
+from penblend import PenblendError
+from penblend.models.card import model_card
+
+FORMAT_1 = Path(__file__).parent / "fixtures" / "format-1"
+
+
+@pytest.fixture
+def folder(model_folder, tmp_path):
+    return Path(shutil.copytree(model_folder, tmp_path / "modèle copié"))
+
+
+@pytest.mark.parametrize("name", ["slots", "lstm"])
+def test_a_format_1_model_opens_and_behaves_as_it_did(name):
+    model = penblend.load(FORMAT_1 / name)
+    expected = json.loads((FORMAT_1 / f"{name}.json").read_text())
+    vectors = model.encode(expected["sources"])
+    np.testing.assert_allclose(vectors[:, -6:], expected["latents"], atol=1e-3)
+    assert model.decode(vectors) == expected["decoded"]
+    assert [r.text for r in model.rewrite(expected["sources"], "positive", plain=True)] == expected[
+        "rewritten"
+    ]
+
+
+def test_a_moved_read_only_model_loads(model, folder):
+    for path in [*folder.iterdir(), folder]:
+        path.chmod(0o555)
+    assert penblend.load(folder).generate(5, seed=0) == model.generate(5, seed=0)
+
+
+def test_saving_again_gives_the_same_files(model, model_folder, tmp_path):
+    model.save(tmp_path / "a" / "b")
+    for path in model_folder.iterdir():
+        assert (tmp_path / "a" / "b" / path.name).read_bytes() == path.read_bytes()
+
+
+def test_saving_replaces_only_a_model_and_only_when_told(model, folder, tmp_path):
+    (folder / "notes.txt").write_text("mine")
+    with pytest.raises(PenblendError, match="already exists"):
+        model.save(folder)
+    model.save(folder, overwrite=True)
+    assert (folder / "notes.txt").read_text() == "mine"
+    with pytest.raises(PenblendError, match="not a penblend model"):
+        model.save(tmp_path, overwrite=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "damage", "cause"),
+    [
+        ("model.safetensors", lambda data: data[:-9], "checksum"),
+        (
+            "model.safetensors",
+            lambda _: (FORMAT_1 / "slots/model.safetensors").read_bytes(),
+            "another model",
+        ),
+        ("model.safetensors", lambda _: b"version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
+        ("tokenizer.json", lambda data: data.replace(b"soup", b"stew"), "checksum"),
+        ("config.json", lambda data: data[:50], "damaged"),
+        ("config.json", lambda data: data.replace(b'version": 1', b'version": 2'), "Upgrade"),
+        (
+            "config.json",
+            lambda data: data.replace(b'"hidden": 48', b'"hidden": 9999999999'),
+            "hidden",
+        ),
+        ("config.json", lambda data: data.replace(b'"hidden": 48', b'"hidden": 4096'), "sizes"),
+        ("config.json", lambda data: data.replace(b'"slots"', b'"os.system"'), "network"),
+    ],
+)
+def test_a_damaged_file_is_named(folder, name, damage, cause):
+    (folder / name).write_bytes(damage((folder / name).read_bytes()))
+    with pytest.raises(PenblendError, match=cause) as caught:
+        penblend.load(folder)
+    assert name in str(caught.value)
+
+
+def test_missing_files_are_named(folder):
+    (folder / "tokenizer.json").unlink()
+    with pytest.raises(PenblendError, match="tokenizer.json is missing"):
+        penblend.load(folder)
+    with pytest.raises(PenblendError, match="no such folder"):
+        penblend.load(folder / "nothing")
+
+
+def test_a_styles_name_stays_text_in_the_card(model):
+    config = model._coder.config.model_copy(update={"styles": ("<script>", "a|[b](c)")})
+    assert not any(markup in model_card(config) for markup in ("<script>", "a|", "[b]"))

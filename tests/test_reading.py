@@ -1,0 +1,205 @@
+"""Training data as people really save it."""
+
+import gzip
+import json
+import re
+import textwrap
+import unicodedata
+
+import duckdb
+import openpyxl
+import pytest
+from toy import reviews, write_csv
+
+from penblend import PenblendError
+from penblend.data.layout import Layout
+from penblend.data.reading import read_corpus
+
+ROWS = [
+    *reviews(24),
+    ('The café, "Zoë’s", cost €5; it was fine.', "positive"),
+    ('"Awful [sic] (really)," she said.', "negative"),
+]
+
+
+def lines_file(path, lines):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    return path
+
+
+def workbook(path, sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"delimiter": ";"},
+        {"delimiter": "\t"},
+        {"encoding": "utf-8-sig"},
+        {"encoding": "utf-16"},
+        {"encoding": "cp1252"},
+        {"lineterminator": "\r"},
+        {"header": (" Text ", "STYLE")},
+        {"header": ("what was said", "mood")},
+        {"header": None},
+    ],
+    ids=str,
+)
+def test_csv_dialects(tmp_path, options):
+    assert read_corpus(write_csv(tmp_path / "a.csv", ROWS, **options)).rows() == ROWS
+
+
+def test_other_formats_give_the_same_corpus(tmp_path):
+    records = [{"text": text, "label": style} for text, style in ROWS]
+    jsonl = lines_file(tmp_path / "a.jsonl", map(json.dumps, records))
+    duckdb.read_json(str(jsonl)).write_parquet(str(tmp_path / "a.parquet"))
+    (tmp_path / "a.jsonl.gz").write_bytes(gzip.compress(jsonl.read_bytes()))
+    lines_file(tmp_path / "a.json", [json.dumps(records, indent=2)])
+    lines_file(tmp_path / "a.tsv", map("\t".join, [("text", "style"), *ROWS]))
+    lines_file(tmp_path / "tabs.txt", (f"{style}\t{text}" for text, style in ROWS))
+    workbook(
+        tmp_path / "a.xlsx",
+        {"Notes": [["From May"]], "Data": [["Reviews"], [], ("text", "style"), *ROWS]},
+    )
+    assert {path.name for path in tmp_path.iterdir() if read_corpus(path).rows() != ROWS} == set()
+
+
+def test_decomposed_accents(tmp_path):
+    rows = [(unicodedata.normalize("NFD", text), style) for text, style in ROWS]
+    assert read_corpus(write_csv(tmp_path / "a.csv", rows)).rows() == ROWS
+
+
+def test_what_is_skipped_is_counted(tmp_path):
+    extras = [(), ("", ""), ("", "positive"), ("No label here.", ""), ("text", "style")]
+    rows = [("Survey, May", ""), ("text", "style"), *ROWS[:9], *extras, *ROWS[9:]]
+    corpus = read_corpus(write_csv(tmp_path / "a.csv", rows, header=None))
+    assert corpus.rows() == ROWS
+    assert corpus.skipped == {
+        "rows above the table": 1,
+        "empty rows": 2,
+        "rows with no text": 1,
+        "rows with no style": 1,
+        "repeated headers": 1,
+    }
+
+
+def test_a_pasted_dump_is_skipped_and_counted():
+    corpus = read_corpus([text for text, _ in ROWS] + ["( np ( dt the ) ) " * 1000])
+    assert len(corpus) == len(ROWS)
+    assert corpus.skipped == {"rows over 100 times the usual length": 1}
+
+
+@pytest.mark.parametrize("form", ['"{}"', '"{}', '{}"', "[{}] (so)"])
+def test_quotes_and_brackets_in_every_line_of_a_tsv_are_kept(tmp_path, form):
+    rows = [(form.format(text), style) for text, style in reviews(20)]
+    path = lines_file(tmp_path / "a.tsv", map("\t".join, [("text", "style"), *rows]))
+    assert read_corpus(path).rows() == rows
+
+
+def test_labels_stay_text_and_merge_by_case_and_spaces(tmp_path):
+    labels = ["yes", "NA", "007", "../a/b", "Pos", "pos ", "pos", "pos"] * 3
+    path = write_csv(tmp_path / "a.csv", [(t, s) for (t, _), s in zip(ROWS, labels, strict=False)])
+    assert read_corpus(path).styles == ["../a/b", "007", "NA", "pos", "yes"]
+
+
+def test_flags_override_each_guess(tmp_path):
+    rows = [(text, f"Another {text}", style, n % 3) for n, (text, style) in enumerate(ROWS)]
+    path = write_csv(tmp_path / "a.csv", rows, header=("first", "second", "mood", "stars"))
+    with pytest.raises(PenblendError, match="'first', 'second' could each be the text"):
+        read_corpus(path)
+    with pytest.raises(PenblendError, match="'mood', 'stars' could each be the style"):
+        read_corpus(path, layout=Layout(text="first"))
+    assert read_corpus(path, layout=Layout(text="1", style="MOOD")).rows() == ROWS
+    assert read_corpus(path, layout=Layout(text="first", style="none")).styles == ["text"]
+    pairs = read_corpus(path, layout=Layout(source="second", target="first"))
+    assert (pairs.paired, pairs.styles) == (True, ["second", "first"])
+
+    japanese = [("スープはとても冷たかった。", "a"), ("パンはおいしかった。", "b")] * 3
+    path = write_csv(tmp_path / "b.dat", japanese, None, "shift_jis", delimiter="~")
+    layout = Layout(encoding="shift_jis", separator="~", header=False, text="1")
+    assert read_corpus(path, layout=layout).rows() == japanese
+
+    path = workbook(tmp_path / "c.xlsx", {"May": ROWS[:12], "June": ROWS[12:]})
+    with pytest.raises(PenblendError, match="May, June"):
+        read_corpus(path)
+    assert read_corpus(path, layout=Layout(sheet="June")).rows() == ROWS[12:]
+
+
+def test_a_folder_of_books(tmp_path):
+    prose = ["Dr. Grey came down to the harbour before any of the boats had left.", "Was it late?"]
+    prose += [text for text, _ in reviews(30)]
+    verse = [
+        "The river keeps its silver under stone",
+        "and nothing that we carried stays our own",
+    ] * 4
+    wrapped = [textwrap.fill(" ".join(part), 60) + "\n" for part in (prose[:16], prose[16:])]
+    lines_file(tmp_path / "novelist" / "wrapped.txt", wrapped)
+    lines_file(tmp_path / "essayist.txt", [" ".join(prose[:9]), " ".join(prose[9:])])
+    lines_file(tmp_path / "poet.txt", verse)
+    (tmp_path / ".DS_Store").write_bytes(b"\0")
+    (tmp_path / "novelist" / "scan.pdf").write_bytes(b"%PDF")
+    corpus = read_corpus(tmp_path)
+    assert corpus.texts == {"essayist": prose, "novelist": prose, "poet": verse}
+    assert set(corpus.skipped) == {".DS_Store (hidden)", "novelist/scan.pdf (not a text file)"}
+    assert len(read_corpus(tmp_path, layout=Layout(lines="single")).texts["essayist"]) == 2
+
+
+def test_parallel_files(tmp_path):
+    lines_file(tmp_path / "source.txt", ["a b", "", "c d"])
+    lines_file(tmp_path / "target.txt", ["A B", "lost", "C D"])
+    assert read_corpus(tmp_path).texts == {"source": ["a b", "c d"], "target": ["A B", "C D"]}
+    lines_file(tmp_path / "target.txt", ["A B", "C D"])
+    with pytest.raises(PenblendError, match="has 3 lines and .* has 2"):
+        read_corpus(tmp_path)
+
+
+BODY = [f"{text},{style}" for text, style in reviews(30)]
+
+
+@pytest.mark.parametrize(
+    ("name", "lines", "cause"),
+    [
+        ("a.csv", [], "is empty"),
+        ("a.csv", ["text,style"], "header and no rows"),
+        ("a.csv", ["text,style", *BODY[:3]], "Found 3 sentences.*at least 20"),
+        ("a.csv", ["text,style", *BODY, "Just one.,rare"], "too small.*'rare' has 1"),
+        (
+            "a.csv",
+            ["text,style", *(f"{row}{n}" for n, row in enumerate(BODY))],
+            "'style' is unlikely",
+        ),
+        ("a.csv", ["text,style", *BODY, "Well, no quotes,positive"], "'Well' has 3 cells"),
+        ("a.csv", ["text,style", '"Open, and so on,positive', *BODY], "line 2: a quotation mark"),
+        ("a.jsonl", ['{"text": "a"}', '{"text": '], "line 2: this is not valid JSON"),
+        ("a.jsonl", ["7"], "expected an object"),
+        ("a.txt", ["x" * 10_000_000], "Line 1 .* limit of 1,000,000"),
+        ("a.xlsx", ["text"], "not a readable workbook"),
+        ("a.parquet", ["text"], "not a readable Parquet"),
+        ("a.csv.gz", ["text"], "Cannot read"),
+        ("a.pdf", ["%PDF"], "Save it as"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_data_is_one_line_and_leaves_nothing_behind(cli, tmp_path, name, lines, cause):
+    path = lines_file(tmp_path / name, lines)
+    outcome = cli("train", path, "-o", tmp_path / "model")
+    assert outcome.status == 1
+    assert len(outcome.err.splitlines()) == 1
+    assert re.search(cause, outcome.err)
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_too_many_styles_and_unequal_lists():
+    with pytest.raises(PenblendError, match="limit of 200"):
+        read_corpus(["a b"] * 300, range(300))
+    with pytest.raises(PenblendError, match="2 texts and 1 styles"):
+        read_corpus(["a b", "c d"], ["x"])

@@ -1,0 +1,140 @@
+"""An interrupted run ends exactly as an unbroken one."""
+
+import errno
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+from random import Random
+
+import pytest
+from toy import SMALL_FLAGS, SMALL_SLOTS, reviews
+
+import penblend
+from penblend import PenblendError
+from penblend.storage import folders
+
+pytestmark = pytest.mark.filterwarnings("ignore::penblend.PenblendWarning")
+
+KILLS = int(os.environ.get("PENBLEND_TEST_KILLS", 4))
+DATA = list(zip(*reviews(100), strict=True))
+OPTIONS = {"steps": 30, "settings": SMALL_SLOTS}
+
+
+def weights(folder):
+    return (folder / "model.safetensors").read_bytes()
+
+
+def interrupted(folder, at, **options):
+    def stop(progress):
+        if progress.step == at:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        penblend.train(*DATA, output=folder, on_progress=stop, **options)
+    return folder
+
+
+@pytest.mark.parametrize(
+    "recipe", ["default", "gmm-wae", "disentangled-vae", "separate-waes", "wae"]
+)
+def test_resuming_matches_an_unbroken_run(tmp_path, recipe):
+    options = {"steps": 30, "recipe": recipe, "settings": SMALL_SLOTS | {"latent": 12}}
+    penblend.train(*DATA, output=tmp_path / "whole", **options)
+    broken = interrupted(tmp_path / "broken", 13, **options)
+    assert weights(broken) != weights(tmp_path / "whole")
+    penblend.train(*DATA, output=broken, resume=True, **options)
+    assert weights(broken) == weights(tmp_path / "whole")
+    assert not (broken / "resume.safetensors").exists()
+
+
+def test_signals_at_random_moments(tmp_path, reviews_csv):
+    def start(folder, *flags):
+        command = [
+            sys.executable,
+            "-m",
+            "penblend",
+            "train",
+            reviews_csv,
+            "-o",
+            folder,
+            *SMALL_FLAGS,
+        ]
+        # Saving after every step makes a kill likely to land in a save.
+        command += [f"--steps={12 * (KILLS + 3)}", "--set=checkpoint_seconds=0", *flags]
+        environment = os.environ | {"OMP_NUM_THREADS": "1"}
+        return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment)
+
+    whole, broken, random = start(tmp_path / "whole"), tmp_path / "broken", Random(0)
+    whole.communicate()
+    for stop in [signal.SIGTERM, signal.SIGINT, *[signal.SIGKILL] * KILLS]:
+        process = start(broken, "--resume")
+        assert any(line.startswith("Step") for line in process.stderr)
+        time.sleep(random.uniform(0, 0.15))
+        process.send_signal(stop)
+        assert "Traceback" not in process.communicate()[1]
+        assert process.returncode in (-signal.SIGKILL, 130)
+        assert penblend.load(broken).styles == ["negative", "positive"]
+    start(broken, "--resume").communicate()
+    assert weights(broken) == weights(tmp_path / "whole")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["broken", "whole"]
+
+
+def test_a_crash_between_the_two_renames_keeps_the_last_model(tmp_path, monkeypatch):
+    folder, rename = interrupted(tmp_path / "m", 5, **OPTIONS), Path.rename
+
+    def crash(path, target):
+        if path.name.endswith("staging"):
+            raise SystemExit
+        return rename(path, target)
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(Path, "rename", crash)
+        penblend.train(*DATA, output=folder, resume=True, **OPTIONS)
+    assert not folder.exists()
+    assert penblend.load(folder).styles == ["negative", "positive"]
+    steps = []
+    penblend.train(*DATA, output=folder, resume=True, on_progress=steps.append, **OPTIONS)
+    assert steps[0].step == 6
+    assert list(tmp_path.iterdir()) == [folder]
+
+
+def test_a_full_disk_keeps_the_last_model(tmp_path, monkeypatch):
+    folder = interrupted(tmp_path / "m", 5, **OPTIONS)
+    before = weights(folder)
+
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(folders.os, "fsync", full)
+    with pytest.raises(PenblendError, match="No space left"):
+        penblend.train(*DATA, output=folder, resume=True, **OPTIONS)
+    assert weights(folder) == before
+    assert list(tmp_path.iterdir()) == [folder]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"resume": False}, "already exists"),
+        ({"styles": DATA[1][::-1]}, "other data"),
+        ({"seed": 1}, "seed was 0, and is now 1"),
+        ({"steps": 40}, "steps was 30"),
+        ({"settings": SMALL_SLOTS | {"hidden": 20}}, "hidden was 48"),
+    ],
+)
+def test_another_run_is_refused_and_overwrites_nothing(tmp_path, change, cause):
+    folder = interrupted(tmp_path / "m", 2, **OPTIONS)
+    before = weights(folder)
+    with pytest.raises(PenblendError, match=cause):
+        penblend.train(
+            DATA[0], **{"styles": DATA[1], "output": folder, "resume": True} | OPTIONS | change
+        )
+    assert weights(folder) == before
+
+
+def test_two_runs_cannot_share_a_folder(tmp_path):
+    with folders.exclusive(tmp_path / "m"), pytest.raises(PenblendError, match="Another run"):
+        penblend.train(*DATA, output=tmp_path / "m", **OPTIONS)

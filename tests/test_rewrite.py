@@ -1,0 +1,183 @@
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
+
+import numpy as np
+import pytest
+from toy import ADJECTIVES, SMALL_SLOTS, reviews, styles_in
+
+import penblend
+from penblend import PenblendError
+
+
+def without_adjectives(text):
+    return [word for word in text.split() if not styles_in(word)]
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"plain": True}, {"guidance": 0.5}, {"from_style": "negative"}], ids=str
+)
+def test_the_style_changes_and_the_rest_stays(model, unseen_negatives, options):
+    results = model.rewrite(unseen_negatives, to="positive", **options)
+    right = [
+        result.status == "rewritten"
+        and styles_in(result.text) == {"positive"}
+        and without_adjectives(result.text) == without_adjectives(result.source)
+        for result in results
+    ]
+    assert [result.source for result in results] == unseen_negatives
+    assert np.mean(right) >= 0.9
+
+
+def test_strength_is_a_dial_from_the_input(model, unseen_negatives):
+    def changed(strength):
+        results = model.rewrite(unseen_negatives, "positive", strength=strength, plain=True)
+        return sum(result.text != result.source for result in results)
+
+    assert 0 == changed(0) <= changed(0.02) < changed(1)
+
+
+def test_text_in_the_style_already_is_left_alone(model, unseen_negatives):
+    results = model.rewrite(unseen_negatives, "negative")
+    assert {(r.status, r.reason) for r in results} == {("unchanged", "it is in that style already")}
+
+
+def test_lines_without_words_have_a_status(model):
+    results = model.rewrite(["", "  ", "?!", "😀"], "positive")
+    assert all(r.text == r.source and r.status == "unchanged" and r.reason for r in results)
+
+
+@pytest.mark.parametrize("strength", [1, 4])
+def test_numbers_links_addresses_and_kept_terms_survive(model, strength):
+    terms = [
+        "QX-417",
+        "3 May",
+        "$18.50",
+        "https://a.example/awful?x=1",
+        "poor@b.example",
+        "Nasty Nick",
+        "12 Poor Street",
+    ]
+    sources = [f"The soup was awful {term} today." for term in terms]
+    results = model.rewrite(sources, "positive", keep=["nasty nick"], strength=strength)
+    assert all(term in result.text for term, result in zip(terms, results, strict=True))
+    assert sum(result.status == "rewritten" for result in results) >= 4
+
+
+def test_a_paragraph_is_split_and_joined_with_its_spacing(model):
+    source = "  The soup was awful today.   Our room seemed poor at lunch!\n\nThe view was nasty for us. "
+    text = model.rewrite(source, "positive")[0].text
+    assert styles_in(text) == {"positive"}
+    for word in ADJECTIVES["positive"] + ADJECTIVES["negative"]:
+        source, text = source.replace(word, "_"), text.replace(word, "_")
+    assert text == source
+
+
+def test_a_sentence_over_the_models_length_is_never_cut(model):
+    source = ", ".join(text.rstrip(".!") for text, _ in reviews(40))
+    assert model.reconstruct(source) == [source]
+    assert len(model.rewrite(source, "positive")[0].text.split()) > 0.9 * len(source.split())
+    with pytest.raises(PenblendError, match=r"Text 1 has \d+ tokens"):
+        model.encode(source)
+
+
+def test_unseen_scripts_and_markers_pass_through_the_vector(model):
+    texts = ["😀 ok", "汤很好", "مرحبا", "a </s> b", "[PAD]", ""]
+    assert model.reconstruct(texts) == texts
+
+
+def test_batch_neighbours_and_threads_change_nothing(model, unseen_negatives):
+    together = model.rewrite(unseen_negatives, "positive")
+    with ThreadPoolExecutor(4) as threads:
+        alone = threads.map(lambda text: model.rewrite(text, "positive")[0], unseen_negatives)
+        samples = list(threads.map(lambda _: model.generate(5, seed=3), range(4)))
+    assert list(alone) == together
+    assert samples == [model.generate(5, seed=3)] * 4
+
+
+def test_the_model_is_a_codec(model, unseen_negatives):
+    vectors = model.encode(unseen_negatives)
+    assert isinstance(model, penblend.Codec)
+    assert vectors.shape == (len(unseen_negatives), model.dim)
+    assert model.decode(vectors) == unseen_negatives
+
+
+def test_a_walk_joins_two_sentences_by_steps(model):
+    first, last = "The soup was awful today.", "Our garden seemed superb last night!"
+    walk = model.interpolate(first, last, steps=6)
+    assert (walk[0], walk[-1]) == (first, last)
+    assert len(set(walk)) > 3
+
+
+def test_strings_and_empty_lists(model):
+    assert len(model.rewrite("The soup.", "positive")) == len(model.encode("The soup.")) == 1
+    assert model.rewrite([], "positive") == model.decode([]) == model.reconstruct([]) == []
+    assert model.encode([]).shape == (0, model.dim)
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda m: m.rewrite("a", "happy"), "styles are: negative, positive"),
+        (lambda m: m.rewrite("a"), "Say which style"),
+        (lambda m: m.rewrite([None], "positive"), "Text 1 is NoneType"),
+        (lambda m: m.rewrite("a", "positive", strength=float("nan")), "strength"),
+        (lambda m: m.rewrite("a", "positive", plain=True, candidates=4), "plain"),
+        (lambda m: m.rewrite("a" * 10**7, "positive"), "limit of 1,000,000"),
+        (lambda m: m.decode(np.zeros((2, 3))), r"not \(2, 3\)"),
+        (lambda m: m.decode(np.zeros(m.dim)), "shape"),
+        (lambda m: m.decode(np.full((1, m.dim), np.nan)), "NaN"),
+        (lambda m: m.decode("text"), "Expected rows"),
+    ],
+)
+def test_bad_arguments(model, call, cause):
+    with pytest.raises(PenblendError, match=cause):
+        call(model)
+
+
+def test_pairs_teach_their_own_edits():
+    def modern(text):
+        return text.replace("The", "That").replace("was", "has been").replace(" seemed", "")
+
+    texts = [text for text, _ in reviews(440)]
+    model = penblend.train(
+        [(text, modern(text)) for text in texts[:400]], steps=250, settings=SMALL_SLOTS
+    )
+    assert model.styles == ["source", "target"]
+    assert [result.text for result in model.rewrite(texts[400:])] == list(map(modern, texts[400:]))
+
+
+@pytest.mark.parametrize(
+    ("frame", "starts", "things", "bad", "good"),
+    [
+        (
+            "{}{}很{}。",
+            "今天 昨天 晚上 这里 那边 中午",
+            "汤 面 茶 菜 鱼 饭 酒",
+            "差 糟 脏",
+            "好 棒 香",
+        ),
+        (
+            "{} le {} était {}.",
+            "Hélas Là Déjà Hier Ça Voilà",
+            "café thé pâté dîner rôti maïs goûter",
+            "raté gâté fâcheux",
+            "génial réussi élégant",
+        ),
+    ],
+    ids=["no spaces", "accents"],
+)
+def test_other_languages(frame, starts, things, bad, good):
+    rows = [
+        (frame.format(*words), style)
+        for style, own in (("bad", bad), ("good", good))
+        for words in product(starts.split(), things.split(), own.split())
+    ]
+    sources = [text for text, style in rows[::10] if style == "bad"]
+    rows = [row for row in rows if row[0] not in sources]
+    model = penblend.train(
+        *zip(*rows, strict=True), steps=250, settings=SMALL_SLOTS | {"vocabulary": 330}
+    )
+    assert model.reconstruct(sources) == sources
+    wanted = {text for text, style in rows if style == "good"}
+    results = model.rewrite(sources, "good")
+    assert np.mean([r.text in wanted and r.text[:3] == r.source[:3] for r in results]) >= 0.8
