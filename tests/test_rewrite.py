@@ -64,7 +64,7 @@ def test_numbers_links_addresses_and_kept_terms_survive(model, strength):
 
 
 def test_a_paragraph_is_split_and_joined_with_its_spacing(model):
-    source = "  The soup was awful today.   Our room seemed poor at lunch!\n\nThe view was nasty for us. "
+    source = "  The soup was awful today.   Our room seemed poor today!\n\nThe view was nasty today. "
     text = model.rewrite(source, "positive")[0].text
     assert styles_in(text) == {"positive"}
     for word in ADJECTIVES["positive"] + ADJECTIVES["negative"]:

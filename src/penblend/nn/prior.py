@@ -8,13 +8,14 @@ class StylePrior(nn.Module):
     """Trainable, as in GMM-WAE; or N(0, I) until each style's Gaussian is fitted afterwards."""
 
     def __init__(self, styles: int, dim: int, trainable: bool, spread: float = 1) -> None:
-        """Means start Uniform(0, spread), and log deviations Uniform(0, 1)."""
+        """Both start Uniform(0, 1), and `spread` stretches the means about its middle."""
         super().__init__()
-        scale = torch.tensor([[spread], [1.0]]) * trainable
+        stretch = torch.tensor([[spread], [1.0]])
+        starts = trainable * (0.5 + stretch * (torch.rand(styles, 2, dim) - 0.5))
         # A parameter a style, so that a one-style batch gives the others no gradient at all,
         # and the optimiser's momentum leaves them still.
         self.gaussians = nn.ParameterList(
-            nn.Parameter(torch.rand(2, dim) * scale, requires_grad=trainable) for _ in range(styles)
+            nn.Parameter(start.clone(), requires_grad=trainable) for start in starts
         )
 
     def of(self, styles: Tensor) -> tuple[Tensor, Tensor]:
