@@ -3,7 +3,7 @@
 import json
 from itertools import combinations
 
-from runs import parser, read, trained, write
+from runs import parser, read, trained, write, yelp_sources
 
 from penblend.metrics.bleu import corpus_bleu
 from penblend.metrics.words import words
@@ -12,17 +12,13 @@ VARIED_TEMPERATURE = 0.95
 
 
 def yelp(args):
-    data = args.data / "yelp"
-    model = trained(data / "train", args.out / "yelp", args.minutes)
-    if args.dev:
-        sources = read(data / "dev/negative.txt")[:500] + read(data / "dev/positive.txt")[:500]
-    else:
-        sources = read(data / "test/source.txt")
+    model = trained(args.data / "yelp/train", args.out / "yelp", args.minutes)
+    wanted = yelp_sources(args.data, args.dev)
+    sources = [text for own in wanted.values() for text in own]
     bleu = corpus_bleu(list(map(words, model.reconstruct(sources))), list(map(words, sources)))
     print(json.dumps({"yelp reconstruction BLEU": round(bleu, 2)}))
     for name, plain in ("default", False), ("plain", True):
-        results = model.rewrite(sources[:500], "positive", plain=plain)
-        results += model.rewrite(sources[500:], "negative", plain=plain)
+        results = [r for to, own in wanted.items() for r in model.rewrite(own, to, plain=plain)]
         write(args.out / f"yelp-{name}.txt", (result.text for result in results))
 
 

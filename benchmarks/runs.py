@@ -47,3 +47,12 @@ def read(path: Path) -> list[str]:
 def write(path: Path, lines: Iterable[str]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+
+
+def yelp_sources(data: Path, dev: bool) -> dict[str, list[str]]:
+    """500 sentences for each style that they should be given."""
+    if dev:
+        negative, positive = (read(data / f"yelp/dev/{s}.txt") for s in ("negative", "positive"))
+        return {"positive": negative[:500], "negative": positive[:500]}
+    sources = read(data / "yelp/test/source.txt")
+    return {"positive": sources[:500], "negative": sources[500:]}

@@ -1,5 +1,6 @@
 """The thesis's figures and side experiments, on short runs. Needs the `plot` extra."""
 
+from itertools import combinations
 from random import Random
 
 import matplotlib.pyplot as plt
@@ -119,8 +120,32 @@ def three_styles(args):
     show("A third each of fiction, telephone and travel", rows)
 
 
+def halves(args):
+    """A blend must not be two halves glued together; real gluing shows what that would score."""
+    standards, model = fitted_standards(args.data / "mnli/train"), mnli_model(args, "default")
+    pure = [model.generate(args.pool, style=style, seed=0) for style in model.styles]
+    opposed = {"blends": [], "glued halves": []}
+    for a, b in combinations(range(len(pure)), 2):
+        blends = model.generate(args.pool, blend={model.styles[a]: 1, model.styles[b]: 1}, seed=0)
+        for name, sides in {"blends": (blends, blends), "glued halves": (pure[a], pure[b])}.items():
+            first, second = (
+                standards.judge.probabilities([half(text, which) for text in texts]).argmax(1)
+                for which, texts in enumerate(sides)
+            )
+            opposed[name] += [{x, y} == {a, b} for x, y in zip(first, second, strict=True)]
+    rows = {
+        name: {"halves in opposite styles, %": 100 * np.mean(own)} for name, own in opposed.items()
+    }
+    show("Blends of two styles, judged by halves", rows)
+
+
+def half(text, which):
+    return " ".join(np.array_split(text.split(), 2)[which])
+
+
 if __name__ == "__main__":
-    studies = {s.__name__: s for s in (latent_space, data_size, squad, push_apart, three_styles)}
+    every = latent_space, data_size, squad, push_apart, three_styles, halves
+    studies = {study.__name__: study for study in every}
     arguments = parser(__doc__, minutes=1.5)
     arguments.add_argument("--only", nargs="+", choices=studies, default=list(studies))
     arguments.add_argument("--pool", type=int, default=500)

@@ -18,7 +18,9 @@ PAIRS = "d1", "d2", "entropy", "ppl", "jsd", "blended"
 arguments = parser(__doc__, minutes=15)
 arguments.add_argument("--test", type=Path)
 arguments.add_argument("--pool", type=int, default=5000)
-arguments.add_argument("--recipes", nargs="+", choices=RECIPES, default=list(RECIPES))
+arguments.add_argument(
+    "--recipes", nargs="+", choices=RECIPES, default=[name for name in RECIPES if name != "dae"]
+)
 args = arguments.parse_args()
 train, test = (args.data, args.test) if args.test else (args.data / "train", args.data / "test")
 

@@ -64,7 +64,9 @@ def test_numbers_links_addresses_and_kept_terms_survive(model, strength):
 
 
 def test_a_paragraph_is_split_and_joined_with_its_spacing(model):
-    source = "  The soup was awful today.   Our room seemed poor today!\n\nThe view was nasty today. "
+    source = (
+        "  The soup was awful today.   Our room seemed poor today!\n\nThe view was nasty today. "
+    )
     text = model.rewrite(source, "positive")[0].text
     assert styles_in(text) == {"positive"}
     for word in ADJECTIVES["positive"] + ADJECTIVES["negative"]:

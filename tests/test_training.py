@@ -18,7 +18,7 @@ TEXTS, STYLES = zip(*reviews(300), strict=True)
 
 
 @pytest.mark.filterwarnings("ignore::penblend.PenblendWarning")
-@pytest.mark.parametrize("recipe", [name for name in RECIPES if name != "default"])
+@pytest.mark.parametrize("recipe", [name for name in RECIPES if name not in ("default", "dae")])
 def test_every_recipe_writes_its_styles_and_reloads(recipe, tmp_path):
     settings = SMALL | {"latent": 12, "learning_rate": 0.015}
     trained = penblend.train(
@@ -47,7 +47,13 @@ def test_every_recipe_writes_its_styles_and_reloads(recipe, tmp_path):
     [
         {"noise": "delete", "noise_rate": 0.1},
         {"prior": "standard"},
-        {"network": "lstm", "latent_feed": "state", "bottleneck": "bounded", "unit_variance": 0},
+        {
+            "network": "lstm",
+            "latent_feed": "state",
+            "bottleneck": "bounded",
+            "unit_variance": 0,
+            "rate": 0,
+        },
     ],
     ids=str,
 )

@@ -8,18 +8,22 @@ from penblend.errors import PenblendError, PenblendWarning
 if TYPE_CHECKING:
     from penblend.codec import Codec
     from penblend.evaluation.evaluate import evaluate
+    from penblend.models.mapping import Mapping
     from penblend.models.model import Model, load
     from penblend.models.rewriter import Rewrite
+    from penblend.training.mapping import fit_mapping
     from penblend.training.train import train
 
 __version__ = "0.1.0"
 __all__ = [
     "Codec",
+    "Mapping",
     "Model",
     "PenblendError",
     "PenblendWarning",
     "Rewrite",
     "evaluate",
+    "fit_mapping",
     "load",
     "train",
 ]
@@ -27,6 +31,8 @@ __all__ = [
 # Imported on first use, so that `import penblend` and `--help` do not wait for torch.
 _HOMES = {
     "Codec": "codec",
+    "Mapping": "models.mapping",
+    "fit_mapping": "training.mapping",
     "Model": "models.model",
     "Rewrite": "models.rewriter",
     "evaluate": "evaluation.evaluate",

@@ -17,3 +17,11 @@ class Codec(Protocol):
     def encode(self, texts: Sequence[str], /) -> Vectors: ...
 
     def decode(self, vectors: Vectors, /) -> list[str]: ...
+
+
+@runtime_checkable
+class Fingerprinted(Protocol):
+    """Optional. A mapping can be saved only if its codec says which autoencoder it is."""
+
+    @property
+    def fingerprint(self) -> str: ...

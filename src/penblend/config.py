@@ -1,5 +1,6 @@
 """The settings that define a model, and the contents of its config.json."""
 
+import math
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
@@ -70,6 +71,7 @@ class Settings(Validated):
     mmd: Weight = 3
     unit_variance: Weight = 1
     kl: Weight = 0
+    rate: Weight = 0.6
     mixture: Weight = 1
     push_apart: Weight = 3
     multitask: Weight = 0
@@ -88,8 +90,8 @@ class Settings(Validated):
 
     @model_validator(mode="after")
     def _compatible(self) -> Self:
-        if self.bottleneck != "stochastic" and (self.kl or self.unit_variance):
-            raise ValueError("kl and unit_variance must be 0 unless bottleneck is stochastic")
+        if self.bottleneck != "stochastic" and (self.kl or self.rate or self.unit_variance):
+            raise ValueError("kl, rate and unit_variance must be 0 unless bottleneck is stochastic")
         if self.labels == "separate" and not self.one_style_batches:
             raise ValueError("labels=separate needs one_style_batches=true")
         if self.labels != "none" and self.network == "slots":
@@ -106,8 +108,14 @@ class Run(Validated):
     minutes: float | None = Field(default=None, gt=0)
     steps: int | None = Field(default=None, ge=1)
     data: str = ""  # a digest of the corpus
+    init: str = ""  # the fingerprint of the model that it started from
     step: int = 0
     progress: Share = 0
+
+    def deadline(self, started: float, usual_minutes: float) -> float:
+        """The monotonic time at which what is left of the run must end."""
+        minutes = self.minutes or (math.inf if self.steps else usual_minutes)
+        return started + 60 * minutes * (1 - self.progress)
 
 
 class ModelConfig(Validated):
@@ -124,3 +132,24 @@ class ModelConfig(Validated):
     sentences: tuple[int, ...] = ()
     held_out: dict[str, float] = {}
     warnings: tuple[str, ...] = ()
+
+
+class MappingSettings(Validated):
+    """docs/mappings.md explains each field."""
+
+    kind: Literal["offsetnet", "resnet", "mlp", "mean-offset"] = "offsetnet"
+    width: Size = 512
+    distance: Literal["cosine", "l2"] = "cosine"
+    style_weight: Share = 0.9
+    adversarial: Weight = 0.008
+    classifier_noise: Weight = 0.5
+    learning_rate: float = Field(default=1e-3, gt=0)
+    fgim_threshold: Share = 0.001
+
+
+class MappingConfig(Validated):
+    settings: MappingSettings
+    styles: tuple[str, ...] = Field(min_length=2, max_length=MAX_STYLES)
+    paired: bool
+    dim: int = Field(ge=1, le=2**20)
+    autoencoder: str  # its fingerprint

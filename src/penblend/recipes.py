@@ -15,6 +15,10 @@ _THESIS: dict[str, Any] = {
     "latent_feed": "both",
     "noise": "none",
     "one_style_batches": True,
+    "word_dropout": 0.2,
+    "prior_spread": 8,
+    "prior_pace": 0.3,
+    "rate": 0,
     "mixture": 0,
     "push_apart": 0,
     "epochs": 40,
@@ -24,6 +28,20 @@ _THESIS: dict[str, Any] = {
 _WAE = _THESIS | {"prior": "standard", "unit_variance": 0.05, "one_style_batches": False}
 _VARIATIONAL = {"mmd": 0, "unit_variance": 0, "kl": 0.05, "word_dropout": 0.5}
 _VAE = _WAE | _VARIATIONAL
+_DENOISING = _WAE | {
+    "longest": 128,
+    "encoder": 256,
+    "hidden": 512,
+    "latent": 512,
+    "latent_feed": "state",
+    "bottleneck": "bounded",
+    "noise": "delete",
+    "noise_rate": 0.1,
+    "word_dropout": 0,
+    "mmd": 0,
+    "unit_variance": 0,
+    "learning_rate": 2e-3,
+}
 
 RECIPES: dict[str, dict[str, Any]] = {
     "default": {},
@@ -37,6 +55,7 @@ RECIPES: dict[str, dict[str, Any]] = {
     "vae-embedding": _VAE | {"labels": "embedding"},
     "disentangled-vae": _VAE
     | {"latent": 136, "style_dims": 8, "kl": 0.003, "multitask": 10, "disentangle": 1},
+    "dae": _DENOISING,
 }
 
 

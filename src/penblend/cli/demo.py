@@ -36,8 +36,9 @@ def demo(
         For training and sampling.
     """
     started = time.monotonic()
-    from penblend.config import Run, Settings
+    from penblend.config import Run
     from penblend.storage.folders import check_output, is_vacant
+    from penblend.training.design import chosen_design
 
     Run.parse({"seed": seed, "minutes": minutes}, "Bad argument")
     numbered = (Path(f"penblend-demo{f'-{n}' if n > 1 else ''}") for n in range(1, sys.maxsize))
@@ -49,7 +50,9 @@ def demo(
         run = Run(seed=seed, minutes=max(minutes * done_by - (now - started) / 60, 0.01))
         corpus = read_corpus(_BUNDLED / data)
         print(f"\nTraining {name} on {len(corpus):,} sentences", file=sys.stderr)
-        return train_and_report(now, corpus, "default", Settings(), run, output / name, False)
+        return train_and_report(
+            now, corpus, chosen_design(None, {}, None), run, output / name, False
+        )
 
     styles = trained("styles", "styles", _STYLES_SHARE)
     modern = trained("verses.tsv.xz", "modern", _PAIRS_SHARE)

@@ -28,7 +28,10 @@ def inspect(
 
     if holds_model(path):
         model = penblend.load(path)
-        facts = model._coder.config.model_dump() | {"dim": model.dim}
+        facts = model._coder.config.model_dump() | {
+            "dim": model.dim,
+            "mappings": list(model._mappings),
+        }
         emit([json_line(facts)] if json else _model_lines(facts))
     else:
         corpus = read_corpus(path, layout=layout)
@@ -72,4 +75,5 @@ def _model_lines(facts: dict[str, Any]) -> Iterator[str]:
         yield f"  {style}: {count:,} sentences"
     for name, value in facts["held_out"].items():
         yield f"Held-out {name.replace('_', ' ').replace('bleu', 'BLEU')}: {value:.1f}"
+    yield from (f"Mapping: {name}" for name in facts["mappings"])
     yield from (f"Warning: {warning}" for warning in facts["warnings"])

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from penblend import __version__
-from penblend.cli import demo, evaluate, generate, inspect, rewrite, train, vectors
+from penblend.cli import demo, evaluate, generate, inspect, map, rewrite, train, vectors
 from penblend.errors import PenblendError, PenblendWarning
 
 app = App(
@@ -29,6 +29,7 @@ _COMMANDS: list[Callable[..., None]] = [
     vectors.encode,
     vectors.decode,
     vectors.interpolate,
+    map.map,
     evaluate.evaluate,
 ]
 for rank, command in enumerate(_COMMANDS):

@@ -6,6 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from penblend.data.layout import Layout
+from penblend.errors import PenblendError
 
 InputFile = Annotated[
     Path | None,
@@ -20,3 +21,9 @@ Encoding = Annotated[str | None, Parameter(help="The input's encoding, such as s
 LayoutFlags = Annotated[
     Layout, Parameter(name="*", group="Reading the data", negative_bool="no-", negative=None)
 ]
+
+
+def named_values(items: tuple[str, ...]) -> dict[str, str]:
+    if bare := [item for item in items if "=" not in item]:
+        raise PenblendError(f"--set takes NAME=VALUE, not {bare[0]!r}.")
+    return dict(item.split("=", 1) for item in items)

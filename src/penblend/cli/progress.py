@@ -8,13 +8,13 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from penblend.training.autoencoder import Progress
+    from penblend.training.loop import Progress
 
 _STOPS = (signal.SIGINT, signal.SIGTERM)
 
 
 @contextmanager
-def shown_progress() -> Iterator[Callable[["Progress"], None]]:
+def shown_progress(on_stop: str) -> Iterator[Callable[["Progress"], None]]:
     """Once steps have begun, a signal waits for the step's end, where the run can be saved."""
     from rich.console import Console
     from rich.progress import BarColumn, TaskProgressColumn, TextColumn
@@ -40,12 +40,12 @@ def shown_progress() -> Iterator[Callable[["Progress"], None]]:
         seconds = round((now - first[0][0]) * (1 - done) / max(done - first[0][1], 1e-9))
         status = f"loss {sum(progress.losses.values()):.2f}, {seconds // 60}:{seconds % 60:02} left"
         bar.update(task, completed=done, description=status)
-        if progress.samples:
+        if progress.scores or progress.samples:
             print(f"Step {progress.step:,} ({done:.0%}): {status}", file=sys.stderr)
             for style, text in progress.samples.items():
                 print(f"  {style}: {text[:140]}", file=sys.stderr)
         if stopping:
-            print("Saving. Add --resume to the same command to go on.", file=sys.stderr)
+            print(on_stop, file=sys.stderr)
             raise KeyboardInterrupt
 
     try:

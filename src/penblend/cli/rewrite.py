@@ -3,7 +3,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
@@ -38,6 +38,9 @@ def rewrite(
     candidates: int | None = None,
     guidance: float = 0,
     plain: bool = False,
+    mapping: str | None = None,
+    fgim: bool = False,
+    fgim_loss: Literal["classifier", "full"] = "classifier",
     input: InputFile = None,
     output: OutputFile = None,
     json: Json = False,
@@ -65,6 +68,12 @@ def rewrite(
         How far to steer each choice away from the opposite style.
     plain
         One greedy pass, with no guidance, ranking or abstaining.
+    mapping
+        Move the vector with this mapping, fitted by `penblend map`.
+    fgim
+        Refine the mapping's answer by gradient steps, until its classifier is sure.
+    fgim_loss
+        What those steps follow: the classifier's loss, or the mapping's whole loss.
     """
     check_new_file(output, input)
     wanted_kind = table_kind(output, json)
@@ -76,6 +85,8 @@ def rewrite(
             to=to,
             candidates=candidates,
             guidance=guidance,
+            mapping=mapping,
+            fgim=fgim_loss if fgim else None,
             from_style=from_style,
             strength=strength,
             keep=keep,

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from penblend.cli.inspect import corpus_lines
-from penblend.cli.options import LayoutFlags
+from penblend.cli.options import LayoutFlags, named_values
 from penblend.cli.progress import shown_progress
 from penblend.data.corpus import Corpus
 from penblend.data.layout import GUESS
 from penblend.data.reading import read_corpus
-from penblend.errors import PenblendError
 
 if TYPE_CHECKING:
     from penblend import Model
-    from penblend.config import Run, Settings
+    from penblend.config import Run
+    from penblend.training.design import Design
 
 _START_AND_EXIT_SECONDS = 1.5
 
@@ -28,7 +28,8 @@ def train(
     minutes: float | None = None,
     steps: int | None = None,
     seed: int = 0,
-    recipe: str = "default",
+    recipe: str | None = None,
+    init: Path | None = None,
     overrides: Annotated[tuple[str, ...], Parameter(name="--set")] = (),
     resume: bool = False,
     layout: LayoutFlags = GUESS,
@@ -49,7 +50,9 @@ def train(
         Decides the first weights, the order of the data and the noise.
     recipe
         default, gmm-wae, gmm-vae, wae, wae-deterministic, separate-waes, vae, vae-multitask,
-        vae-embedding or disentangled-vae.
+        vae-embedding, disentangled-vae or dae.
+    init
+        Start from this model's vocabulary, network and settings.
     overrides
         Change one of the recipe's settings: NAME=VALUE. Repeat the flag for more.
     resume
@@ -57,25 +60,23 @@ def train(
     """
     started = time.monotonic()
     from penblend.config import Run
-    from penblend.recipes import recipe_settings
     from penblend.storage.folders import check_output
 
-    if bare := [item for item in overrides if "=" not in item]:
-        raise PenblendError(f"--set takes NAME=VALUE, not {bare[0]!r}.")
-    settings = recipe_settings(recipe, dict(item.split("=", 1) for item in overrides))
     run = Run.parse({"seed": seed, "minutes": minutes, "steps": steps}, "Bad argument")
+    settings = named_values(overrides)
     check_output(output, resume)
     corpus = read_corpus(data, layout=layout)
     corpus.check_trainable()
     print(*corpus_lines(corpus, samples=0), sep="\n", file=sys.stderr)
-    train_and_report(started, corpus, recipe, settings, run, output, resume)
+    from penblend.training.design import chosen_design
+
+    train_and_report(started, corpus, chosen_design(recipe, settings, init), run, output, resume)
 
 
 def train_and_report(
     started: float,
     corpus: Corpus,
-    recipe: str,
-    settings: "Settings",
+    design: "Design",
     run: "Run",
     output: Path,
     resume: bool,
@@ -83,8 +84,8 @@ def train_and_report(
     from penblend.training.train import train_since
 
     started -= _START_AND_EXIT_SECONDS
-    with shown_progress() as report:
-        model = train_since(started, corpus, recipe, settings, run, output, resume, report)
+    with shown_progress("Saving. Add --resume to the same command to go on.") as report:
+        model = train_since(started, corpus, design, run, output, resume, report)
     print(f"Saved {output}", file=sys.stderr)
     if (bleu := model._coder.config.held_out.get("reconstruction_bleu")) is not None:
         print(f"Held-out reconstruction: BLEU {bleu:.1f}", file=sys.stderr)

@@ -31,9 +31,15 @@ def propose(
     search: Search,
     protected: Protected | None,
 ) -> list[list[str]]:
-    """Each source's candidates. They do not depend on the other sources."""
+    """Each source's candidates. They do not depend on the other sources.
+
+    `offsets` move the condition alone, or for one candidate, the whole vector.
+    """
     count = search.candidates
     slots, condition = coder.autoencoder.split(vectors)
+    if offsets.shape == vectors.shape:
+        slot_offsets, offsets = coder.autoencoder.split(offsets)
+        slots = slots + search.strength * slot_offsets
     strengths = search.strength * torch.tensor(_STRETCHES).repeat(count)[:count]
     moved = (condition[:, None] + strengths[:, None] * offsets[:, None]).flatten(0, 1)
     if isinstance(network := coder.autoencoder.network(), SlotNetwork):
@@ -44,7 +50,7 @@ def propose(
             uniform[: len(_STRETCHES)] = -1
             uniform = uniform.repeat(len(sources), 1, 1)
         if protected is not None:
-            locks = _locks(coder, sources, protected, reading.tokens.shape[1])
+            locks = _locks(coder, sources, protected, slots.shape[1] + 1)
             locks = locks.repeat_interleave(count, 0)
         tokens = edit(network, reading, search.guidance, uniform, locks)
     else:

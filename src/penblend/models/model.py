@@ -1,9 +1,11 @@
 """The trained model, as users hold it."""
 
+import hashlib
 import os
 import secrets
 import warnings
 from collections.abc import Iterable, Mapping
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -20,9 +22,12 @@ from penblend.models.candidates import Search
 from penblend.models.coder import BATCH_ROWS, Coder
 from penblend.models.files import model_files, read_coder, read_metrics
 from penblend.models.generator import Generator, Sample, chosen_decoding
-from penblend.models.rewriter import Rewrite, Rewriter, model_spans, spliced
-from penblend.storage.checked import CheckedFolder
+from penblend.models.mapping import Fgim
+from penblend.models.mapping import Mapping as LearnedMapping
+from penblend.models.rewriter import MappedMove, Rewrite, Rewriter, StyleMove, model_spans, spliced
+from penblend.storage.checked import MAPPINGS, CheckedFolder
 from penblend.storage.folders import exclusive, is_vacant, replace_files
+from penblend.storage.tensors import tensor_bytes
 
 _CANDIDATES = 12
 
@@ -32,6 +37,7 @@ class Model:
 
     def __init__(self, coder: Coder, metrics: bytes) -> None:
         self._coder, self._metrics = coder, metrics
+        self._mappings: dict[str, LearnedMapping] = {}
 
     def __repr__(self) -> str:
         return f"<penblend.Model recipe={self._coder.config.recipe!r} styles={self.styles}>"
@@ -45,6 +51,12 @@ class Model:
         """The length of a sentence vector."""
         return self._coder.autoencoder.dim
 
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for models that have the same vocabulary and weights."""
+        weights = tensor_bytes(self._coder.autoencoder.state_dict())
+        return hashlib.sha256(self._coder.tokenizer.definition.encode() + weights).hexdigest()
+
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write the model's folder atomically. `overwrite` replaces a model, and nothing else."""
         folder = Path(folder)
@@ -55,7 +67,12 @@ class Model:
                         f"{folder} already exists. Pass overwrite=True to replace it."
                     )
                 CheckedFolder(folder)
-            replace_files(folder, model_files(self._coder, self._metrics))
+            mappings = {
+                f"{MAPPINGS}/{name}/{file}": content
+                for name, mapping in self._mappings.items()
+                for file, content in mapping._files().items()
+            }
+            replace_files(folder, {**model_files(self._coder, self._metrics), **mappings})
 
     @torch.inference_mode()
     def encode(self, texts: str | Iterable[str]) -> Vectors:
@@ -188,37 +205,65 @@ class Model:
         candidates: int | None = None,
         guidance: float = 0,
         plain: bool = False,
+        mapping: str | None = None,
+        fgim: Fgim = None,
     ) -> list[Rewrite]:
         """Each text in the style `to`, which for a model of pairs defaults to the target.
 
         `strength` 0 returns the input, and more changes more. Numbers, links, addresses and the
         `keep` terms survive exactly. `plain` is one greedy pass that checks nothing.
+        `mapping` names a saved mapping to move the vector, and `fgim` refines its answer.
         """
         config, keep = self._coder.config, text_list(keep)
-        if len(config.styles) < 2:
-            raise PenblendError("This model knows one style, so there is none to rewrite into.")
-        if to is None and not config.paired:
-            raise PenblendError(f"Say which style to rewrite to: {', '.join(config.styles)}.")
         if plain and (keep or guidance or candidates not in (None, 1)):
             raise PenblendError("A plain rewrite takes no keep terms, guidance or candidates.")
         if guidance and config.settings.network != "slots":
             raise PenblendError(f"Guidance needs the default network, not {config.recipe}'s.")
         if candidates is None:
-            candidates = 1 if plain or config.paired else _CANDIDATES
+            candidates = 1 if plain or config.paired or mapping else _CANDIDATES
         check_range("strength", strength, 0, MAX_STRENGTH)
         check_range("guidance", guidance, 0, MAX_STRENGTH)
         check_range("candidates", candidates, 1, MAX_CANDIDATES, whole=True)
-        rewriter = Rewriter(
-            self._coder,
-            1 if to is None else style_index(to, config.styles),
-            None if from_style is None else style_index(from_style, config.styles),
+        if mapping is None:
+            if fgim:
+                raise PenblendError("FGIM refines a mapping's answer, so it needs a mapping.")
+            move: StyleMove | MappedMove = self._style_move(to, from_style)
+        elif candidates > 1 or from_style:
+            raise PenblendError("A mapping takes no candidates or source style.")
+        else:
+            learned = self._mapping(mapping)
+            move = partial(learned._offsets, style=learned._target(to, fgim), fgim=fgim)
+        search, protected = (
             Search(strength, candidates, guidance),
             None if plain else Protected(keep),
         )
-        return rewriter.rewrite(text_list(texts))
+        return Rewriter(self._coder, move, search, protected).rewrite(text_list(texts))
+
+    def _style_move(self, to: str | None, origin: str | None) -> StyleMove:
+        styles = self.styles
+        if len(styles) < 2:
+            raise PenblendError("This model knows one style, so there is none to rewrite into.")
+        if to is None and not self._coder.config.paired:
+            raise PenblendError(f"Say which style to rewrite to: {', '.join(styles)}.")
+        return StyleMove(
+            1 if to is None else style_index(to, styles),
+            None if origin is None else style_index(origin, styles),
+        )
+
+    def _mapping(self, name: str) -> LearnedMapping:
+        if name in self._mappings:
+            return self._mappings[name]
+        known = ", ".join(self._mappings) or "none; `penblend map` fits one"
+        raise PenblendError(f"There is no mapping {name!r}. This model has: {known}.")
 
 
 def load(folder: str | os.PathLike[str]) -> Model:
     """Open a saved model. This checks every file, and runs no code from any of them."""
     checked = CheckedFolder(Path(folder))
-    return Model(read_coder(checked), read_metrics(checked))
+    model = Model(read_coder(checked), read_metrics(checked))
+    for path in sorted(checked.folder.glob(f"{MAPPINGS}/[!.]*/")):
+        try:
+            model._mappings[path.name] = LearnedMapping.load(path, model)
+        except PenblendError as error:  # the model itself is whole, and stays usable
+            warnings.warn(f"A mapping is left out: {error}", PenblendWarning, stacklevel=2)
+    return model

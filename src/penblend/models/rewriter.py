@@ -1,6 +1,6 @@
 """Rewriting: move a sentence's vector towards another style, decode it, and check the result."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -29,13 +29,23 @@ class Rewrite:
     reason: str = ""
 
 
+@dataclass(frozen=True)
+class StyleMove:
+    """From one style's mean to another's. With no `origin`, each sentence's is inferred."""
+
+    to: int
+    origin: int | None
+
+
+MappedMove = Callable[[Tensor], Tensor]  # vectors -> what to add to them
+
+
 @dataclass
 class Rewriter:
     """`protected` is None for a plain pass, which neither ranks nor abstains."""
 
     coder: Coder
-    to: int
-    origin: int | None
+    move: StyleMove | MappedMove
     search: Search
     protected: Protected | None
 
@@ -60,9 +70,12 @@ class Rewriter:
 
     def _sentences(self, sources: list[str]) -> list[tuple[str, str]]:
         """Each source's new text, and the reason if that is the source itself."""
-        vectors, origins = self.coder.encode(sources), self._origins(sources)
-        centres = self.coder.autoencoder.centres()
-        offsets = centres[self.to] - centres[origins]
+        vectors, move = self.coder.encode(sources), self.move
+        if isinstance(move, StyleMove):
+            origins, centres = self._origins(sources, move), self.coder.autoencoder.centres()
+            offsets, there = centres[move.to] - centres[origins], origins == move.to
+        else:
+            offsets, there = move(vectors), torch.zeros(len(sources), dtype=torch.bool)
         proposals = propose(self.coder, sources, vectors, offsets, self.search, self.protected)
         if self.protected is None:
             return [(own[0], "the model made no change") for own in proposals]
@@ -72,28 +85,30 @@ class Rewriter:
             faults = {text: fault(source, text, self.protected) for text in own}
             if unfaithful[row]:
                 faults = {source: "the model cannot reconstruct it"}
-            elif origins[row] == self.to:
+            elif there[row]:
                 faults = {source: "it is in that style already"}
             options.append([text for text, found in faults.items() if not found] or [source])
             reasons.append(next(filter(None, faults.values()), ""))
-        chosen = best_candidates(
-            self.coder, sources, options, origins, self.to, self.search.strength
-        )
+        chosen = [own[0] for own in options]
+        if isinstance(move, StyleMove):
+            chosen = best_candidates(
+                self.coder, sources, options, origins, move.to, self.search.strength
+            )
         return list(zip(chosen, reasons, strict=True))
 
-    def _origins(self, sources: list[str]) -> Tensor:
+    def _origins(self, sources: list[str], move: StyleMove) -> Tensor:
         """Each source's style: as given, or else the likeliest other than the target.
 
         Only a sentence that is plainly in the target style counts as being there already.
         """
-        origins = torch.full((len(sources),), self.origin or 0)
-        if self.origin is None:
+        origins = torch.full((len(sources),), move.origin or 0)
+        if move.origin is None:
             for places, tokens in self.coder.batches(sources):
                 logits = self.coder.autoencoder.classifier(tokens)
-                others = logits.index_fill(1, torch.tensor(self.to), -torch.inf).argmax(1)
-                there = logits.softmax(1)[:, self.to] > _ALREADY_THERE
+                others = logits.index_fill(1, torch.tensor(move.to), -torch.inf).argmax(1)
+                there = logits.softmax(1)[:, move.to] > _ALREADY_THERE
                 ranks = self.protected is not None and not self.coder.config.paired
-                origins[places] = others.masked_fill(there & ranks, self.to)
+                origins[places] = others.masked_fill(there & ranks, move.to)
         return origins
 
 

@@ -22,6 +22,7 @@ class Posterior:
     sample: Tensor
     styles: Tensor
     prior: StylePrior
+    length: float = 1  # the mean number of tokens in a row
 
 
 def mmd_squared(first: Tensor, second: Tensor, groups: Tensor) -> Tensor:
@@ -60,6 +61,11 @@ def kl(q: Posterior) -> Tensor:
     return 0.5 * (log_ratio.exp() + distance - 1 - log_ratio).sum(1).mean()
 
 
+def rate(q: Posterior) -> Tensor:
+    """The KL per token. It keeps most of a sentence's words out of a block meant for its style."""
+    return kl(q) / q.length
+
+
 def mixture(q: Posterior) -> Tensor:
     """The cross-entropy of the style under the mixture of Gaussians."""
     return F.cross_entropy(q.prior.log_density(q.sample), q.styles)
@@ -77,5 +83,5 @@ def push_apart(q: Posterior) -> Tensor:
 
 
 PENALTIES: dict[str, Callable[[Posterior], Tensor]] = {
-    penalty.__name__: penalty for penalty in (mmd, unit_variance, kl, mixture, push_apart)
+    penalty.__name__: penalty for penalty in (mmd, unit_variance, kl, rate, mixture, push_apart)
 }

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,12 +12,19 @@ from penblend.errors import PenblendError
 from penblend.storage.folders import last_good
 
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
+MAPPINGS = "mappings"
 _LARGEST_CONFIG = 1_000_000
 _LFS_POINTER = b"version https://git-lfs"
 
 
 def holds_model(path: Path) -> bool:
     return any((last_good(path) / name).exists() for name in (CONFIG, WEIGHTS))
+
+
+def mapping_folder(model: Path, name: str) -> Path:
+    if not re.fullmatch(r"\w[\w-]{0,63}", name):
+        raise PenblendError(f"A mapping's name has only letters, digits, - and _, unlike {name!r}.")
+    return model / MAPPINGS / name
 
 
 def with_config(config: Mapping[str, Any], files: Mapping[str, bytes]) -> dict[str, bytes]:

@@ -4,7 +4,6 @@ import json
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
 
@@ -17,7 +16,7 @@ from penblend.models.files import model_files
 from penblend.storage.folders import replace_files
 from penblend.storage.tensors import tensor_bytes
 from penblend.training.heads import Heads
-from penblend.training.loop import Budget, Loop, seeded
+from penblend.training.loop import Budget, Loop, Progress, seeded
 from penblend.training.objective import Batch, Objective
 from penblend.training.preparation import Prepared
 from penblend.training.sampler import Sampler
@@ -31,18 +30,8 @@ from penblend.training.validation import (
 _FEWEST_STEPS = 300
 _FIRST_CHECKPOINT = 0.1  # of the run; its duration says how much time the last one needs
 _SAMPLED_STYLES = 4
+_STYLE_SAMPLE_TOKENS = 40_000
 _HEADS = "heads."
-
-
-@dataclass(frozen=True)
-class Progress:
-    """Sent after each step. `scores` and `samples` are empty except at a checkpoint."""
-
-    step: int
-    fraction: float
-    losses: dict[str, float]
-    scores: dict[str, float] = field(default_factory=dict)
-    samples: dict[str, str] = field(default_factory=dict)
 
 
 class AutoencoderTraining:
@@ -54,7 +43,9 @@ class AutoencoderTraining:
         model.prior.requires_grad_(settings.prior == "styles")
         with seeded(run.seed):
             heads = Heads(settings, train) if settings.multitask or settings.disentangle else None
-        self.objective = Objective(model, train.paired, heads)
+        sample = train.spread(_STYLE_SAMPLE_TOKENS)
+        logits = torch.stack([model.classifier(train.tokens(rows)).mean(0) for rows in sample])
+        self.objective = Objective(model, train.paired, heads, logits)
         self.loop = Loop(
             self.objective, settings.learning_rate, run.seed, {model.prior: settings.prior_pace}
         )

@@ -44,6 +44,6 @@ def find_checkpoint(output: Path, recipe: str, settings: Settings, run: Run) -> 
 def _request(recipe: str, settings: Settings, run: Run) -> dict[str, object]:
     return {
         "recipe": recipe,
-        **run.model_dump(include={"seed", "minutes", "steps"}),
+        **run.model_dump(include={"seed", "minutes", "steps", "init"}),
         **settings.model_dump(exclude={"checkpoint_seconds"}),
     }

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 
 from penblend.config import Settings
 from penblend.data.tokenizer import END
+from penblend.nn.frozen import frozen_call
 from penblend.training.examples import Examples
 
 _STOP_WORDS = 50
@@ -58,8 +59,7 @@ def _adversary(inputs: int, outputs: int) -> nn.Module:
 
 
 def _entropy_of_frozen(adversary: nn.Module, inputs: Tensor) -> Tensor:
-    frozen = {name: weight.detach() for name, weight in adversary.named_parameters()}
-    log_p = torch.func.functional_call(adversary, frozen, inputs).log_softmax(1)
+    log_p = frozen_call(adversary, inputs).log_softmax(1)
     return -(log_p.exp() * log_p).sum(1).mean()
 
 

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
@@ -35,6 +35,23 @@ def denormals_flushed() -> Iterator[None]:
         yield
     finally:
         torch.set_flush_denormal(False)
+
+
+def part_way(deadline: float, share: float) -> float:
+    """The monotonic time when this share of what is left will have passed."""
+    now = time.monotonic()
+    return now + share * (deadline - now)
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Sent after each step. `scores` and `samples` are empty except at a checkpoint."""
+
+    step: int
+    fraction: float
+    losses: dict[str, float]
+    scores: dict[str, float] = field(default_factory=dict)
+    samples: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass

@@ -14,6 +14,7 @@ from penblend.nn.prior import StylePrior
 from penblend.nn.sequences import through_end
 
 _ANNEALING_SHARE = 0.5  # of the run, over which the KL weight and word dropout rise
+_EDIT_WEIGHT = 2
 
 
 class Batch(NamedTuple):
@@ -25,8 +26,12 @@ class Batch(NamedTuple):
 
 
 class Objective(nn.Module):
-    def __init__(self, autoencoder: Autoencoder, paired: bool, heads: nn.Module | None) -> None:
+    def __init__(
+        self, autoencoder: Autoencoder, paired: bool, heads: nn.Module | None, style_logits: Tensor
+    ) -> None:
+        """`style_logits` [styles, styles] is the classifier's mean answer on each style's text."""
         super().__init__()
+        self.style_logits = style_logits
         self.autoencoder, self.paired, self.heads = autoencoder, paired, heads
         settings, styles = autoencoder.settings, len(autoencoder.prior.gaussians)
         # The model's own Gaussians are refitted at each checkpoint, so they cannot be this target.
@@ -61,10 +66,15 @@ class Objective(nn.Module):
             edits = network.editor.loss(
                 network.decoder, memory, states, condition, batch.script, batch.target
             )
-            losses["edits"] = edits / real.sum()
+            losses["edits"] = _EDIT_WEIGHT * edits / real.sum()
 
         posterior = Posterior(
-            mean, log_std, mean + noise, batch.style, self.standard or model.prior
+            mean,
+            log_std,
+            mean + noise,
+            batch.style,
+            self.standard or model.prior,
+            int(real.sum()) / len(real),
         )
         for name, penalty in PENALTIES.items():
             if weight := getattr(settings, name):
@@ -78,7 +88,8 @@ class Objective(nn.Module):
         """The move that rewriting will make: along the line between the two styles' means.
 
         The decoder is told nothing else of the target, or it would lean on what rewriting lacks.
-        A pair moves the whole way, and a noised sentence as far as the noise moved it.
+        A pair moves the whole way. A noised sentence moves by the share of the usual gap between
+        the two styles that the classifier finds between it and the clean one.
         """
         if self.standard is not None:  # its means are all zero, and there is no such line yet
             return difference
@@ -86,5 +97,9 @@ class Objective(nn.Module):
         line = means[batch.style] - means[batch.source_style]
         if self.paired:
             return line
-        share = (difference * line).sum(1) / line.square().sum(1).clamp(min=1e-6)
+        classifier, logits = self.autoencoder.classifier, self.style_logits
+        moved = classifier(batch.target) - classifier(batch.source)
+        usual = logits[batch.style] - logits[batch.source_style]
+        contrast = F.one_hot(batch.style, len(means)) - F.one_hot(batch.source_style, len(means))
+        share = (moved * contrast).sum(1) / (usual * contrast).sum(1).clamp(min=1e-3)
         return share.clamp(0, 3)[:, None] * line

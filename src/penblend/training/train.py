@@ -1,6 +1,5 @@
 """From a user's data to a trained model."""
 
-import math
 import os
 import time
 import warnings
@@ -9,17 +8,17 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from penblend.config import Run, Settings
+from penblend.config import Run
 from penblend.data.corpus import Corpus
 from penblend.data.reading import Data, read_corpus
 from penblend.errors import PenblendError, PenblendWarning
 from penblend.models.model import Model
-from penblend.recipes import recipe_settings
 from penblend.storage.folders import check_output, exclusive
-from penblend.training.autoencoder import AutoencoderTraining, Progress
+from penblend.training.autoencoder import AutoencoderTraining
 from penblend.training.checkpoints import find_checkpoint
 from penblend.training.classifier import NGRAM_COURSE, fit_classifier
-from penblend.training.loop import denormals_flushed, seeded
+from penblend.training.design import Design, chosen_design
+from penblend.training.loop import Progress, denormals_flushed, part_way, seeded
 from penblend.training.preparation import prepare, untrained_coder
 
 _DEFAULT_MINUTES = 10
@@ -30,7 +29,8 @@ def train(
     data: Data,
     styles: Iterable[Any] | None = None,
     *,
-    recipe: str = "default",
+    recipe: str | None = None,
+    init: Model | str | os.PathLike[str] | None = None,
     minutes: float | None = None,
     steps: int | None = None,
     seed: int = 0,
@@ -43,12 +43,12 @@ def train(
 
     The call ends within `minutes`, 10 by default; `steps` alone gives a repeatable run.
     With `output`, checkpoints are saved there, and `resume` goes on from the last one.
+    `init` is a model whose vocabulary, network and settings are the starting point.
     """
     return train_since(
         time.monotonic(),
         read_corpus(data, styles),
-        recipe,
-        recipe_settings(recipe, settings),
+        chosen_design(recipe, settings or {}, init),
         Run.parse({"seed": seed, "minutes": minutes, "steps": steps}, "Bad argument"),
         None if output is None else Path(output),
         resume,
@@ -59,8 +59,7 @@ def train(
 def train_since(
     started: float,
     corpus: Corpus,
-    recipe: str,
-    settings: Settings,
+    design: Design,
     run: Run,
     output: Path | None,
     resume: bool,
@@ -73,23 +72,24 @@ def train_since(
         if output:
             check_output(output, resume)
         corpus.check_trainable()
-        minutes = run.minutes or (None if run.steps else _DEFAULT_MINUTES)
-        run = run.model_copy(update={"minutes": minutes, "data": corpus.digest()})
+        recipe, settings, init = design.recipe, design.settings, design.init
+        origins = {"data": corpus.digest(), "init": init.fingerprint if init else ""}
+        run = run.model_copy(update=origins)
         saved = find_checkpoint(output, recipe, settings, run) if output and resume else None
-        done = saved.coder.config.run.progress if saved else 0
-        if saved and done >= 1:
+        if saved and (run := saved.coder.config.run).progress >= 1:
             return Model(saved.coder, saved.metrics)
-        deadline = started + 60 * minutes * (1 - done) if minutes else math.inf
+        deadline = run.deadline(started, _DEFAULT_MINUTES)
+        earlier = saved.coder if saved else init._coder if init else None
         data = prepare(
-            corpus, saved.coder.tokenizer if saved else settings.vocabulary, settings.longest
+            corpus, earlier.tokenizer if earlier else settings.vocabulary, settings.longest
         )
         if saved:
             coder = saved.coder
         else:
             with seeded(run.seed):
                 coder = untrained_coder(corpus, data, recipe, settings, run)
-            now = time.monotonic()
-            soon = now + _CLASSIFIER_SHARE * (deadline - now)
+            design.warm_start(coder.autoencoder)
+            soon = part_way(deadline, _CLASSIFIER_SHARE)
             fit_classifier(coder.autoencoder.classifier, data.train, NGRAM_COURSE, run.seed, soon)
         training = AutoencoderTraining(coder, data, output, deadline)
         if saved:

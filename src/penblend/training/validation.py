@@ -4,9 +4,10 @@ from random import Random
 
 import numpy as np
 import torch
-from sacrebleu.metrics.bleu import BLEU
 
 from penblend.data.noise import Noise
+from penblend.metrics.bleu import corpus_bleu
+from penblend.metrics.words import words
 from penblend.models.coder import BATCH_ROWS, Coder
 from penblend.nn.autoencoder import Autoencoder
 from penblend.training.examples import Examples
@@ -56,13 +57,8 @@ def held_out_scores(coder: Coder, examples: Examples) -> dict[str, float]:
     if not rows:
         return {}
     model, tokens = coder.autoencoder, examples.tokens(rows)
-    decoded = coder.tokenizer.encode(coder.decode(model.encode(tokens)))
-    # BLEU over the tokenizer's words, which also serves scripts that have no spaces.
-    outputs, originals = (
-        [" ".join(str(hash(word)) for word in coder.tokenizer.words(row)) for row in side]
-        for side in (decoded, [examples.rows[row] for row in rows])
-    )
-    bleu = BLEU(tokenize="none", effective_order=True, references=[originals])
+    outputs = list(map(words, coder.decode(model.encode(tokens))))
+    originals = list(map(words, coder.texts(tokens)))
     # Rows decode apart from each other, so shuffling the outputs is shuffling the vectors.
     shuffled = outputs[1:] + outputs[:1]
     right = [
@@ -72,8 +68,8 @@ def held_out_scores(coder: Coder, examples: Examples) -> dict[str, float]:
         for group in groups
     ]
     return {
-        "reconstruction_bleu": round(bleu.corpus_score(outputs, None).score, 2),
-        "shuffled_bleu": round(bleu.corpus_score(shuffled, None).score, 2),
+        "reconstruction_bleu": round(corpus_bleu(outputs, originals), 2),
+        "shuffled_bleu": round(corpus_bleu(shuffled, originals), 2),
         "style_accuracy": round(100 * float(np.mean(right)), 2),
     }
 

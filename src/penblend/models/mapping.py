@@ -1,0 +1,135 @@
+"""A learned mapping over any autoencoder's vectors."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from penblend.codec import Codec, Fingerprinted
+from penblend.config import MappingConfig
+from penblend.data.arguments import check_range, text_list
+from penblend.data.weights import style_index
+from penblend.errors import PenblendError
+from penblend.limits import MAX_STRENGTH
+from penblend.nn.emb2emb import Emb2Emb
+from penblend.nn.fgim import fgim as refine
+from penblend.storage.checked import WEIGHTS, CheckedFolder, with_config
+from penblend.storage.folders import exclusive, is_vacant, replace_files
+from penblend.storage.tensors import assemble, read_tensors, tensor_bytes
+
+Fgim = Literal["classifier", "full"] | None
+
+_BATCH_ROWS = 256
+
+
+class Mapping:
+    """Made by `penblend.fit_mapping` or `Mapping.load`, and bound to the codec that it serves."""
+
+    def __init__(self, codec: Codec, config: MappingConfig, network: Emb2Emb) -> None:
+        self._codec, self._config, self._network = codec, config, network
+
+    @property
+    def styles(self) -> list[str]:
+        return list(self._config.styles)
+
+    def rewrite(
+        self,
+        texts: str | Iterable[str],
+        to: str | None = None,
+        *,
+        strength: float = 1,
+        fgim: Fgim = None,
+    ) -> list[str]:
+        """Decode(Map(Encode(text))), with no checks. `strength` scales the move."""
+        check_range("strength", strength, 0, MAX_STRENGTH)
+        texts, style = text_list(texts), self._target(to, fgim)
+        if not strength:
+            return texts
+        rewritten = []
+        for start in range(0, len(texts), _BATCH_ROWS):
+            vectors = encoded(self._codec, texts[start : start + _BATCH_ROWS])
+            moved = vectors + strength * self._offsets(vectors, style, fgim)
+            rewritten += self._codec.decode(moved.numpy())
+        return rewritten
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """A folder under a model's `mappings/` is found by `rewrite(mapping=NAME)`."""
+        _fingerprint(self._codec)
+        with exclusive(folder := Path(folder)):
+            if not is_vacant(folder):
+                raise PenblendError(f"{folder} already exists. Remove it, or choose another name.")
+            replace_files(folder, self._files())
+
+    @classmethod
+    def load(cls, folder: str | os.PathLike[str], codec: Codec) -> "Mapping":
+        """Open a saved mapping, if `codec` is the autoencoder that it was fitted to."""
+        checked = CheckedFolder(Path(folder))
+        origin = str(checked.config_path)
+        config = MappingConfig.parse(checked.config, origin)
+        if config.autoencoder != _fingerprint(codec):
+            raise PenblendError(f"{folder} was fitted to another autoencoder. Fit it again.")
+        return cls(
+            codec, config, assemble(lambda: Emb2Emb(config), read_tensors(checked, WEIGHTS), origin)
+        )
+
+    def _files(self) -> dict[str, bytes]:
+        return with_config(
+            self._config.model_dump(), {WEIGHTS: tensor_bytes(self._network.state_dict())}
+        )
+
+    def _target(self, to: str | None, fgim: Fgim) -> int:
+        config = self._config
+        if fgim not in (None, "classifier", "full"):
+            raise PenblendError(f"fgim is {fgim!r}; it must be 'classifier' or 'full'.")
+        if to is None and not config.paired:
+            raise PenblendError(f"Say which style to rewrite to: {', '.join(config.styles)}.")
+        style = 1 if to is None else style_index(to, config.styles)
+        if config.paired and (style != 1 or fgim):
+            raise PenblendError(
+                f"A mapping of pairs only rewrites to {config.styles[1]!r}, and without FGIM."
+            )
+        return style
+
+    @torch.inference_mode(False)
+    def _offsets(self, vectors: Tensor, style: int, fgim: Fgim) -> Tensor:
+        network, to = self._network, torch.full((len(vectors),), style)
+        source = vectors.clone() / network.scale
+        with torch.no_grad():
+            mapped = network.map(source, to)
+
+        def loss(z: Tensor, rows: Tensor) -> Tensor:
+            if fgim == "classifier":
+                return network.style_loss(z, to[rows])
+            parts = network.losses(z, source[rows], to[rows], network.settings.style_weight)
+            return torch.stack(list(parts.values())).sum(0)
+
+        @torch.no_grad()
+        def confidence(z: Tensor, rows: Tensor) -> Tensor:
+            return (-network.style_loss(z, to[rows])).exp()
+
+        if fgim:
+            mapped = refine(mapped, loss, confidence, 1 - network.settings.fgim_threshold)
+        return (mapped - source) * network.scale
+
+
+def encoded(codec: Codec, texts: list[str]) -> Tensor:
+    vectors = torch.from_numpy(np.array(codec.encode(texts), dtype=np.float32))
+    if vectors.shape != (len(texts), codec.dim) or not vectors.isfinite().all():
+        raise PenblendError(
+            f"The codec's encode must give finite numbers of shape ({len(texts)}, {codec.dim}); "
+            f"it gave shape {tuple(vectors.shape)}."
+        )
+    return vectors
+
+
+def _fingerprint(codec: Codec) -> str:
+    if not isinstance(codec, Fingerprinted):
+        raise PenblendError(
+            "To save or load a mapping, its codec needs a `fingerprint`: a string that changes "
+            "whenever the vectors would."
+        )
+    return codec.fingerprint

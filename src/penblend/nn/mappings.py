@@ -1,0 +1,57 @@
+"""Emb2Emb's maps from a sentence vector to another, each told which style is wanted."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+
+class MLP(nn.Module):
+    """U s(W z + b_to). A bias for each style lets one mapping serve them all."""
+
+    def __init__(self, dim: int, width: int, styles: int) -> None:
+        super().__init__()
+        self.inner, self.outer = nn.Linear(dim, width, bias=False), nn.Linear(width, dim)
+        self.wanted = nn.Embedding(styles, width)
+
+    def forward(self, z: Tensor, to: Tensor) -> Tensor:
+        return self.outer(F.selu(self.inner(z) + self.wanted(to)))
+
+
+class OffsetNet(MLP):
+    """z + V s(W z), which starts as the identity."""
+
+    def __init__(self, dim: int, width: int, styles: int) -> None:
+        super().__init__(dim, width, styles)
+        nn.init.zeros_(self.outer.weight)
+        nn.init.zeros_(self.outer.bias)
+
+    def forward(self, z: Tensor, to: Tensor) -> Tensor:
+        return z + super().forward(z, to)
+
+
+class ResNet(OffsetNet):
+    """U s(OffsetNet(z))"""
+
+    def __init__(self, dim: int, width: int, styles: int) -> None:
+        super().__init__(dim, width, styles)
+        self.last = nn.Linear(dim, dim)
+
+    def forward(self, z: Tensor, to: Tensor) -> Tensor:
+        return self.last(F.selu(super().forward(z, to)))
+
+
+class MeanOffset(nn.Module):
+    """z + mean of the target - mean of the source, which is the nearest other style."""
+
+    means: Tensor
+
+    def __init__(self, dim: int, width: int, styles: int) -> None:
+        super().__init__()
+        self.register_buffer("means", torch.zeros(styles, dim))
+
+    def forward(self, z: Tensor, to: Tensor) -> Tensor:
+        distances = torch.cdist(z, self.means).scatter(1, to[:, None], torch.inf)
+        return z + self.means[to] - self.means[distances.argmin(1)]
+
+
+MAPPINGS = {"offsetnet": OffsetNet, "resnet": ResNet, "mlp": MLP, "mean-offset": MeanOffset}

@@ -1,0 +1,71 @@
+"""A corpus encoded once, and batches of its vectors."""
+
+import warnings
+from itertools import compress
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from penblend.codec import Codec
+from penblend.data.corpus import Corpus
+from penblend.errors import PenblendWarning
+from penblend.models.mapping import encoded
+from penblend.models.model import Model
+
+_BATCH_ROWS = 128
+_ENCODING_ROWS = 1024
+_MOST_NUMBERS = 2**28  # 1 GB
+
+
+def encodable(corpus: Corpus, codec: Codec) -> Corpus:
+    """The rows that fit in a penblend model's vector, and whose vectors fit in memory."""
+    room = _MOST_NUMBERS // codec.dim // max(len(corpus.styles), 1)
+    texts = {style: own[:: len(own) // room + 1] for style, own in corpus.texts.items()}
+    if isinstance(codec, Model):
+        fits = {style: list(map(codec._coder.fits, own)) for style, own in texts.items()}
+        if corpus.paired:
+            fits = dict.fromkeys(fits, list(map(all, zip(*fits.values(), strict=True))))
+        texts = {style: list(compress(own, fits[style])) for style, own in texts.items()}
+    if left_out := len(corpus) - len(kept := Corpus(texts, corpus.paired)):
+        message = f"{left_out:,} sentences were left out: too long, or past 1 GB of vectors."
+        warnings.warn(message, PenblendWarning, stacklevel=2)
+    return kept
+
+
+class StoredVectors:
+    """Each style's vectors, divided by `scale`. A batch depends only on the seed and the step."""
+
+    def __init__(self, corpus: Corpus, codec: Codec, seed: int) -> None:
+        self.paired, self.seed = corpus.paired, seed
+        texts = [text for own in corpus.texts.values() for text in own]
+        self.vectors = torch.empty(len(texts), codec.dim)
+        for start in range(0, len(texts), _ENCODING_ROWS):
+            rows = slice(start, start + _ENCODING_ROWS)
+            self.vectors[rows] = encoded(codec, texts[rows])
+        sample = self.vectors[:: len(texts) // 1000 + 1]
+        self.scale = float(sample.abs().amax(1).median()) or 1.0
+        self.vectors /= self.scale
+        self.sizes = np.array([len(own) for own in corpus.texts.values()])
+        self.steps_an_epoch = len(texts) // (1 + self.paired) // _BATCH_ROWS + 1
+
+    def means(self) -> Tensor:
+        return torch.stack([own.mean(0) for own in self.vectors.split(self.sizes.tolist())])
+
+    def labelled(self, step: int) -> tuple[Tensor, Tensor]:
+        """Vectors and their styles, which are drawn evenly."""
+        random = np.random.default_rng([self.seed, step])
+        styles = random.integers(len(self.sizes), size=_BATCH_ROWS)
+        rows = self.sizes.cumsum()[styles] - 1 - random.integers(self.sizes[styles])
+        return self.vectors[rows], torch.from_numpy(styles)
+
+    def moves(self, step: int) -> tuple[Tensor, Tensor, Tensor]:
+        """Sources, what each should stay near, and the style that each should get."""
+        random = np.random.default_rng([self.seed, step, 1])
+        if self.paired:
+            rows = random.integers(self.sizes[0], size=_BATCH_ROWS)
+            to = torch.ones(_BATCH_ROWS, dtype=torch.long)
+            return self.vectors[rows], self.vectors[rows + self.sizes[0]], to
+        sources, styles = self.labelled(step)
+        ahead = torch.from_numpy(random.integers(1, len(self.sizes), size=_BATCH_ROWS))
+        return sources, sources, (styles + ahead) % len(self.sizes)

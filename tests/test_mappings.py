@@ -1,0 +1,181 @@
+import json
+import runpy
+import shutil
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+from toy import SMALL, SMALL_SLOTS, reviews, styles_in
+
+import penblend
+from penblend import PenblendError
+from penblend.config import MappingConfig, MappingSettings
+from penblend.nn.emb2emb import Emb2Emb
+from penblend.nn.fgim import fgim
+from penblend.nn.mappings import OffsetNet
+
+EXAMPLE = SimpleNamespace(
+    **runpy.run_path(str(Path(__file__).parents[1] / "examples/word_codec.py"))
+)
+PAIRS = list(EXAMPLE.archaic_pairs())
+TRAIN, (SOURCES, TARGETS) = (
+    [p for p in PAIRS if p not in PAIRS[::11]],
+    zip(*PAIRS[::11], strict=True),
+)
+CODEC = EXAMPLE.WordCodec([text for pair in PAIRS for text in pair])
+
+
+def share_positive(texts):
+    return np.mean([styles_in(text) == {"positive"} for text in texts])
+
+
+@pytest.fixture(scope="module")
+def mapped_folder(model_folder, reviews_csv, tmp_path_factory):
+    folder = shutil.copytree(model_folder, tmp_path_factory.mktemp("mapped") / "model")
+    mapping = penblend.fit_mapping(penblend.load(folder), reviews_csv, steps=150)
+    mapping.save(folder / "mappings" / "flip")
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings"),
+    [
+        ("offsetnet", {}),
+        ("offsetnet", {"distance": "l2", "adversarial": 0}),
+        ("resnet", {}),
+        ("mlp", {}),
+    ],
+    ids=str,
+)
+def test_pairs_over_a_codec_from_outside(kind, settings):
+    mapping = penblend.fit_mapping(CODEC, TRAIN, kind=kind, steps=200, settings=settings)
+    assert mapping.rewrite(SOURCES) == list(TARGETS)
+    assert mapping.rewrite(SOURCES, strength=0) == list(SOURCES)
+
+
+def test_one_mapping_serves_several_styles():
+    rows = [
+        (f"{colour} thing{n}", colour) for colour in ("red", "green", "blue") for n in range(40)
+    ]
+    codec = EXAMPLE.WordCodec([text for text, _ in rows])
+    for kind in "offsetnet", "mean-offset":
+        mapping = penblend.fit_mapping(codec, *zip(*rows, strict=True), kind=kind, steps=200)
+        assert [mapping.rewrite("red thing7", to)[0] for to in ("green", "blue")] == [
+            "green thing7",
+            "blue thing7",
+        ]
+
+
+@pytest.mark.parametrize(
+    "flags", [[], ["--plain"], ["--fgim"], ["--fgim", "--fgim-loss=full"]], ids=str
+)
+def test_a_saved_mapping_rewrites_over_the_default_network(
+    cli, mapped_folder, unseen_negatives, flags
+):
+    outcome = cli(
+        "rewrite", mapped_folder, "--mapping=flip", "--to=positive", *flags, *unseen_negatives
+    )
+    assert share_positive(outcome.lines) >= 0.9
+
+
+@pytest.mark.filterwarnings("ignore::penblend.PenblendWarning")
+def test_over_the_papers_autoencoder_which_sees_no_labels(
+    cli, tmp_path, reviews_csv, unseen_negatives
+):
+    texts = [text for text, _ in reviews(600)]
+    penblend.train(
+        texts,
+        recipe="dae",
+        steps=700,
+        settings=SMALL | {"latent": 32, "learning_rate": 0.015},
+        output=tmp_path / "m",
+    )
+    before = (tmp_path / "m" / "model.safetensors").read_bytes()
+    assert cli("map", tmp_path / "m", reviews_csv, "--name", "flip", "--steps", 200).status == 0
+    outcome = cli(
+        "rewrite", tmp_path / "m", "--mapping=flip", "--to=positive", "--plain", *unseen_negatives
+    )
+    assert share_positive(outcome.lines) >= 0.8
+    assert (tmp_path / "m" / "model.safetensors").read_bytes() == before
+    assert json.loads(cli("inspect", tmp_path / "m", "--json").out)["mappings"] == ["flip"]
+    assert "already" in cli("map", tmp_path / "m", reviews_csv, "--name", "flip").err
+
+
+def test_fgim_takes_the_smallest_step_that_finishes_whatever_the_batch():
+    def refined(start):
+        return fgim(start, lambda z, rows: -z[:, 0], lambda z, rows: z[:, 0], goal=0.95)
+
+    start = torch.tensor([[2.0], [0.0], [-20.5], [-1e6]])
+    assert refined(start)[:, 0].tolist() == pytest.approx([2, 1, 1.5, -1e6 + 3000])
+    assert torch.equal(refined(start), torch.cat([refined(row[None]) for row in start]))
+
+
+def test_offsetnet_starts_as_the_identity():
+    z = torch.randn(3, 5)
+    assert torch.equal(OffsetNet(5, 5, 2)(z, torch.tensor([0, 1, 0])), z)
+
+
+def test_each_adversary_trains_only_its_own_weights():
+    network = Emb2Emb(
+        MappingConfig(
+            settings=MappingSettings(), styles=("a", "b"), paired=True, dim=4, autoencoder=""
+        )
+    )
+    z, to = torch.randn(8, 4), torch.ones(8).long()
+
+    def reached(loss):
+        network.zero_grad()
+        loss.sum().backward()
+        return {name.split(".")[0] for name, p in network.named_parameters() if p.grad is not None}
+
+    assert reached(network.losses(network.map(z, to), z, to, 0)["adversarial"]) == {"map"}
+    assert reached(network.discriminator_loss(z, network.map(z, to))) == {"discriminator"}
+
+
+def test_mappings_travel_with_their_model_and_refuse_another(
+    mapped_folder, unseen_negatives, tmp_path
+):
+    penblend.load(mapped_folder).save(tmp_path / "copy")
+    results = penblend.load(tmp_path / "copy").rewrite(unseen_negatives, "positive", mapping="flip")
+    assert share_positive(result.text for result in results) >= 0.9
+    with pytest.raises(PenblendError, match="another autoencoder"):
+        penblend.Mapping.load(mapped_folder / "mappings" / "flip", CODEC)
+
+
+def test_mistakes(mapped_folder, model, tmp_path, cli, reviews_csv):
+    bare = SimpleNamespace(dim=CODEC.dim, encode=CODEC.encode, decode=CODEC.decode)
+    mapping = penblend.fit_mapping(bare, TRAIN, kind="mean-offset")
+    for call, cause in [
+        (lambda: mapping.save(tmp_path / "m"), "needs a `fingerprint`"),
+        (lambda: mapping.rewrite(SOURCES, "source"), "only rewrites to 'target'"),
+        (lambda: penblend.fit_mapping(object(), TRAIN), "needs `dim`"),
+        (lambda: penblend.fit_mapping(SimpleNamespace(**vars(bare) | {"dim": 3}), TRAIN), "shape"),
+        (
+            lambda: penblend.fit_mapping(CODEC, [source for source, _ in TRAIN]),
+            "two or more styles",
+        ),
+        (lambda: penblend.load(mapped_folder).rewrite("a", "positive", mapping="x"), "has: flip"),
+        (lambda: model.rewrite("a", "positive", fgim="full"), "needs a mapping"),
+    ]:
+        with pytest.raises(PenblendError, match=cause):
+            call()
+    assert "letters, digits" in cli("map", mapped_folder, reviews_csv, "--name", "../out").err
+
+
+def test_pretraining_on_unlabelled_text_gives_styles_a_head_start(tmp_path):
+    texts, styles = zip(*reviews(600), strict=True)
+    penblend.train(texts, steps=150, settings=SMALL_SLOTS, output=tmp_path / "m")
+
+    def first_loss(**options):
+        seen = []
+        model = penblend.train(
+            texts[:60], styles[:60], steps=20, on_progress=seen.append, **options
+        )
+        assert model.styles == ["negative", "positive"]
+        return seen[0].losses["tokens"]
+
+    assert first_loss(init=tmp_path / "m") < first_loss(settings=SMALL_SLOTS) / 2
+    with pytest.raises(PenblendError, match="sizes"):
+        first_loss(init=tmp_path / "m", settings={"hidden": 20})
