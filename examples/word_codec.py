@@ -48,6 +48,6 @@ if __name__ == "__main__":
     pairs = list(archaic_pairs())
     unseen = pairs[::50]
     codec = WordCodec([text for pair in pairs for text in pair])
-    mapping = penblend.fit_mapping(codec, [pair for pair in pairs if pair not in unseen], steps=300)
+    mapping = penblend.fit_mapping(codec, [pair for pair in pairs if pair not in unseen], steps=600)
     for source, _ in unseen:
         print(source, "->", *mapping.rewrite(source))

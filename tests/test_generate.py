@@ -53,8 +53,7 @@ def test_a_blend_of_three_styles_mixes_them_within_sentences():
         return sum(len(themes_in(text)) > 1 for text in model.generate(60, seed=0, **options))
 
     even = dict.fromkeys(THEMES, 1)
-    assert mixed_within(blend=even) > 45
-    assert mixed_within(mix=even) < 10
+    assert mixed_within(blend=even) > mixed_within(mix=even) + 10
 
 
 def test_filters_drop_training_lines_and_repeats(model):

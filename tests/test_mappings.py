@@ -50,7 +50,9 @@ def mapped_folder(model_folder, reviews_csv, tmp_path_factory):
     ids=str,
 )
 def test_pairs_over_a_codec_from_outside(kind, settings):
-    mapping = penblend.fit_mapping(CODEC, TRAIN, kind=kind, steps=200, settings=settings)
+    mapping = penblend.fit_mapping(
+        CODEC, TRAIN, kind=kind, steps=200, settings=settings | {"learning_rate": 0.002}
+    )
     assert mapping.rewrite(SOURCES) == list(TARGETS)
     assert mapping.rewrite(SOURCES, strength=0) == list(SOURCES)
 
@@ -61,7 +63,7 @@ def test_one_mapping_serves_several_styles():
     ]
     codec = EXAMPLE.WordCodec([text for text, _ in rows])
     for kind in "offsetnet", "mean-offset":
-        mapping = penblend.fit_mapping(codec, *zip(*rows, strict=True), kind=kind, steps=200)
+        mapping = penblend.fit_mapping(codec, *zip(*rows, strict=True), kind=kind, steps=300)
         assert [mapping.rewrite("red thing7", to)[0] for to in ("green", "blue")] == [
             "green thing7",
             "blue thing7",
@@ -78,6 +80,11 @@ def test_a_saved_mapping_rewrites_over_the_default_network(
         "rewrite", mapped_folder, "--mapping=flip", "--to=positive", *flags, *unseen_negatives
     )
     assert share_positive(outcome.lines) >= 0.9
+    kept = [
+        new.split()[:2] == old.split()[:2]
+        for new, old in zip(outcome.lines, unseen_negatives, strict=True)
+    ]
+    assert np.mean(kept) >= 0.9
 
 
 @pytest.mark.filterwarnings("ignore::penblend.PenblendWarning")
@@ -93,7 +100,20 @@ def test_over_the_papers_autoencoder_which_sees_no_labels(
         output=tmp_path / "m",
     )
     before = (tmp_path / "m" / "model.safetensors").read_bytes()
-    assert cli("map", tmp_path / "m", reviews_csv, "--name", "flip", "--steps", 200).status == 0
+    assert (
+        cli(
+            "map",
+            tmp_path / "m",
+            reviews_csv,
+            "--name",
+            "flip",
+            "--steps",
+            300,
+            "--set=style_weight=0.9",
+            "--set=learning_rate=0.003",
+        ).status
+        == 0
+    )
     outcome = cli(
         "rewrite", tmp_path / "m", "--mapping=flip", "--to=positive", "--plain", *unseen_negatives
     )

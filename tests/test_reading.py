@@ -106,7 +106,7 @@ def test_quotes_and_brackets_in_every_line_of_a_tsv_are_kept(tmp_path, form):
 
 
 def test_labels_stay_text_and_merge_by_case_and_spaces(tmp_path):
-    labels = ["yes", "NA", "007", "../a/b", "Pos", "pos ", "pos", "pos"] * 3
+    labels = ["yes", "NA", "007", "../a/b", "Pos", "pos ", "pos", "pos", "ｐｏｓ"] * 3
     path = write_csv(tmp_path / "a.csv", [(t, s) for (t, _), s in zip(ROWS, labels, strict=False)])
     assert read_corpus(path).styles == ["../a/b", "007", "NA", "pos", "yes"]
 
@@ -153,6 +153,11 @@ def test_a_folder_of_books(tmp_path):
     assert len(read_corpus(tmp_path, layout=Layout(lines="single")).texts["essayist"]) == 2
 
 
+def test_pair_columns_in_capitals_give_the_usual_styles(tmp_path):
+    path = write_csv(tmp_path / "a.csv", [("b", "a")], header=("TARGET", " Source"))
+    assert read_corpus(path).texts == {"source": ["a"], "target": ["b"]}
+
+
 def test_parallel_files(tmp_path):
     lines_file(tmp_path / "source.txt", ["a b", "", "c d"])
     lines_file(tmp_path / "target.txt", ["A B", "lost", "C D"])
@@ -180,6 +185,7 @@ BODY = [f"{text},{style}" for text, style in reviews(30)]
         ("a.csv", ["text,style", *BODY, "Well, no quotes,positive"], "'Well' has 3 cells"),
         ("a.csv", ["text,style", '"Open, and so on,positive', *BODY], "line 2: a quotation mark"),
         ("a.jsonl", ['{"text": "a"}', '{"text": '], "line 2: this is not valid JSON"),
+        ("a.csv", ["text,style", ",a", ",b"], "skipped 2 rows with no text"),
         ("a.jsonl", ["7"], "expected an object"),
         ("a.txt", ["x" * 10_000_000], "Line 1 .* limit of 1,000,000"),
         ("a.xlsx", ["text"], "not a readable workbook"),

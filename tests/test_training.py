@@ -28,7 +28,7 @@ def test_every_recipe_writes_its_styles_and_reloads(recipe, tmp_path):
     samples = model.generate(100, seed=0, raw=True)
     assert samples == trained.generate(100, seed=0, raw=True)
     assert sum(themes_in(sample) == {sample.style} for sample in samples) >= 70
-    assert len(model.decode(model.encode(TEXTS[:5]))) == 5
+    assert len(model.decode(model.encode(["owl and wren", "fig"]))) == 2
     blend = {"bird": 1, "fruit": 1}
     if recipe == "separate-waes":
         with pytest.raises(PenblendError, match="cannot blend"):

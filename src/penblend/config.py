@@ -140,10 +140,10 @@ class MappingSettings(Validated):
     kind: Literal["offsetnet", "resnet", "mlp", "mean-offset"] = "offsetnet"
     width: Size = 512
     distance: Literal["cosine", "l2"] = "cosine"
-    style_weight: Share = 0.9
+    style_weight: Share = 0.5
     adversarial: Weight = 0.008
     classifier_noise: Weight = 0.5
-    learning_rate: float = Field(default=1e-3, gt=0)
+    learning_rate: float = Field(default=3e-4, gt=0)
     fgim_threshold: Share = 0.001
 
 

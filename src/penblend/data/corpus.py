@@ -24,7 +24,7 @@ def tidy(text: str) -> str:
 
 def style_key(name: str) -> str:
     """Names that differ only by case or spaces are one style."""
-    return tidy(name).casefold()
+    return unicodedata.normalize("NFKC", tidy(name)).casefold()
 
 
 def sentence_hash(text: str) -> int:
@@ -74,9 +74,10 @@ class Corpus:
 
     def check_trainable(self) -> None:
         if len(self) < MIN_SENTENCES:
+            skipped = "".join(f", and skipped {n} {why}" for why, n in self.skipped.most_common(1))
             raise PenblendError(
-                f"Found {len(self)} sentences. Training needs at least {MIN_SENTENCES}, and "
-                "thousands for good results."
+                f"Found {len(self)} sentences{skipped}. Training needs at least {MIN_SENTENCES}, "
+                "and thousands for good results."
             )
         sizes = {style: len(set(own)) for style, own in self.texts.items()}
         if small := [f"{s!r} has {n}" for s, n in sizes.items() if n < MIN_SENTENCES_A_STYLE]:

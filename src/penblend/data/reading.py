@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from penblend.data.columns import pair_columns, style_column, text_column
-from penblend.data.corpus import UNLABELLED, Corpus
+from penblend.data.corpus import PAIR_STYLES, UNLABELLED, Corpus, style_key, tidy
 from penblend.data.folders import read_folder
 from penblend.data.layout import GUESS, Layout
 from penblend.data.prose import sentences
@@ -55,7 +55,9 @@ def _of_table(table: Table, layout: Layout) -> Corpus:
         raise PenblendError(f"{table.origin} has a header and no rows. It needs sentences.")
     if pair := pair_columns(table, layout):
         source, target = (table.names[index] for index in pair)
-        corpus = Corpus.of_pairs(zip(*map(table.column, pair), strict=True), (source, target))
+        usual = (style_key(source), style_key(target)) == PAIR_STYLES
+        names = PAIR_STYLES if usual else (tidy(source), tidy(target))
+        corpus = Corpus.of_pairs(zip(*map(table.column, pair), strict=True), names)
         corpus.columns = {"source": source, "target": target}
     else:
         text = text_column(table, layout)

@@ -112,7 +112,9 @@ class Mapping:
             return (-network.style_loss(z, to[rows])).exp()
 
         if fgim:
-            mapped = refine(mapped, loss, confidence, 1 - network.settings.fgim_threshold)
+            mapped = refine(
+                mapped, loss, confidence, 1 - network.settings.fgim_threshold, network.spread
+            )
         return (mapped - source) * network.scale
 
 

@@ -10,6 +10,7 @@ from penblend.models.coder import Coder
 from penblend.models.generator import loops
 
 _FAITHFUL = 0.8  # the share of characters that a reconstruction must have in common
+_SPARE_CHARACTERS = 30
 
 
 def unreconstructed(coder: Coder, sources: Sequence[str], vectors: Tensor) -> list[bool]:
@@ -27,6 +28,7 @@ def fault(source: str, candidate: str, protected: Protected) -> str:
         return f"the rewrite would lose a protected term: {lost[0]}"
     if (
         not any(map(str.isalpha, candidate))
+        or len(candidate) > 2 * len(source) + _SPARE_CHARACTERS
         or candidate.count("\ufffd") > source.count("\ufffd")
         or (loops(candidate) and not loops(source))
     ):

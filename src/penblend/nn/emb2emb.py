@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from penblend.config import MappingConfig
 from penblend.nn.frozen import frozen_call
-from penblend.nn.mappings import MAPPINGS
+from penblend.nn.mappings import MAPPINGS, OffsetNet
 
 _CLASSIFIER_WIDTH, _DISCRIMINATOR_WIDTH = 512, 300
 
@@ -31,12 +31,14 @@ class Emb2Emb(nn.Module):
     """Works on vectors divided by `scale`, which bounds them by about 1, as the paper's were."""
 
     scale: Tensor
+    spread: Tensor
 
     def __init__(self, config: MappingConfig) -> None:
         super().__init__()
         self.settings = settings = config.settings
         dim, styles, hidden = config.dim, len(config.styles), _DISCRIMINATOR_WIDTH
         self.register_buffer("scale", torch.ones(()))
+        self.register_buffer("spread", torch.ones(dim))
         self.map = MAPPINGS[settings.kind](dim, min(dim, settings.width), styles)
         self.classifier = LatentClassifier(dim, styles, settings.classifier_noise)
         self.discriminator = nn.Sequential(
@@ -47,7 +49,20 @@ class Emb2Emb(nn.Module):
             nn.Linear(hidden, 1),
         )
 
+    def calibrate(self, scale: float, sample: Tensor) -> None:
+        """Numbers that hardly vary in real vectors may hardly move.
+
+        The classifier has stray weights on them, and they are otherwise the cheapest way to fool it.
+        """
+        self.scale.fill_(scale)
+        deviations = sample.std(0)
+        self.spread.copy_((deviations / deviations.max().clamp(min=1e-12)).clamp(min=0.01))
+        if isinstance(self.map, OffsetNet):
+            self.map.spread.copy_(self.spread)
+
     def distance(self, mapped: Tensor, wanted: Tensor) -> Tensor:
+        """In units of `spread`, or a changed word would cost less than a changed style."""
+        mapped, wanted = mapped / self.spread, wanted / self.spread
         if self.settings.distance == "l2":
             return (mapped - wanted).square().sum(1)
         return 1 - F.cosine_similarity(mapped, wanted)

@@ -12,10 +12,13 @@ RowWise = Callable[[Tensor, Tensor], Tensor]  # (vectors [N, dim], their rows of
 
 
 @torch.inference_mode(False)
-def fgim(start: Tensor, loss: RowWise, confidence: RowWise, goal: float) -> Tensor:
+def fgim(
+    start: Tensor, loss: RowWise, confidence: RowWise, goal: float, spread: Tensor | float = 1
+) -> Tensor:
     """For each row, the copy with the smallest step that reached `goal`, or else the surest.
 
     Losses are summed, not averaged, so that a row's path does not depend on its batch.
+    Steps are taken in units of each number's `spread`.
     """
     answer, best = start.clone(), torch.full((len(start),), -torch.inf)
     for size in STEP_SIZES:
@@ -30,5 +33,5 @@ def fgim(start: Tensor, loss: RowWise, confidence: RowWise, goal: float) -> Tens
                 break
             with torch.enable_grad():
                 (gradient,) = torch.autograd.grad(loss(z.requires_grad_(), rows).sum(), z)
-            z = z.detach() - size * gradient
+            z = z.detach() - size * spread**2 * gradient
     return answer

@@ -18,15 +18,18 @@ class MLP(nn.Module):
 
 
 class OffsetNet(MLP):
-    """z + V s(W z), which starts as the identity."""
+    """z + V s(W z), which starts as the identity. It moves each number by its `spread`."""
+
+    spread: Tensor
 
     def __init__(self, dim: int, width: int, styles: int) -> None:
         super().__init__(dim, width, styles)
         nn.init.zeros_(self.outer.weight)
         nn.init.zeros_(self.outer.bias)
+        self.register_buffer("spread", torch.ones(dim))
 
     def forward(self, z: Tensor, to: Tensor) -> Tensor:
-        return z + super().forward(z, to)
+        return z + self.spread * super().forward(z, to)
 
 
 class ResNet(OffsetNet):

@@ -106,7 +106,7 @@ def fit_mapping_since(
     train, validation = hold_out(corpus)
     with seeded(run.seed), denormals_flushed():
         vectors, network = StoredVectors(train, codec, run.seed), Emb2Emb(config)
-        network.scale.fill_(vectors.scale)
+        network.calibrate(vectors.scale, vectors.vectors)
         network.discriminator.requires_grad_(settings.adversarial > 0)
         mapping = Mapping(codec, config, network)
         if not corpus.paired:

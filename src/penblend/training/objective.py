@@ -33,11 +33,11 @@ class Objective(nn.Module):
         super().__init__()
         self.style_logits = style_logits
         self.autoencoder, self.paired, self.heads = autoencoder, paired, heads
-        settings, styles = autoencoder.settings, len(autoencoder.prior.gaussians)
+        settings = autoencoder.settings
         # The model's own Gaussians are refitted at each checkpoint, so they cannot be this target.
         self.standard = None
         if settings.prior == "standard":
-            self.standard = StylePrior(styles, settings.latent, trainable=False)
+            self.standard = StylePrior(1, settings.latent, trainable=False)
 
     def forward(self, batch: Batch, progress: float) -> dict[str, Tensor]:
         model, settings = self.autoencoder, self.autoencoder.settings
@@ -68,14 +68,10 @@ class Objective(nn.Module):
             )
             losses["edits"] = _EDIT_WEIGHT * edits / real.sum()
 
-        posterior = Posterior(
-            mean,
-            log_std,
-            mean + noise,
-            batch.style,
-            self.standard or model.prior,
-            int(real.sum()) / len(real),
-        )
+        # N(0, I) is for all styles together: holding each to it would erase the style.
+        groups = batch.style if self.standard is None else torch.zeros_like(batch.style)
+        prior, length = self.standard or model.prior, int(real.sum()) / len(real)
+        posterior = Posterior(mean, log_std, mean + noise, groups, prior, length)
         for name, penalty in PENALTIES.items():
             if weight := getattr(settings, name):
                 losses[name] = weight * (annealed if name == "kl" else 1) * penalty(posterior)
