@@ -1,4 +1,4 @@
-"""Train the default recipe on yelp, mnli and kjv_web, and write its outputs for scoring."""
+"""Train the default recipe on three data sets and gmm-wae on mnli, and write outputs to score."""
 
 import json
 from itertools import combinations
@@ -22,11 +22,21 @@ def yelp(args):
         write(args.out / f"yelp-{name}.txt", (result.text for result in results))
 
 
+def write_pools(model, folder, pool):
+    for styles in [*zip(model.styles), *combinations(model.styles, 2)]:
+        samples = model.generate(pool, blend=dict.fromkeys(styles, 1), seed=0)
+        write(folder / f"{'+'.join(styles)}.txt", samples)
+
+
+def gmm_wae(args):
+    train, folder = args.data / "mnli/train", args.out / "mnli-gmm-wae"
+    model = trained(train, folder, args.minutes, "--recipe=gmm-wae")
+    write_pools(model, args.out / "gmm-wae-samples", args.pool)
+
+
 def mnli(args):
     model = trained(args.data / "mnli/train", args.out / "mnli-default", args.minutes)
-    for styles in [*zip(model.styles), *combinations(model.styles, 2)]:
-        samples = model.generate(args.pool, blend=dict.fromkeys(styles, 1), seed=0)
-        write(args.out / "mnli-samples" / f"{'+'.join(styles)}.txt", samples)
+    write_pools(model, args.out / "mnli-samples", args.pool)
     for style in model.styles:
         samples = model.generate(args.pool, style=style, seed=0, temperature=VARIED_TEMPERATURE)
         write(args.out / "mnli-varied" / f"{style}.txt", samples)
@@ -43,7 +53,7 @@ def kjv_web(args):
 
 
 if __name__ == "__main__":
-    tasks = {task.__name__: task for task in (yelp, mnli, kjv_web)}
+    tasks = {task.__name__: task for task in (yelp, mnli, kjv_web, gmm_wae)}
     arguments = parser(__doc__, minutes=10)
     arguments.add_argument("--only", nargs="+", choices=tasks, default=list(tasks))
     arguments.add_argument("--dev", action="store_true", help="rewrite the tuning sets")

@@ -6,7 +6,7 @@ from toy import SMALL_SLOTS, THEMES, reviews, styles_in, themed, themes_in
 
 import penblend
 from penblend import PenblendError, PenblendWarning
-from penblend.models.generator import loops
+from penblend.metrics.loops import loops
 
 
 @pytest.mark.parametrize(

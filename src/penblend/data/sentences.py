@@ -1,9 +1,11 @@
 """Cutting text into sentences, and sentences into pieces short enough, with nothing lost."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import sentencex
+
+Span = tuple[int, int]
 
 # From the best place to cut to the worst
 _BREAKS = [
@@ -11,7 +13,7 @@ _BREAKS = [
 ]
 
 
-def sentence_spans(text: str) -> list[tuple[int, int]]:
+def sentence_spans(text: str) -> list[Span]:
     """Where each sentence starts and ends; only white space lies between them."""
     spans, position = [], 0
     for piece in sentencex.segment("en", text):
@@ -22,15 +24,13 @@ def sentence_spans(text: str) -> list[tuple[int, int]]:
     return spans
 
 
-def trimmed(text: str, start: int, end: int) -> tuple[int, int]:
+def trimmed(text: str, start: int, end: int) -> Span:
     piece = text[start:end]
     start += len(piece) - len(piece.lstrip())
     return start, start + len(piece.strip())
 
 
-def fitting_spans(
-    text: str, span: tuple[int, int], fits: Callable[[str], bool]
-) -> list[tuple[int, int]]:
+def fitting_spans(text: str, span: Span, fits: Callable[[str], bool]) -> list[Span]:
     """Halve the span at its best break until every piece fits."""
     start, end = span
     if end - start < 2 or fits(text[start:end]):
@@ -43,3 +43,11 @@ def fitting_spans(
             break
     halves = trimmed(text, start, cut), trimmed(text, cut, end)
     return [piece for half in halves for piece in fitting_spans(text, half, fits)]
+
+
+def spliced(text: str, spans: Sequence[Span], replacements: Sequence[str]) -> str:
+    parts, position = [], 0
+    for (start, end), replacement in zip(spans, replacements, strict=True):
+        parts += [text[position:start], replacement]
+        position = end
+    return "".join([*parts, text[position:]])

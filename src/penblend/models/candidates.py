@@ -12,7 +12,7 @@ from penblend.nn.edit_search import KEPT, SEALED, edit, read_content
 from penblend.nn.networks import SlotNetwork
 
 # Candidates take these multiples of the strength in turn: once greedily, then by sampling.
-_STRETCHES = (1, 0.75, 1.3, 0.55)
+_STRETCHES = (1, 0.7, 0.45, 1.3)
 _DRAWS = 64
 
 

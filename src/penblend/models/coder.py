@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from penblend.config import ModelConfig
+from penblend.data.sentences import Span, fitting_spans, sentence_spans, trimmed
 from penblend.data.tokenizer import END, Tokenizer
 from penblend.nn.autoencoder import Autoencoder
 from penblend.nn.edit_search import edit, read_content
@@ -46,6 +47,13 @@ class Coder:
 
     def fits(self, text: str) -> bool:
         return self.tokenizer.count(text) <= self.config.max_tokens
+
+    def spans(self, text: str, by_sentence: bool) -> list[Span]:
+        """Pieces of `text` that each fit in a vector, with only white space between them."""
+        if not text.strip():
+            return []
+        spans = sentence_spans(text) if by_sentence else [trimmed(text, 0, len(text))]
+        return [piece for span in spans for piece in fitting_spans(text, span, self.fits)]
 
     def texts(self, tokens: Tensor) -> list[str]:
         """One line each, whatever the decoder wrote."""

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Self
@@ -11,12 +11,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from penblend.config import ModelConfig
 from penblend.data.arguments import check_range
 from penblend.data.corpus import sentence_hash
 from penblend.data.tokenizer import END
+from penblend.data.weights import apportion, normalised
 from penblend.errors import PenblendError
 from penblend.limits import MAX_CANDIDATES
-from penblend.metrics.words import words
+from penblend.metrics.loops import loops
 from penblend.models.coder import Coder, Decoding
 
 _BATCH_ROWS = 1024
@@ -49,6 +51,30 @@ def chosen_decoding(
         temperature = usual or float(top_p < 1)
     check_range("temperature", temperature, 0, 10)
     return Decoding(temperature, top_p, beam, random)
+
+
+def planned_orders(
+    config: ModelConfig,
+    n: int,
+    style: str | None,
+    blend: Mapping[str, float] | None,
+    mix: Mapping[str, float] | None,
+) -> list[tuple[int, list[float]]]:
+    """How many sentences to write at which weights."""
+    styles = config.styles
+    if sum(choice is not None for choice in (style, blend, mix)) > 1:
+        raise PenblendError("Give only one of style, blend and mix.")
+    if blend is not None:
+        weights = normalised(blend, styles)
+        if max(weights) < 1 and config.settings.labels == "separate":
+            raise PenblendError(
+                "This model has a network for each style, so it cannot blend. Use mix."
+            )
+        return [(n, weights)]
+    if mix is None:
+        mix = dict.fromkeys(styles if style is None else [style], 1)
+    counts = apportion(n, normalised(mix, styles))
+    return [(k, normalised({name: 1}, styles)) for name, k in zip(styles, counts, strict=True) if k]
 
 
 @dataclass
@@ -120,15 +146,3 @@ class Generator:
             return "copied from the training data"
         self.written.add(code)
         return None
-
-
-def loops(text: str) -> bool:
-    """Whether a word or two comes three times running, or a longer phrase twice."""
-    units = words(text.replace("-", " - "))
-    for period in range(1, min(len(units) // 2, 12) + 1):
-        run = 0
-        for unit, later in zip(units, units[period:], strict=False):
-            run = run + 1 if unit == later else 0
-            if run >= period * (2 if period < 3 else 1):
-                return True
-    return False

@@ -15,16 +15,17 @@ from numpy.typing import ArrayLike
 from penblend.codec import Vectors
 from penblend.data.arguments import check_range, check_seed, text_list
 from penblend.data.protected import Protected
-from penblend.data.weights import apportion, describe_weights, normalised, style_index
+from penblend.data.sentences import spliced
+from penblend.data.weights import describe_weights, style_index
 from penblend.errors import PenblendError, PenblendWarning
 from penblend.limits import MAX_CANDIDATES, MAX_SAMPLES, MAX_STRENGTH
 from penblend.models.candidates import Search
 from penblend.models.coder import BATCH_ROWS, Coder
 from penblend.models.files import model_files, read_coder, read_metrics
-from penblend.models.generator import Generator, Sample, chosen_decoding
+from penblend.models.generator import Generator, Sample, chosen_decoding, planned_orders
 from penblend.models.mapping import Fgim
 from penblend.models.mapping import Mapping as LearnedMapping
-from penblend.models.rewriter import MappedMove, Rewrite, Rewriter, StyleMove, model_spans, spliced
+from penblend.models.rewriter import MappedMove, Rewrite, Rewriter, StyleMove
 from penblend.storage.checked import MAPPINGS, CheckedFolder
 from penblend.storage.folders import exclusive, is_vacant, replace_files
 from penblend.storage.tensors import tensor_bytes
@@ -105,7 +106,7 @@ class Model:
     def reconstruct(self, texts: str | Iterable[str]) -> list[str]:
         """Each text through the vector and back; a long one piece by piece."""
         texts = text_list(texts)
-        spans = [model_spans(self._coder, text, by_sentence=False) for text in texts]
+        spans = [self._coder.spans(text, by_sentence=False) for text in texts]
         pieces = [text[a:b] for text, own in zip(texts, spans, strict=True) for a, b in own]
         decoded = (
             text
@@ -149,7 +150,7 @@ class Model:
         check_seed(seed := secrets.randbits(32) if seed is None else seed)
         random = torch.Generator().manual_seed(int(seed))
         decoding = chosen_decoding(settings.temperature, temperature, top_p, beam, random)
-        orders = self._orders(n, style, blend, mix)
+        orders = planned_orders(self._coder.config, n, style, blend, mix)
         generator = Generator(
             self._coder, decoding, independent, not raw, settings.select and not raw
         )
@@ -166,32 +167,7 @@ class Model:
                 PenblendWarning,
                 stacklevel=3,
             )
-        return [samples[place] for place in torch.randperm(len(samples), generator=random)]
-
-    def _orders(
-        self,
-        n: int,
-        style: str | None,
-        blend: Mapping[str, float] | None,
-        mix: Mapping[str, float] | None,
-    ) -> list[tuple[int, list[float]]]:
-        """How many sentences to write at which weights."""
-        styles = self.styles
-        if sum(choice is not None for choice in (style, blend, mix)) > 1:
-            raise PenblendError("Give only one of style, blend and mix.")
-        if blend is not None:
-            weights = normalised(blend, styles)
-            if max(weights) < 1 and self._coder.config.settings.labels == "separate":
-                raise PenblendError(
-                    "This model has a network for each style, so it cannot blend. Use mix."
-                )
-            return [(n, weights)]
-        if mix is None:
-            mix = dict.fromkeys(styles if style is None else [style], 1)
-        counts = apportion(n, normalised(mix, styles))
-        return [
-            (k, normalised({name: 1}, styles)) for name, k in zip(styles, counts, strict=True) if k
-        ]
+        return [samples[place] for place in torch.randperm(len(samples), generator=random).tolist()]
 
     @torch.inference_mode()
     def rewrite(
@@ -233,10 +209,8 @@ class Model:
         else:
             learned = self._mapping(mapping)
             move = partial(learned._offsets, style=learned._target(to, fgim), fgim=fgim)
-        search, protected = (
-            Search(strength, candidates, guidance),
-            None if plain else Protected(keep),
-        )
+        search = Search(strength, candidates, guidance)
+        protected = None if plain else Protected(keep)
         return Rewriter(self._coder, move, search, protected).rewrite(text_list(texts))
 
     def _style_move(self, to: str | None, origin: str | None) -> StyleMove:

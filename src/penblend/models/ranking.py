@@ -13,7 +13,7 @@ from penblend.nn.search import log_likelihood
 
 _MARGIN = 1  # log-odds of the wanted style, past which more of it earns little
 _FLUENCY = 0.1  # a nat
-_EDIT = 0.7  # a word changed
+_EDIT = 1  # a word changed
 _LENGTH = 0.3  # a word kept or added; without it, deleting is the cheapest way to be fluent
 
 

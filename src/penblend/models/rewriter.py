@@ -8,13 +8,11 @@ import torch
 from torch import Tensor
 
 from penblend.data.protected import Protected
-from penblend.data.sentences import fitting_spans, sentence_spans, trimmed
+from penblend.data.sentences import Span, spliced
 from penblend.models.candidates import Search, propose
 from penblend.models.coder import BATCH_ROWS, Coder
 from penblend.models.ranking import best_candidates
 from penblend.models.screening import fault, unreconstructed
-
-Span = tuple[int, int]
 
 _ALREADY_THERE = 0.9
 
@@ -65,7 +63,7 @@ class Rewriter:
         return [_joined(text, own, outcomes) for text, own in zip(texts, spans, strict=True)]
 
     def _pieces(self, text: str) -> list[Span]:
-        spans = model_spans(self.coder, text, by_sentence=self.protected is not None)
+        spans = self.coder.spans(text, by_sentence=self.protected is not None)
         return [(start, end) for start, end in spans if any(map(str.isalpha, text[start:end]))]
 
     def _sentences(self, sources: list[str]) -> list[tuple[str, str]]:
@@ -110,25 +108,6 @@ class Rewriter:
                 ranks = self.protected is not None and not self.coder.config.paired
                 origins[places] = others.masked_fill(there & ranks, move.to)
         return origins
-
-
-def model_spans(coder: Coder, text: str, by_sentence: bool) -> list[Span]:
-    """Pieces of `text` that each fit in a vector, with only white space between them."""
-    spans = sentence_spans(text) if by_sentence else [trimmed(text, 0, len(text))]
-    return [
-        piece
-        for span in spans
-        for piece in fitting_spans(text, span, coder.fits)
-        if span[0] < span[1]
-    ]
-
-
-def spliced(text: str, spans: Sequence[Span], replacements: Sequence[str]) -> str:
-    parts, position = [], 0
-    for (start, end), replacement in zip(spans, replacements, strict=True):
-        parts += [text[position:start], replacement]
-        position = end
-    return "".join([*parts, text[position:]])
 
 
 def _joined(source: str, spans: list[Span], outcomes: dict[str, tuple[str, str]]) -> Rewrite:

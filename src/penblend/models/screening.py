@@ -6,8 +6,8 @@ from rapidfuzz.distance import Indel
 from torch import Tensor
 
 from penblend.data.protected import Protected
+from penblend.metrics.loops import loops
 from penblend.models.coder import Coder
-from penblend.models.generator import loops
 
 _FAITHFUL = 0.8  # the share of characters that a reconstruction must have in common
 _SPARE_CHARACTERS = 30

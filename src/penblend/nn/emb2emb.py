@@ -52,7 +52,7 @@ class Emb2Emb(nn.Module):
     def calibrate(self, scale: float, sample: Tensor) -> None:
         """Numbers that hardly vary in real vectors may hardly move.
 
-        The classifier has stray weights on them, and they are otherwise the cheapest way to fool it.
+        The classifier has stray weights on them, which make them the cheapest way to fool it.
         """
         self.scale.fill_(scale)
         deviations = sample.std(0)

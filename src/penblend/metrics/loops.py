@@ -1,0 +1,15 @@
+"""Text that a decoder got stuck in."""
+
+from penblend.metrics.words import words
+
+
+def loops(text: str) -> bool:
+    """Whether a word or two comes three times running, or a longer phrase twice."""
+    units = words(text.replace("-", " - "))
+    for period in range(1, min(len(units) // 2, 12) + 1):
+        run = 0
+        for unit, later in zip(units, units[period:], strict=False):
+            run = run + 1 if unit == later else 0
+            if run >= period * (2 if period < 3 else 1):
+                return True
+    return False
