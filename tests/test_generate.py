@@ -1,4 +1,5 @@
 import pickle
+import re
 from collections import Counter
 
 import pytest
@@ -62,6 +63,17 @@ def test_filters_drop_training_lines_and_repeats(model):
     samples = model.generate(100, seed=0)
     assert len(set(samples)) == 100
     assert not training & set(samples)
+
+
+def test_invented_words_are_filtered(model):
+    known = {word for text, _ in reviews(600) for word in re.findall("[a-z]+", text.lower())}
+
+    def invented(**options):
+        samples = model.generate(60, seed=0, temperature=1.6, **options)
+        return set(re.findall("[a-z]+", " ".join(samples).lower())) - known
+
+    assert invented(raw=True)
+    assert not invented()
 
 
 def test_running_out_is_reported(model):

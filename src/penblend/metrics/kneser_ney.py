@@ -1,4 +1,4 @@
-"""An interpolated Kneser-Ney trigram model (Chen and Goodman 1998)."""
+"""An interpolated Kneser-Ney trigram model."""
 
 import math
 from collections import Counter, defaultdict

@@ -3,12 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from penblend.config import ModelConfig
+from penblend.data.seen import Seen
 from penblend.data.sentences import Span, fitting_spans, sentence_spans, trimmed
 from penblend.data.tokenizer import END, Tokenizer
 from penblend.nn.autoencoder import Autoencoder
@@ -38,7 +37,7 @@ class Coder:
     config: ModelConfig
     tokenizer: Tokenizer
     autoencoder: Autoencoder
-    seen: NDArray[np.uint32]  # the sorted hashes of the training sentences
+    seen: Seen
 
     def batches(
         self, texts: Sequence[str], size: int = BATCH_ROWS

@@ -4,6 +4,7 @@ import numpy as np
 import torch
 
 from penblend.config import ModelConfig
+from penblend.data.seen import Seen
 from penblend.data.tokenizer import Tokenizer
 from penblend.errors import PenblendError
 from penblend.models.card import model_card
@@ -21,7 +22,7 @@ def model_files(
     coder: Coder, metrics: bytes, resume: bytes | None = None
 ) -> dict[str, bytes | None]:
     """None marks a file that the folder must not keep."""
-    seen = torch.from_numpy(coder.seen.astype(np.int32))
+    seen = torch.from_numpy(coder.seen.hashes.astype(np.int32))
     checked = {
         WEIGHTS: tensor_bytes({**coder.autoencoder.state_dict(), _SEEN: seen}),
         TOKENIZER: coder.tokenizer.definition.encode(),
@@ -40,7 +41,7 @@ def read_coder(folder: CheckedFolder) -> Coder:
     tokenizer = Tokenizer(folder.read(TOKENIZER).decode())
     if tokenizer.size != config.vocabulary:
         raise PenblendError(f"{folder.folder / TOKENIZER} is not this model's vocabulary.")
-    return Coder(config, tokenizer, autoencoder, seen)
+    return Coder(config, tokenizer, autoencoder, Seen(seen))
 
 
 def read_metrics(folder: CheckedFolder) -> bytes:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Self
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -21,12 +20,11 @@ from penblend.limits import MAX_CANDIDATES
 from penblend.metrics.loops import loops
 from penblend.models.coder import Coder, Decoding
 
-_BATCH_ROWS = 1024
+_BATCH_ROWS = 384
 _FEWEST_DRAWS = 16
 _DRAWS_ALLOWED = 10  # times the pool that is needed
-_STYLE_POOL, _BLEND_POOL = 1.15, 3  # draws for each sentence kept, when selecting
+_STYLE_POOL, _BLEND_POOL = 1.15, 2.5  # draws for each sentence kept, when selecting
 _CLOSE_ENOUGH = 0.15
-_STEERING = 1
 
 
 class Sample(str):
@@ -97,11 +95,12 @@ class Generator:
         )
         allowed = _DRAWS_ALLOWED * max(pool, _FEWEST_DRAWS)
         wanted = torch.tensor(weights)
+        classifier, vocabulary = self.coder.autoencoder.classifier, self.coder.config.vocabulary
+        steer = partial(classifier.steering, wanted, vocabulary) if self.select else None
         drafts: list[tuple[float, str]] = []
         while len(drafts) < pool and allowed > 0:
             draws = min(max(pool - len(drafts), _FEWEST_DRAWS), _BATCH_ROWS // self.decoding.beam)
             allowed -= draws
-            steer = partial(self._steer, wanted) if self.select else None
             tokens = self.coder.write(self._sample(wanted, draws), self.decoding, steer)
             misfits = self._misfit(tokens, wanted, blended).tolist()
             ended = (tokens[:, -1] == END).tolist()
@@ -119,10 +118,6 @@ class Generator:
         latent = model.prior.blend(weights, torch.randn(shape, generator=self.decoding.generator))
         return model.condition(latent, weights.expand(draws, -1))
 
-    def _steer(self, weights: Tensor, written: Tensor) -> Tensor:
-        classifier = self.coder.autoencoder.classifier
-        return _STEERING * classifier.steering(written, weights, self.coder.config.vocabulary)
-
     def _misfit(self, tokens: Tensor, weights: Tensor, blended: bool) -> Tensor:
         """How far the model's own classifier finds each sentence from the weights asked for.
 
@@ -137,12 +132,13 @@ class Generator:
         code = sentence_hash(text)
         if not text.strip() or "\ufffd" in text:
             return "empty or garbled"
+        if not self.coder.seen.has_every_word(text):
+            return "with an invented word"
         if not ended or loops(text):
             return "looping"
         if code in self.written:
             return "repeated"
-        place = np.searchsorted(self.coder.seen, np.uint32(code))
-        if code in self.coder.seen[place : place + 1]:
+        if self.coder.seen.has_sentence(text):
             return "copied from the training data"
         self.written.add(code)
         return None

@@ -142,8 +142,8 @@ class Model:
         """`n` new sentences in one `style`, each a `blend` of styles, or a `mix` of pure ones.
 
         With none of the three, the styles are mixed evenly. `independent` blends a separate draw
-        from each Gaussian. `raw` keeps every draw; otherwise repeats, loops and training lines
-        are dropped, with a warning if fewer than `n` remain.
+        from each Gaussian. `raw` keeps every draw; otherwise repeats, loops, invented words
+        and training lines are dropped, with a warning if fewer than `n` remain.
         """
         settings = self._coder.config.settings
         check_range("n", n, 0, MAX_SAMPLES, whole=True)

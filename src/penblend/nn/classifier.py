@@ -24,7 +24,7 @@ class NgramClassifier(nn.Module):
         evidence = self.evidence(F.pad(tokens[:, :-1], (1, 0), value=END), tokens)
         return (evidence * (real / real.sum(1, keepdim=True).sqrt())[..., None]).sum(1) + self.bias
 
-    def steering(self, written: Tensor, weights: Tensor, vocabulary: int) -> Tensor:
+    def steering(self, weights: Tensor, vocabulary: int, written: Tensor) -> Tensor:
         """[B, vocabulary]: how much each next token would bring `written` [B, T] to `weights`.
 
         It is the gradient of the weights' log likelihood, so it is zero where they are met.

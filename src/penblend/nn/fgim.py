@@ -1,4 +1,4 @@
-"""Fast gradient iterative modification (Wang et al. 2019), as Emb2Emb refines with it."""
+"""Fast gradient iterative modification, as Emb2Emb refines with it."""
 
 from collections.abc import Callable
 

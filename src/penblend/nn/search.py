@@ -9,6 +9,8 @@ from penblend.data.tokenizer import END
 from penblend.nn.decoder import Decoder
 from penblend.nn.sequences import through_end
 
+_COLDEST = 1e-4  # dividing by less would overflow
+
 
 def draw(probabilities: Tensor, uniform: Tensor) -> Tensor:
     """One index a row of `probabilities` [B, N], which need not sum to one, by `uniform` [B]."""
@@ -46,7 +48,7 @@ def write(
         if steer is not None and step:
             logits += steer(output[live, :step])
         if temperature:
-            probabilities = ((logits - logits.amax(1, keepdim=True)) / temperature).softmax(1)
+            probabilities = logits.div_(max(temperature, _COLDEST)).softmax(1)
             if top_p < 1:
                 probabilities = nucleus(probabilities, top_p)
             token = draw(probabilities, torch.rand(len(live), generator=generator).to(logits))

@@ -8,8 +8,9 @@ import numpy as np
 import torch
 
 from penblend.config import ModelConfig, Run, Settings
-from penblend.data.corpus import Corpus, sentence_hash
+from penblend.data.corpus import Corpus
 from penblend.data.holdout import hold_out
+from penblend.data.seen import Seen
 from penblend.data.sentences import fitting_spans
 from penblend.data.tokenizer import Tokenizer
 from penblend.errors import PenblendError, PenblendWarning
@@ -82,10 +83,8 @@ def untrained_coder(
         run=run,
         sentences=tuple(map(len, data.train.groups)),
     )
-    hashes = (sentence_hash(text) for own in corpus.texts.values() for text in own)
-    seen = np.unique(np.fromiter(hashes, np.uint32))
     model = Autoencoder(config)
     frequencies = torch.from_numpy(data.train.rows.frequencies(config.vocabulary))
     for style in range(len(model.networks)):
         model.network(style).decoder.bias.data.copy_(frequencies.log())
-    return Coder(config, data.tokenizer, model, seen)
+    return Coder(config, data.tokenizer, model, Seen.of(corpus))
