@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 from itertools import product
+from random import Random
 
 import numpy as np
 import pytest
@@ -7,6 +8,9 @@ from toy import ADJECTIVES, SMALL_SLOTS, reviews, styles_in
 
 import penblend
 from penblend import PenblendError
+from penblend.data.reading import read_corpus
+from penblend.data.seen import Seen
+from penblend.models.screening import without_invented_words
 
 
 def without_adjectives(text):
@@ -61,6 +65,14 @@ def test_numbers_links_addresses_and_kept_terms_survive(model, strength):
     results = model.rewrite(sources, "positive", keep=["nasty nick"], strength=strength)
     assert all(term in result.text for term, result in zip(terms, results, strict=True))
     assert sum(result.status == "rewritten" for result in results) >= 4
+
+
+def test_only_the_edit_that_invents_a_word_is_undone():
+    seen = Seen.of(read_corpus(["The soup was lovely."]))
+    mended = without_invented_words(
+        "Zed besought it, and it was poor.", "Zed begreed it, and it was lovely.", seen
+    )
+    assert mended == "Zed besought it, and it was lovely."
 
 
 def test_a_paragraph_is_split_and_joined_with_its_spacing(model):
@@ -134,6 +146,15 @@ def test_strings_and_empty_lists(model):
 def test_bad_arguments(model, call, cause):
     with pytest.raises(PenblendError, match=cause):
         call(model)
+
+
+def test_pairs_keep_a_word_whose_replacement_is_a_guess():
+    random, texts = Random(0), [text for text, _ in reviews(440) if " was " in text]
+    # Mostly replaced, but never more often by one word than it is kept.
+    choices = ["was"] * 3 + ["is", "got", "felt", "looked", "went", "grew", "came"]
+    pairs = [(text, text.replace("was", random.choice(choices))) for text in texts[20:] * 4]
+    model = penblend.train(pairs, steps=100, settings=SMALL_SLOTS)
+    assert [result.text for result in model.rewrite(texts[:20])] == texts[:20]
 
 
 def test_pairs_teach_their_own_edits():

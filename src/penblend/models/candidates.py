@@ -14,6 +14,8 @@ from penblend.nn.networks import SlotNetwork
 # Candidates take these multiples of the strength in turn: once greedily, then by sampling.
 _STRETCHES = (1, 0.7, 0.45, 1.3)
 _DRAWS = 64
+# A pair has one right answer, and the old word is nearer to it than a wild guess is.
+_CAUTION = 1
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,9 @@ def propose(
         if protected is not None:
             locks = _locks(coder, sources, protected, slots.shape[1] + 1)
             locks = locks.repeat_interleave(count, 0)
-        tokens = edit(network, reading, search.guidance, uniform, locks)
+        tokens = edit(
+            network, reading, search.guidance, uniform, locks, _CAUTION * coder.config.paired
+        )
     else:
         tokens = coder.write(moved)
     texts = [text.strip() for text in coder.texts(tokens)]

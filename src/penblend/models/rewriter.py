@@ -12,7 +12,7 @@ from penblend.data.sentences import Span, spliced
 from penblend.models.candidates import Search, propose
 from penblend.models.coder import BATCH_ROWS, Coder
 from penblend.models.ranking import best_candidates
-from penblend.models.screening import fault, unreconstructed
+from penblend.models.screening import fault, unreconstructed, without_invented_words
 
 _ALREADY_THERE = 0.9
 
@@ -80,7 +80,10 @@ class Rewriter:
         reasons, options = [], []
         unfaithful = unreconstructed(self.coder, sources, vectors)
         for row, (source, own) in enumerate(zip(sources, proposals, strict=True)):
-            faults = {text: fault(source, text, self.protected) for text in own}
+            mended = (
+                without_invented_words(source, t, self.coder.seen) for t in dict.fromkeys(own)
+            )
+            faults = {text: fault(source, text, self.protected) for text in mended}
             if unfaithful[row]:
                 faults = {source: "the model cannot reconstruct it"}
             elif there[row]:

@@ -1,16 +1,19 @@
 """Reasons not to trust a rewrite."""
 
+import re
 from collections.abc import Sequence
 
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import Indel, Levenshtein
 from torch import Tensor
 
 from penblend.data.protected import Protected
+from penblend.data.seen import Seen
 from penblend.metrics.loops import loops
 from penblend.models.coder import Coder
 
 _FAITHFUL = 0.8  # the share of characters that a reconstruction must have in common
 _SPARE_CHARACTERS = 30
+_PIECE = re.compile(r"\s*(?:\w+|\S)")
 
 
 def unreconstructed(coder: Coder, sources: Sequence[str], vectors: Tensor) -> list[bool]:
@@ -18,6 +21,19 @@ def unreconstructed(coder: Coder, sources: Sequence[str], vectors: Tensor) -> li
         Indel.normalized_similarity(source, decoded) < _FAITHFUL
         for source, decoded in zip(sources, coder.decode(vectors), strict=True)
     ]
+
+
+def without_invented_words(source: str, candidate: str, seen: Seen) -> str:
+    """Undo each edit that spelled a word found in neither the training text nor the source."""
+    old, new = _PIECE.findall(source), _PIECE.findall(candidate)
+    invented = {piece for piece in set(new) - set(old) if not seen.has_every_word(piece)}
+    if not invented:
+        return candidate
+    kept: list[str] = []
+    for edit in Levenshtein.opcodes(old, new):
+        written = new[edit.dest_start : edit.dest_end]
+        kept += old[edit.src_start : edit.src_end] if invented.intersection(written) else written
+    return "".join(kept).strip()
 
 
 def fault(source: str, candidate: str, protected: Protected) -> str:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from penblend.data.edits import DELETE, INSERT, KEEP, REPLACE
@@ -49,11 +50,13 @@ def edit(
     guidance: float = 0,
     uniform: Tensor | None = None,
     locks: Tensor | None = None,
+    caution: float = 0,
 ) -> Tensor:
     """Tokens [B, T]. Rows are greedy unless `uniform` [B, steps, 2] gives them numbers in [0, 1).
 
     Guidance g scores a choice by log p + g (log p - log p'), with p' from the second view.
     `locks` [B, S] holds FREE, KEPT or SEALED for each slot.
+    With `caution` c, a new token needs p(action) p(token)^c above the probability of keeping.
     """
     decoder, editor = network.decoder, network.editor
     views, batch = reading.latent.shape[:2]
@@ -78,9 +81,15 @@ def edit(
         action[(written >= room[live]) | (lock == SEALED)] = KEEP
         if len(new := (action >= REPLACE).nonzero()[:, 0]):
             correction = editor.correction(considered[:, new], action[new])
-            logits = decoder.logits(state[0][:, new], latent[:, new], correction)
-            logits[..., END] = -1e9
-            token[new] = _pick(logits, guidance, None if chance is None else chance[new, 1])
+            guesses = decoder.logits(state[0][:, new], latent[:, new], correction)
+            guesses[..., END] = -1e9
+            guess = _pick(guesses, guidance, None if chance is None else chance[new, 1])
+            if caution:
+                doubt = F.cross_entropy(guesses[0], guess, reduction="none")
+                sure = logits[0, new, action[new]] - caution * doubt > logits[0, new, KEEP]
+                action[new[~sure]] = KEEP
+                new, guess = new[sure], guess[sure]
+            token[new] = guess
         writes = action != DELETE
         output[live, written] = token * writes
         before = state[0].flatten(0, 1), state[1].flatten(0, 1)
