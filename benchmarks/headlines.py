@@ -22,16 +22,16 @@ def yelp(args):
         write(args.out / f"yelp-{name}.txt", (result.text for result in results))
 
 
-def write_pools(model, folder, pool):
+def write_pools(model, folder, pool, raw=False):
     for styles in [*zip(model.styles), *combinations(model.styles, 2)]:
-        samples = model.generate(pool, blend=dict.fromkeys(styles, 1), seed=0)
+        samples = model.generate(pool, blend=dict.fromkeys(styles, 1), seed=0, raw=raw)
         write(folder / f"{'+'.join(styles)}.txt", samples)
 
 
 def gmm_wae(args):
     train, folder = args.data / "mnli/train", args.out / "mnli-gmm-wae"
     model = trained(train, folder, args.minutes, "--recipe=gmm-wae")
-    write_pools(model, args.out / "gmm-wae-samples", args.pool)
+    write_pools(model, args.out / "gmm-wae-samples", args.pool, raw=True)
 
 
 def mnli(args):
