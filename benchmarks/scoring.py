@@ -1,6 +1,6 @@
 """Scoring many models' samples with one judge, and printing Markdown tables."""
 
-import warnings
+from functools import cache
 
 from penblend.cli.evaluate import table_lines
 from penblend.data.reading import read_corpus
@@ -9,9 +9,8 @@ from penblend.evaluation.samples import mean_row, score_pool
 from penblend.evaluation.standards import Standards
 from penblend.evaluation.systems import model_pools
 
-warnings.simplefilter("ignore")  # a shortfall shows in the tables
 
-
+@cache
 def fitted_standards(train):
     standards = Standards(read_corpus(train))
     show("The judge's own accuracy", header(standards)["judge"])

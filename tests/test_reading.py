@@ -92,6 +92,16 @@ def test_what_is_skipped_is_counted(tmp_path):
     }
 
 
+def test_a_very_long_quoted_cell_is_not_a_quoting_error(tmp_path):
+    path = write_csv(tmp_path / "a.csv", [("so, " * 50_000, "positive"), *ROWS])
+    assert read_corpus(path).rows() == ROWS
+
+
+def test_half_an_emoji_and_missing_values():
+    corpus = read_corpus(["cut \ud83d", float("nan"), None], [1.0, 2, 2])
+    assert (corpus.rows(), corpus.skipped) == ([("cut \ufffd", "1")], {"rows with no text": 2})
+
+
 def test_a_pasted_dump_is_skipped_and_counted():
     corpus = read_corpus([text for text, _ in ROWS] + ["( np ( dt the ) ) " * 1000])
     assert len(corpus) == len(ROWS)

@@ -65,7 +65,7 @@ def emit(lines: Iterable[str], output: Path | None = None) -> None:
     # Excel takes a CSV file for UTF-8 only if it starts with a byte-order mark.
     encoding = "utf-8-sig" if output.suffix.lower() == ".csv" else "utf-8"
     try:
-        with partial.open("w", encoding=encoding) as file:
+        with partial.open("w", encoding=encoding, errors="backslashreplace") as file:
             file.writelines(f"{line}\n" for line in lines)
         partial.replace(output)
     finally:

@@ -1,6 +1,7 @@
 """Labelled sentences, however they were read."""
 
 import hashlib
+import re
 import unicodedata
 import zlib
 from collections import Counter
@@ -14,12 +15,18 @@ from penblend.limits import MAX_LINE_CHARACTERS, MAX_STYLES, MIN_SENTENCES, MIN_
 
 UNLABELLED = "text"  # the one style of data that has no labels
 PAIR_STYLES = ("source", "target")
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")  # JSON can hold an emoji that was cut in two
 _OUTLIER_TIMES, _OUTLIER_CHARACTERS = 100, 10_000
 
 
 def tidy(text: str) -> str:
     """One line, with single spaces and composed accents."""
-    return unicodedata.normalize("NFC", " ".join(text.split()))
+    text = " ".join(text.split())
+    return (
+        text
+        if text.isascii()
+        else unicodedata.normalize("NFC", _HALF_CHARACTER.sub("\ufffd", text))
+    )
 
 
 def style_key(name: str) -> str:

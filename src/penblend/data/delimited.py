@@ -4,13 +4,22 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
+from typing import Any
 
 from penblend.errors import PenblendError
+from penblend.limits import MAX_LINE_CHARACTERS
 
 Rows = list[list[str]]
 
 _SAMPLE_LINES = 300
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*"')
+
+
+def _reader(lines: Iterable[str], **dialect: Any) -> Any:
+    # The csv module's own limit on a cell is below ours.
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
+    return csv.reader(lines, **dialect)
 
 
 def usual_width(rows: Iterable[Sequence[str]]) -> tuple[int, float]:
@@ -22,10 +31,11 @@ def usual_width(rows: Iterable[Sequence[str]]) -> tuple[int, float]:
 
 def find_separator(lines: Sequence[str], expected: str) -> str | None:
     """The one that cuts rows most evenly, or None for a single column."""
-    sample = lines[:_SAMPLE_LINES]
+    sizes = enumerate(accumulate(map(len, lines[:_SAMPLE_LINES])))
+    sample = [lines[place] for place, size in sizes if size <= MAX_LINE_CHARACTERS]
     evenness = {}
     for separator in dict.fromkeys([expected, "\t", ";", "|", ","]):
-        quoted = csv.reader((line[:2000] for line in sample), delimiter=separator)
+        quoted = _reader(sample, delimiter=separator)
         raw = (line.split(separator) for line in sample)
         readings = usual_width(quoted), usual_width(raw)
         evenness[separator] = max((share for width, share in readings if width > 1), default=0)
@@ -37,7 +47,7 @@ def split_cells(lines: Sequence[str], separator: str, name: str) -> Rows:
     raw = [line.split(separator) for line in lines]
     if not any('"' in line for line in lines):
         return raw
-    reader = csv.reader(
+    reader = _reader(
         (line.rstrip(" ") + "\n" for line in lines),
         delimiter=separator,
         strict=True,

@@ -28,7 +28,7 @@ class Cells:
 def cell_text(value: Any) -> str:
     if isinstance(value, str):
         return value
-    if value is None or value != value:
+    if value is None or str(value) in {"nan", "<NA>", "NaT"}:  # how data frames mark a gap
         return ""
     if isinstance(value, bool | list | dict):
         return json.dumps(value, ensure_ascii=False, default=str)
