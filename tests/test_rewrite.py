@@ -67,6 +67,18 @@ def test_numbers_links_addresses_and_kept_terms_survive(model, strength):
     assert sum(result.status == "rewritten" for result in results) >= 4
 
 
+def test_what_the_model_has_never_seen_is_kept(model):
+    foreign, mixed = model.rewrite(
+        ["汤很冷，服务很差。", "The soup was awful 😀 at Zürich today."], "positive"
+    )
+    assert (foreign.status, foreign.reason) == (
+        "unchanged",
+        "the model has not seen most of its words",
+    )
+    assert styles_in(mixed.text) == {"positive"}
+    assert {"😀", "Zürich"} <= set(mixed.text.split())
+
+
 def test_only_the_edit_that_invents_a_word_is_undone():
     seen = Seen.of(read_corpus(["The soup was lovely."]))
     mended = without_invented_words(

@@ -1,6 +1,7 @@
 """What the training text held, as hashes, so that a model need not keep the text."""
 
 import re
+import zlib
 from dataclasses import dataclass
 from itertools import chain
 from typing import Self
@@ -9,9 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from penblend.data.corpus import Corpus, sentence_hash
+from penblend.data.sentences import Span
 
 # Scripts from Thai on mostly have no spaces, so a run of their letters is not a word.
 _SPACED_WORD = re.compile(r"[^\W\d_\u0e00-\U0010ffff]+")
+_PIECE = re.compile(rf"{_SPACED_WORD.pattern}|\S")
+
+
+def _character_hashes(text: str) -> list[int]:
+    return [zlib.crc32(f"\1{character}".encode()) for character in set(text)]
 
 
 def _word_hashes(text: str) -> list[int]:
@@ -20,19 +27,30 @@ def _word_hashes(text: str) -> list[int]:
 
 @dataclass(frozen=True)
 class Seen:
-    hashes: NDArray[np.uint32]  # sorted; of every sentence and every word
+    hashes: NDArray[np.uint32]  # sorted; of every sentence, word and character
 
     @classmethod
     def of(cls, corpus: Corpus) -> Self:
         sentences = map(sentence_hash, chain(*corpus.texts.values()))
-        words = _word_hashes(" ".join(corpus.sample()))
-        return cls(np.unique(np.fromiter(chain(sentences, words), np.uint32)))
+        text = " ".join(corpus.sample())
+        hashes = chain(sentences, _word_hashes(text), _character_hashes(text))
+        return cls(np.unique(np.fromiter(hashes, np.uint32)))
 
     def has_sentence(self, text: str) -> bool:
         return self._has([sentence_hash(text)])
 
     def has_every_word(self, text: str) -> bool:
         return self._has(_word_hashes(text))
+
+    def unfamiliar(self, text: str, words: bool) -> list[Span]:
+        """The words and signs that have a new character; with `words`, new words too."""
+
+        def familiar(piece: str) -> bool:
+            return self._has(_character_hashes(piece) + (_word_hashes(piece) if words else []))
+
+        if familiar(text):
+            return []
+        return [match.span() for match in _PIECE.finditer(text) if not familiar(match[0])]
 
     def _has(self, codes: list[int]) -> bool:
         wanted = np.array(codes, np.uint32)

@@ -66,7 +66,7 @@ def propose(
 def _locks(coder: Coder, sources: Sequence[str], protected: Protected, slots: int) -> Tensor:
     locks = torch.zeros(len(sources), slots, dtype=torch.long)
     for row, source in enumerate(sources):
-        for start, end in protected.spans(source):
+        for start, end in protected.spans(source) + coder.unfamiliar(source):
             offsets = enumerate(coder.tokenizer.offsets(source))
             first, *rest = (slot for slot, (low, high) in offsets if low < end and high > start)
             locks[row, first] = max(KEPT, int(locks[row, first]))

@@ -54,6 +54,10 @@ class Coder:
         spans = sentence_spans(text) if by_sentence else [trimmed(text, 0, len(text))]
         return [piece for span in spans for piece in fitting_spans(text, span, self.fits)]
 
+    def unfamiliar(self, text: str) -> list[Span]:
+        """What the model knows nothing of. Pairs teach endings, so new words are known to them."""
+        return self.seen.unfamiliar(text, words=not self.config.paired)
+
     def texts(self, tokens: Tensor) -> list[str]:
         """One line each, whatever the decoder wrote."""
         return [" ".join(text.splitlines()) for text in self.tokenizer.decode(unpad(tokens))]

@@ -12,7 +12,7 @@ from penblend.data.sentences import Span, spliced
 from penblend.models.candidates import Search, propose
 from penblend.models.coder import BATCH_ROWS, Coder
 from penblend.models.ranking import best_candidates
-from penblend.models.screening import fault, unreconstructed, without_invented_words
+from penblend.models.screening import fault, source_faults, without_invented_words
 
 _ALREADY_THERE = 0.9
 
@@ -78,14 +78,14 @@ class Rewriter:
         if self.protected is None:
             return [(own[0], "the model made no change") for own in proposals]
         reasons, options = [], []
-        unfaithful = unreconstructed(self.coder, sources, vectors)
+        unusable = source_faults(self.coder, sources, vectors)
         for row, (source, own) in enumerate(zip(sources, proposals, strict=True)):
             mended = (
                 without_invented_words(source, t, self.coder.seen) for t in dict.fromkeys(own)
             )
             faults = {text: fault(source, text, self.protected) for text in mended}
-            if unfaithful[row]:
-                faults = {source: "the model cannot reconstruct it"}
+            if unusable[row]:
+                faults = {source: unusable[row]}
             elif there[row]:
                 faults = {source: "it is in that style already"}
             options.append([text for text, found in faults.items() if not found] or [source])

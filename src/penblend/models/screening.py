@@ -12,15 +12,23 @@ from penblend.metrics.loops import loops
 from penblend.models.coder import Coder
 
 _FAITHFUL = 0.8  # the share of characters that a reconstruction must have in common
+_MOSTLY = 0.7
 _SPARE_CHARACTERS = 30
 _PIECE = re.compile(r"\s*(?:\w+|\S)")
 
 
-def unreconstructed(coder: Coder, sources: Sequence[str], vectors: Tensor) -> list[bool]:
-    return [
-        Indel.normalized_similarity(source, decoded) < _FAITHFUL
-        for source, decoded in zip(sources, coder.decode(vectors), strict=True)
-    ]
+def source_faults(coder: Coder, sources: Sequence[str], vectors: Tensor) -> list[str]:
+    """Why each source cannot be rewritten; empty if it can."""
+    faults = []
+    for source, decoded in zip(sources, coder.decode(vectors), strict=True):
+        unknown = sum(end - start for start, end in coder.unfamiliar(source))
+        if Indel.normalized_similarity(source, decoded) < _FAITHFUL:
+            faults.append("the model cannot reconstruct it")
+        elif unknown > _MOSTLY * len("".join(source.split())):
+            faults.append("the model has not seen most of its words")
+        else:
+            faults.append("")
+    return faults
 
 
 def without_invented_words(source: str, candidate: str, seen: Seen) -> str:
