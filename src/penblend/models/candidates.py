@@ -67,6 +67,7 @@ def _locks(coder: Coder, sources: Sequence[str], protected: Protected, slots: in
     locks = torch.zeros(len(sources), slots, dtype=torch.long)
     for row, source in enumerate(sources):
         for start, end in protected.spans(source) + coder.unfamiliar(source):
+            start -= source[:start].endswith(" ")  # the space before it may be a token of its own
             offsets = enumerate(coder.tokenizer.offsets(source))
             first, *rest = (slot for slot, (low, high) in offsets if low < end and high > start)
             locks[row, first] = max(KEPT, int(locks[row, first]))
