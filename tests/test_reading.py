@@ -214,6 +214,14 @@ def test_bad_data_is_one_line_and_leaves_nothing_behind(cli, tmp_path, name, lin
     assert list(tmp_path.iterdir()) == [path]
 
 
+def test_a_large_table_is_refused_for_too_many_styles_from_its_first_rows(tmp_path):
+    rows = [("A sentence that is long enough to count.", f"s{n % 300}") for n in range(30_000)]
+    with pytest.raises(PenblendError, match="300 different values in 2,999 rows"):
+        read_corpus(write_csv(tmp_path / "a.csv", rows))
+    rows = [(text, "a" if n < 29_000 else "b") for n, (text, _) in enumerate(rows)]
+    assert read_corpus(write_csv(tmp_path / "b.csv", rows)).styles == ["a", "b"]
+
+
 def test_too_many_styles_and_unequal_lists():
     with pytest.raises(PenblendError, match="limit of 200"):
         read_corpus(["a b"] * 300, range(300))

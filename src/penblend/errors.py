@@ -7,3 +7,7 @@ class PenblendError(ValueError):
 
 class PenblendWarning(UserWarning):
     """The call succeeded, but its result is poorer or smaller than was asked for."""
+
+
+class TooManyStyles(PenblendError):
+    """More rows cannot mend this, so the start of a file is enough to raise it."""

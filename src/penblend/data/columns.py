@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from penblend.data.corpus import PAIR_STYLES, style_key
 from penblend.data.layout import NO_STYLE, STYLE_NAMES, TEXT_NAMES, Layout
 from penblend.data.tables import Table
-from penblend.errors import PenblendError
+from penblend.errors import PenblendError, TooManyStyles
 from penblend.limits import MAX_STYLES
 
 _SAMPLE_ROWS = 3000
@@ -69,9 +69,10 @@ def style_column(table: Table, layout: Layout, text: int) -> int | None:
             "Choose with --style."
         )
     if found and not _is_labels(table, found[0]):
-        raise PenblendError(
+        values = len(set(map(style_key, table.column(found[0]))) - {""})
+        raise (TooManyStyles if values > MAX_STYLES else PenblendError)(
             f"{table.origin}: the column {_listed(table, found)} is unlikely to hold styles: it "
-            f"has {len(set(table.column(found[0]))):,} different values in {len(table.rows):,} "
+            f"has {values:,} different values in {len(table.rows):,} "
             f"rows, and the limit is {MAX_STYLES}. Name another with --style, or give --style none."
         )
     return found[0] if found else None

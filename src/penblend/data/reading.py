@@ -15,10 +15,11 @@ from penblend.data.prose import sentences
 from penblend.data.table_files import TABLE_KINDS, cell_text
 from penblend.data.tables import Table, read_table
 from penblend.data.text_files import kind, read_lines
-from penblend.errors import PenblendError
+from penblend.errors import PenblendError, TooManyStyles
 
 Data = str | os.PathLike[str] | Iterable[Any]
 
+_LARGE_BYTES, _FIRST_ROWS = 2**20, 3000
 _UNREADABLE = {".pdf", ".doc", ".docx", ".odt", ".rtf", ".epub", ".zip"}
 
 
@@ -30,6 +31,7 @@ def read_corpus(data: Data, styles: Iterable[Any] | None = None, layout: Layout 
     if (path := Path(data)).is_dir():
         return read_folder(path, layout)
     if is_table(path, layout):
+        _refuse_early(path, layout)
         return _of_table(read_table(path, layout), layout)
     lines = list(read_lines(path, layout.encoding))
     return Corpus.of_rows((text, UNLABELLED) for text in sentences(lines, layout))
@@ -48,6 +50,17 @@ def is_table(path: Path, layout: Layout) -> bool:
     with closing(read_lines(path, layout.encoding)) as lines:
         sample = [line.strip() for line in islice(lines, 100) if line.strip()]
     return len(sample) > 1 and sum("\t" in line for line in sample) >= 0.9 * len(sample)
+
+
+def _refuse_early(path: Path, layout: Layout) -> None:
+    """Spare the user the wait for a large table whose first rows are already over the limit."""
+    if path.stat().st_size > _LARGE_BYTES:
+        try:
+            _of_table(read_table(path, layout, _FIRST_ROWS), layout)
+        except TooManyStyles:
+            raise
+        except PenblendError:  # the rest of the table may explain it
+            return
 
 
 def _of_table(table: Table, layout: Layout) -> Corpus:

@@ -4,6 +4,7 @@ import glob
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -35,16 +36,17 @@ def cell_text(value: Any) -> str:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
-def read_cells(path: Path, layout: Layout) -> Cells:
+def read_cells(path: Path, layout: Layout, most: int | None = None) -> Cells:
+    """With `most`, only about that many rows."""
     if kind(path) in JSON_KINDS:
-        records = list(_json_records(path, layout))
+        records = list(_json_records(path, layout, most))
         names = list(dict.fromkeys(key for record in records for key in record))
         return Cells([[record.get(name) for name in names] for record in records], names)
     if kind(path) == ".parquet":
-        return _parquet(path)
+        return _parquet(path, most)
     if kind(path) in _WORKBOOKS:
-        return _workbook(path, layout.sheet)
-    lines = list(read_lines(path, layout.encoding))
+        return _workbook(path, layout.sheet, most)
+    lines = list(islice(read_lines(path, layout.encoding), most))
     expected = "," if kind(path) == ".csv" else "\t"
     separator = layout.separator or find_separator(lines, expected)
     if separator is None or (lines and style_key(lines[0]) in TEXT_NAMES):
@@ -53,9 +55,9 @@ def read_cells(path: Path, layout: Layout) -> Cells:
     return Cells(split_cells(lines, separator, str(path)))
 
 
-def _json_records(path: Path, layout: Layout) -> Iterator[dict[str, Any]]:
+def _json_records(path: Path, layout: Layout, most: int | None) -> Iterator[dict[str, Any]]:
     """Objects one after another, on a line each or not, or in an array."""
-    text, position = "\n".join(read_lines(path, layout.encoding)), 0
+    text, position = "\n".join(islice(read_lines(path, layout.encoding), most)), 0
     decoder = json.JSONDecoder()
     while True:
         while position < len(text) and text[position] in " \t\n,":
@@ -74,18 +76,19 @@ def _json_records(path: Path, layout: Layout) -> Iterator[dict[str, Any]]:
             yield record
 
 
-def _parquet(path: Path) -> Cells:
+def _parquet(path: Path, most: int | None) -> Cells:
     import duckdb
 
     try:
         with duckdb.connect() as database:
             table = database.read_parquet(glob.escape(str(path.resolve())))
-            return Cells([list(row) for row in table.fetchall()], table.columns)
+            rows = table.fetchmany(most) if most else table.fetchall()
+            return Cells([list(row) for row in rows], table.columns)
     except duckdb.Error:
         raise PenblendError(f"{path} is not a readable Parquet file.") from None
 
 
-def _workbook(path: Path, sheet: str | None) -> Cells:
+def _workbook(path: Path, sheet: str | None, most: int | None) -> Cells:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
@@ -101,5 +104,5 @@ def _workbook(path: Path, sheet: str | None) -> Cells:
     filled = [name for name, page in sheets.items() if page.height >= min(tallest, _NOTES_ROWS)]
     if tallest and len(filled) > 1:
         raise PenblendError(f"{path} has several sheets: {', '.join(filled)}. Choose with --sheet.")
-    rows = sheets[filled[0]].to_python() if filled else []
+    rows = sheets[filled[0]].to_python(nrows=most) if filled else []
     return Cells([[cell_text(value) for value in row] for row in rows])

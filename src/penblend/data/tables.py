@@ -33,8 +33,8 @@ class Table:
         return [cell_text(row[index]) for row in self.rows[::stride]]
 
 
-def read_table(path: Path, layout: Layout) -> Table:
-    cells = read_cells(path, layout)
+def read_table(path: Path, layout: Layout, most: int | None = None) -> Table:
+    cells = read_cells(path, layout, most)
     rows = [row for row in cells.rows if any(cell_text(cell).strip() for cell in row)]
     skipped = Counter({"empty rows": len(cells.rows) - len(rows)})
     if not rows:

@@ -12,7 +12,7 @@ _UNSPACED = (
 )
 _LETTER = rf"(?:(?![{_UNSPACED}])[\w\u0300-\u036f\u0900-\u0963\u0966-\u0dff])"
 _CLITIC = r"(?:s|d|m|ll|re|ve)\b"
-_NEGATION = re.compile(r"(?<=\w) ?n ?' ?t\b")
+_NEGATION = re.compile(r"(?<=\w)n ?' ?t\b")
 _LOOSE_CLITIC = re.compile(rf"(?<=\w )' (?={_CLITIC})")
 _WORD = re.compile(rf"n't|'{_CLITIC}|{_LETTER}+(?:-{_LETTER}+)*|\S")
 
