@@ -50,7 +50,7 @@ def latent_space(args):
 def data_size(args):
     """Figure 4.3."""
     standards = fitted_standards(args.data / "mnli_sources/train")
-    sizes, accuracy = (1000, 5000, 23_000), {"gmm-wae": {}, "wae": {}, "vae": {}}
+    sizes, accuracy = (1000, 5000, 23_000), {"gmm-wae": {}, "wae": {}}
     for size in sizes:
         folder = args.out / f"sources-{size}"
         for style, own in standards.train.texts.items():
