@@ -82,7 +82,7 @@ def _parquet(path: Path, most: int | None) -> Cells:
     try:
         with duckdb.connect() as database:
             table = database.read_parquet(glob.escape(str(path.resolve())))
-            rows = table.fetchmany(most) if most else table.fetchall()
+            rows = (table.limit(most) if most else table).fetchall()
             return Cells([list(row) for row in rows], table.columns)
     except duckdb.Error:
         raise PenblendError(f"{path} is not a readable Parquet file.") from None
