@@ -90,10 +90,12 @@ def squad(args):
 
 
 def push_apart(args):
+    """From the thesis's close start: the recipe's own means begin beyond the penalty's reach."""
+    close = "--set=prior_spread=1", "--set=prior_pace=4"
     standards, rows = fitted_standards(args.data / "mnli/train"), {}
     for name, model in {
-        "gmm-wae": mnli_model(args, "gmm-wae"),
-        "with push_apart=3": mnli_model(args, "gmm-wae", "-pushed", "--set=push_apart=3"),
+        "no penalty": mnli_model(args, "gmm-wae", "-close", *close),
+        "with push_apart=3": mnli_model(args, "gmm-wae", "-pushed", *close, "--set=push_apart=3"),
     }.items():
         means, log_stds = (part.numpy() for part in model._coder.autoencoder.prior.every())
         gaps = np.linalg.norm((means[:, None] - means) / np.exp(log_stds), axis=-1)
