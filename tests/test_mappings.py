@@ -150,7 +150,7 @@ def test_each_adversary_trains_only_its_own_weights():
         loss.sum().backward()
         return {name.split(".")[0] for name, p in network.named_parameters() if p.grad is not None}
 
-    assert reached(network.losses(network.map(z, to), z, to, 0)["adversarial"]) == {"map"}
+    assert reached(network.losses(z, network(z, to), z, to, 0)["adversarial"]) == {"map"}
     assert reached(network.discriminator_loss(z, network.map(z, to))) == {"discriminator"}
 
 

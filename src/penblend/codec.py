@@ -1,10 +1,13 @@
 """What a sentence autoencoder offers to code that works on its vectors."""
 
 from collections.abc import Sequence
-from typing import Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 Vectors = NDArray[np.float32]  # [sentences, dim]
 
@@ -25,3 +28,23 @@ class Fingerprinted(Protocol):
 
     @property
     def fingerprint(self) -> str: ...
+
+
+@runtime_checkable
+class Slotted(Protocol):
+    """Optional. A vector starts with a row of slots, which a mapping can edit one by one.
+
+    Each slot stands for a token, whatever its neighbours. Decoding skips a slot of zeros.
+    """
+
+    @property
+    def slots(self) -> tuple[int, int]:
+        """How many, which may be 0, and the width of each."""
+
+
+@runtime_checkable
+class Differentiable(Protocol):
+    """Optional. With it, a mapping can be trained through the frozen decoder."""
+
+    def token_loss(self, vectors: "Tensor", targets: Sequence[str], /) -> "Tensor":
+        """The mean cross-entropy of the targets' tokens, with a gradient for `vectors`."""

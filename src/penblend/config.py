@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from penblend.errors import PenblendError
-from penblend.limits import MAX_STYLES, MAX_TOKENS
+from penblend.limits import MAX_CODES, MAX_STYLES, MAX_TOKENS
 
 FORMAT_VERSION = 1
 
@@ -52,6 +52,7 @@ class Settings(Validated):
     slot: Size = 48
     latent_feed: Literal["inputs", "state", "both"] = "inputs"
     labels: Literal["none", "embedding", "separate"] = "none"
+    seq2seq: Literal["no", "direct", "mlp"] = "no"
 
     # Input noise
     noise: Literal["none", "delete", "swap"] = "swap"
@@ -96,6 +97,8 @@ class Settings(Validated):
             raise ValueError("labels=separate needs one_style_batches=true")
         if self.labels != "none" and self.network == "slots":
             raise ValueError("network=slots reads the style from the text, so labels must be none")
+        if self.seq2seq != "no" and (self.network != "lstm" or self.prior != "standard"):
+            raise ValueError("seq2seq needs network=lstm and prior=standard")
         if self.style_dims >= self.latent or (self.disentangle and not self.style_dims):
             raise ValueError("style_dims must be below latent, and above 0 to disentangle")
         return self
@@ -138,7 +141,9 @@ class MappingSettings(Validated):
     """docs/mappings.md explains each field."""
 
     kind: Literal["offsetnet", "resnet", "mlp", "mean-offset"] = "offsetnet"
+    slotwise: bool = False
     width: Size = 512
+    loss: Literal["vectors", "tokens"] = "vectors"
     distance: Literal["cosine", "l2"] = "cosine"
     style_weight: Share = 0.5
     adversarial: Weight = 0.008
@@ -146,10 +151,18 @@ class MappingSettings(Validated):
     learning_rate: float = Field(default=3e-4, gt=0)
     fgim_threshold: Share = 0.001
 
+    @model_validator(mode="after")
+    def _compatible(self) -> Self:
+        if self.slotwise and (self.kind == "mean-offset" or self.loss == "tokens"):
+            raise ValueError("a slotwise mapping is neither a mean offset nor trained on tokens")
+        return self
+
 
 class MappingConfig(Validated):
     settings: MappingSettings
     styles: tuple[str, ...] = Field(min_length=2, max_length=MAX_STYLES)
     paired: bool
     dim: int = Field(ge=1, le=2**20)
+    slots: tuple[int, int] = (0, 0)
+    codes: int = Field(default=0, ge=0, le=MAX_CODES)
     autoencoder: str  # its fingerprint

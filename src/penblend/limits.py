@@ -5,6 +5,13 @@ MAX_STYLES = 200
 MAX_SAMPLES = 1_000_000
 MAX_TOKENS = 128  # in one vector; a longer sentence is split
 MAX_CANDIDATES = 64  # also the widest beam
+MAX_CODES = 2**17  # different slots, for a slotwise mapping
 MAX_STRENGTH = 10
 MIN_SENTENCES = 20
 MIN_SENTENCES_A_STYLE = 5
+
+# For `penblend serve`; docs/serving.md lists them.
+MAX_REQUEST_BYTES = 4_000_000
+MAX_REQUEST_CHARACTERS = 50_000
+MAX_REQUEST_ITEMS = 256  # texts, vectors or samples
+MAX_WAITING = 128  # requests

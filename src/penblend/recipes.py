@@ -25,6 +25,7 @@ _THESIS: dict[str, Any] = {
     "temperature": 0,
     "select": False,
 }
+_UNLABELLED: dict[str, Any] = {"prior": "standard", "mixture": 0, "push_apart": 0}
 _WAE = _THESIS | {"prior": "standard", "unit_variance": 0.05, "one_style_batches": False}
 _VARIATIONAL = {"mmd": 0, "unit_variance": 0, "kl": 0.05, "word_dropout": 0.5}
 _VAE = _WAE | _VARIATIONAL
@@ -56,6 +57,9 @@ RECIPES: dict[str, dict[str, Any]] = {
     "disentangled-vae": _VAE
     | {"latent": 136, "style_dims": 8, "kl": 0.003, "multitask": 10, "disentangle": 1},
     "dae": _DENOISING,
+    "seq2seq": _DENOISING | {"seq2seq": "direct"},
+    "seq2seq-mlp": _DENOISING | {"seq2seq": "mlp"},
+    "slot-dae": _UNLABELLED | {"noise": "delete", "noise_rate": 0.1},
 }
 
 

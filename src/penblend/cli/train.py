@@ -50,7 +50,7 @@ def train(
         Decides the first weights, the order of the data and the noise.
     recipe
         default, gmm-wae, gmm-vae, wae, wae-deterministic, separate-waes, vae, vae-multitask,
-        vae-embedding, disentangled-vae or dae.
+        vae-embedding, disentangled-vae, dae, slot-dae, seq2seq or seq2seq-mlp.
     init
         Start from this model's vocabulary, network and settings.
     overrides

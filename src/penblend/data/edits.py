@@ -34,3 +34,11 @@ def _rewrite_span(old: Sequence[Word], new: Sequence[Word]) -> list[int]:
         script += [DELETE] * (len(before) - shared) + [INSERT] * (len(after) - shared)
     script += [DELETE for _ in chain(*old[len(new) :])]
     return script + [INSERT for _ in chain(*new[len(old) :])]
+
+
+def counterparts(source: Sequence[int], target: Sequence[int]) -> list[int]:
+    """What stands in `target` in each source token's place, or 0. Insertions are left out."""
+    written = iter([*target, 0])
+    script = edit_script([(token,) for token in source], [(token,) for token in target])
+    taken = [(action, 0 if action == DELETE else next(written)) for action in script[:-1]]
+    return [token for action, token in taken if action != INSERT]

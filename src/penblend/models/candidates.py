@@ -33,15 +33,9 @@ def propose(
     search: Search,
     protected: Protected | None,
 ) -> list[list[str]]:
-    """Each source's candidates. They do not depend on the other sources.
-
-    `offsets` move the condition alone, or for one candidate, the whole vector.
-    """
+    """Each source's candidates. They do not depend on the other sources."""
     count = search.candidates
     slots, condition = coder.autoencoder.split(vectors)
-    if offsets.shape == vectors.shape:
-        slot_offsets, offsets = coder.autoencoder.split(offsets)
-        slots = slots + search.strength * slot_offsets
     strengths = search.strength * torch.tensor(_STRETCHES).repeat(count)[:count]
     moved = (condition[:, None] + strengths[:, None] * offsets[:, None]).flatten(0, 1)
     if isinstance(network := coder.autoencoder.network(), SlotNetwork):

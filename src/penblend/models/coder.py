@@ -10,11 +10,12 @@ from penblend.config import ModelConfig
 from penblend.data.seen import Seen
 from penblend.data.sentences import Span, fitting_spans, sentence_spans, trimmed
 from penblend.data.tokenizer import END, Tokenizer
+from penblend.errors import PenblendError
 from penblend.nn.autoencoder import Autoencoder
 from penblend.nn.edit_search import edit, read_content
 from penblend.nn.networks import SlotNetwork
 from penblend.nn.search import beam_search, write
-from penblend.nn.sequences import sorted_batches, unpad
+from penblend.nn.sequences import pad, sorted_batches, unpad
 
 BATCH_ROWS = 256
 
@@ -62,9 +63,9 @@ class Coder:
         """One line each, whatever the decoder wrote."""
         return [" ".join(text.splitlines()) for text in self.tokenizer.decode(unpad(tokens))]
 
-    def encode(self, texts: Sequence[str]) -> Tensor:
-        vectors = torch.empty(len(texts), self.autoencoder.dim)
-        for places, tokens in self.batches(texts):
+    def encode(self, rows: Sequence[Sequence[int]]) -> Tensor:
+        vectors = torch.empty(len(rows), self.autoencoder.dim)
+        for places, tokens in sorted_batches(rows, BATCH_ROWS):
             vectors[places] = self.autoencoder.encode(tokens)
         return vectors
 
@@ -79,6 +80,14 @@ class Coder:
             for row, text in zip(empty, self.texts(self.write(condition[empty])), strict=True):
                 texts[row] = text
         return texts
+
+    def token_loss(self, vectors: Tensor, targets: Sequence[str]) -> Tensor:
+        if self.autoencoder.content_dim or len(self.autoencoder.networks) > 1:
+            raise PenblendError(
+                f"Recipe {self.config.recipe} gives no gradient through its decoder. Use dae."
+            )
+        decoder, tokens = self.autoencoder.network().decoder, pad(self.tokenizer.encode(targets))
+        return decoder.sentence_loss(decoder(tokens, vectors), vectors, tokens)
 
     def write(
         self,

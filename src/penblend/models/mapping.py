@@ -52,8 +52,7 @@ class Mapping:
         rewritten = []
         for start in range(0, len(texts), _BATCH_ROWS):
             vectors = encoded(self._codec, texts[start : start + _BATCH_ROWS])
-            moved = vectors + strength * self._offsets(vectors, style, fgim)
-            rewritten += self._codec.decode(moved.numpy())
+            rewritten += self._codec.decode(self._moved(vectors, style, strength, fgim).numpy())
         return rewritten
 
     def save(self, folder: str | os.PathLike[str]) -> None:
@@ -94,28 +93,45 @@ class Mapping:
             )
         return style
 
+    def _inputs(self, vectors: Tensor) -> Tensor:
+        """Vectors as the network takes them."""
+        config = self._config
+        own = slots_of(vectors, config.slots) if config.settings.slotwise else vectors
+        return own / self._network.scale
+
     @torch.inference_mode(False)
-    def _offsets(self, vectors: Tensor, style: int, fgim: Fgim) -> Tensor:
+    def _moved(self, vectors: Tensor, style: int, strength: float, fgim: Fgim) -> Tensor:
         network, to = self._network, torch.full((len(vectors),), style)
-        source = vectors.clone() / network.scale
+        source = self._inputs(vectors.clone())
         with torch.no_grad():
-            mapped = network.map(source, to)
-
-        def loss(z: Tensor, rows: Tensor) -> Tensor:
-            if fgim == "classifier":
-                return network.style_loss(z, to[rows])
-            parts = network.losses(z, source[rows], to[rows], network.settings.style_weight)
-            return torch.stack(list(parts.values())).sum(0)
-
-        @torch.no_grad()
-        def confidence(z: Tensor, rows: Tensor) -> Tensor:
-            return (-network.style_loss(z, to[rows])).exp()
-
+            mapped = torch.lerp(source, network(source, to), strength)
         if fgim:
-            mapped = refine(
-                mapped, loss, confidence, 1 - network.settings.fgim_threshold, network.spread
-            )
-        return (mapped - source) * network.scale
+            mapped = _refined(network, mapped, source, to, fgim)
+        moved = (network.decodable(mapped, source) * network.scale).flatten(1)
+        return torch.cat([moved, vectors[:, moved.shape[1] :]], 1)
+
+
+def _refined(network: Emb2Emb, mapped: Tensor, source: Tensor, to: Tensor, fgim: Fgim) -> Tensor:
+    settings = network.settings
+
+    def loss(z: Tensor, rows: Tensor) -> Tensor:
+        judged = network.decodable(z, source[rows])
+        if fgim == "classifier":
+            return network.style_loss(judged, to[rows])
+        parts = network.losses(z, judged, source[rows], to[rows], settings.style_weight)
+        return torch.stack(list(parts.values())).sum(0)
+
+    @torch.no_grad()
+    def confidence(z: Tensor, rows: Tensor) -> Tensor:
+        return (-network.style_loss(network.decodable(z, source[rows]), to[rows])).exp()
+
+    return refine(mapped, loss, confidence, 1 - settings.fgim_threshold, network.spread)
+
+
+def slots_of(vectors: Tensor, shape: tuple[int, int]) -> Tensor:
+    """[B, S, width], without the slots past the last one that any row fills."""
+    slots = vectors[:, : shape[0] * shape[1]].unflatten(1, shape)
+    return slots[:, : int((slots.any(2).any(0) * torch.arange(shape[0])).max()) + 1]
 
 
 def encoded(codec: Codec, texts: list[str]) -> Tensor:

@@ -4,7 +4,7 @@ import hashlib
 import os
 import secrets
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -52,6 +52,12 @@ class Model:
         """The length of a sentence vector."""
         return self._coder.autoencoder.dim
 
+    @property
+    def slots(self) -> tuple[int, int]:
+        """How many token slots a vector starts with, and the width of each."""
+        width = self._coder.config.settings.slot
+        return self._coder.autoencoder.content_dim // width, width
+
     @cached_property
     def fingerprint(self) -> str:
         """Equal for models that have the same vocabulary and weights."""
@@ -79,13 +85,13 @@ class Model:
     def encode(self, texts: str | Iterable[str]) -> Vectors:
         """Vectors [texts, dim]. No label is needed. A text too long for one vector is refused."""
         texts, coder = text_list(texts), self._coder
-        for number, row in enumerate(coder.tokenizer.encode(texts), 1):
+        for number, row in enumerate(rows := coder.tokenizer.encode(texts), 1):
             if len(row) > coder.config.max_tokens:
                 raise PenblendError(
                     f"Text {number} has {len(row)} tokens, and this model's vector holds "
                     f"{coder.config.max_tokens}. Split it, as rewrite and reconstruct do."
                 )
-        return coder.encode(texts).numpy()
+        return coder.encode(rows).numpy()
 
     @torch.inference_mode()
     def decode(self, vectors: ArrayLike) -> list[str]:
@@ -102,6 +108,10 @@ class Model:
             raise PenblendError("The vectors hold NaN, infinite or enormous numbers.")
         batches = torch.from_numpy(array).split(BATCH_ROWS)
         return [text for batch in batches for text in self._coder.decode(batch)]
+
+    def token_loss(self, vectors: torch.Tensor, targets: Sequence[str]) -> torch.Tensor:
+        """The mean cross-entropy of the targets' tokens, with a gradient for `vectors`."""
+        return self._coder.token_loss(vectors, text_list(targets))
 
     def reconstruct(self, texts: str | Iterable[str]) -> list[str]:
         """Each text through the vector and back; a long one piece by piece."""
@@ -208,7 +218,8 @@ class Model:
             raise PenblendError("A mapping takes no candidates or source style.")
         else:
             learned = self._mapping(mapping)
-            move = partial(learned._offsets, style=learned._target(to, fgim), fgim=fgim)
+            style = learned._target(to, fgim)
+            move = partial(learned._moved, style=style, strength=strength, fgim=fgim)
         search = Search(strength, candidates, guidance)
         protected = None if plain else Protected(keep)
         return Rewriter(self._coder, move, search, protected).rewrite(text_list(texts))

@@ -35,7 +35,7 @@ class StyleMove:
     origin: int | None
 
 
-MappedMove = Callable[[Tensor], Tensor]  # vectors -> what to add to them
+MappedMove = Callable[[Tensor], Tensor]  # vectors -> the moved vectors
 
 
 @dataclass
@@ -68,13 +68,14 @@ class Rewriter:
 
     def _sentences(self, sources: list[str]) -> list[tuple[str, str]]:
         """Each source's new text, and the reason if that is the source itself."""
-        vectors, move = self.coder.encode(sources), self.move
+        vectors, move = self.coder.encode(self.coder.tokenizer.encode(sources)), self.move
         if isinstance(move, StyleMove):
             origins, centres = self._origins(sources, move), self.coder.autoencoder.centres()
-            offsets, there = centres[move.to] - centres[origins], origins == move.to
+            moved, offsets, there = vectors, centres[move.to] - centres[origins], origins == move.to
         else:
-            offsets, there = move(vectors), torch.zeros(len(sources), dtype=torch.bool)
-        proposals = propose(self.coder, sources, vectors, offsets, self.search, self.protected)
+            moved, there = move(vectors), torch.zeros(len(sources), dtype=torch.bool)
+            offsets = torch.zeros(len(sources), 1)
+        proposals = propose(self.coder, sources, moved, offsets, self.search, self.protected)
         if self.protected is None:
             return [(own[0], "the model made no change") for own in proposals]
         reasons, options = [], []

@@ -36,6 +36,10 @@ class Autoencoder(nn.Module):
             styles, settings.latent, settings.prior == "styles", settings.prior_spread
         )
         self.classifier = NgramClassifier(config.buckets, styles)
+        self.bridge: nn.Module = nn.Identity()
+        if settings.seq2seq == "mlp":
+            width = settings.latent
+            self.bridge = nn.Sequential(nn.Linear(width, width), nn.SELU(), nn.Linear(width, width))
 
     @property
     def device(self) -> torch.device:
@@ -56,7 +60,7 @@ class Autoencoder(nn.Module):
         if self.settings.bottleneck == "stochastic":
             return mean, log_std.clamp(-10, 5)
         bounded = self.settings.bottleneck == "bounded"
-        return mean.tanh() if bounded else mean, torch.full_like(mean, -torch.inf)
+        return self.bridge(mean.tanh() if bounded else mean), torch.full_like(mean, -torch.inf)
 
     def condition(self, latent: Tensor, weights: Tensor) -> Tensor:
         return torch.cat([latent, weights[:, : self.label_dim]], 1)

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from penblend.config import Settings
 from penblend.data.tokenizer import END
 from penblend.nn.cross_entropy import linear_cross_entropy
+from penblend.nn.sequences import through_end
 
 State = tuple[Tensor, Tensor]  # an LSTM's output and cell, each [B, hidden]
 
@@ -61,6 +62,11 @@ class Decoder(nn.Module):
         """The summed cross-entropy of `target` [N] under `logits`."""
         wanted = self.project(self._join(states, condition)) + correction
         return linear_cross_entropy(wanted, self.embedding.weight, self.bias, target)
+
+    def sentence_loss(self, states: Tensor, condition: Tensor, target: Tensor) -> Tensor:
+        """The mean cross-entropy of whole sentences [B, T], end marks included."""
+        real = through_end(target)
+        return self.loss(states[real], condition[real.nonzero()[:, 0]], target[real]) / real.sum()
 
     def _join(self, features: Tensor, condition: Tensor) -> Tensor:
         return torch.cat([features, condition], -1) if self.feeds_inputs else features

@@ -6,16 +6,17 @@ from torch import Tensor, nn
 
 from penblend.config import MappingConfig
 from penblend.nn.frozen import frozen_call
-from penblend.nn.mappings import MAPPINGS, OffsetNet
+from penblend.nn.mappings import MAPPINGS
+from penblend.nn.slotwise import Pooled, snapped
 
 _CLASSIFIER_WIDTH, _DISCRIMINATOR_WIDTH = 512, 300
+_SLOT_READER_WIDTH = 128
 
 
 class LatentClassifier(nn.Sequential):
     """Noise in training stops a mapping from fooling it with a move too small for the decoder."""
 
-    def __init__(self, dim: int, styles: int, noise: float) -> None:
-        hidden = _CLASSIFIER_WIDTH
+    def __init__(self, dim: int, hidden: int, styles: int, noise: float) -> None:
         super().__init__(
             nn.Linear(dim, hidden), nn.ReLU(), nn.Dropout(0.5), nn.Linear(hidden, styles)
         )
@@ -27,27 +28,45 @@ class LatentClassifier(nn.Sequential):
         )
 
 
+def _discriminator(dim: int, hidden: int) -> nn.Module:
+    return nn.Sequential(
+        nn.Linear(dim, hidden),
+        nn.ReLU(),
+        nn.Linear(hidden, hidden),
+        nn.ReLU(),
+        nn.Linear(hidden, 1),
+    )
+
+
 class Emb2Emb(nn.Module):
-    """Works on vectors divided by `scale`, which bounds them by about 1, as the paper's were."""
+    """Works on vectors divided by `scale`, which bounds them by about 1, as the paper's were.
+
+    They are [B, dim], or for a slotwise mapping [B, S, width].
+    """
 
     scale: Tensor
     spread: Tensor
+    codes: Tensor  # every slot that the training data held
 
     def __init__(self, config: MappingConfig) -> None:
         super().__init__()
         self.settings = settings = config.settings
-        dim, styles, hidden = config.dim, len(config.styles), _DISCRIMINATOR_WIDTH
+        styles, noise = len(config.styles), settings.classifier_noise
+        dim = config.slots[1] if settings.slotwise else config.dim
         self.register_buffer("scale", torch.ones(()))
         self.register_buffer("spread", torch.ones(dim))
-        self.map = MAPPINGS[settings.kind](dim, min(dim, settings.width), styles)
-        self.classifier = LatentClassifier(dim, styles, settings.classifier_noise)
-        self.discriminator = nn.Sequential(
-            nn.Linear(dim, hidden),
-            nn.ReLU(),
-            nn.Linear(hidden, hidden),
-            nn.ReLU(),
-            nn.Linear(hidden, 1),
-        )
+        self.register_buffer("codes", torch.zeros(config.codes, dim))
+        width = min(config.dim, settings.width)
+        self.map = MAPPINGS[settings.kind](dim, width, styles, settings.slotwise)
+        self.classifier: nn.Module
+        self.discriminator: nn.Module
+        if settings.slotwise:
+            sizes = Pooled.SPAN * dim, _SLOT_READER_WIDTH
+            self.classifier = Pooled(LatentClassifier(*sizes, styles, noise))
+            self.discriminator = Pooled(_discriminator(*sizes))
+        else:
+            self.classifier = LatentClassifier(dim, _CLASSIFIER_WIDTH, styles, noise)
+            self.discriminator = _discriminator(dim, _DISCRIMINATOR_WIDTH)
 
     def calibrate(self, scale: float, sample: Tensor) -> None:
         """Numbers that hardly vary in real vectors may hardly move.
@@ -55,14 +74,22 @@ class Emb2Emb(nn.Module):
         The classifier has stray weights on them, which make them the cheapest way to fool it.
         """
         self.scale.fill_(scale)
-        deviations = sample.std(0)
-        self.spread.copy_((deviations / deviations.max().clamp(min=1e-12)).clamp(min=0.01))
-        if isinstance(self.map, OffsetNet):
-            self.map.spread.copy_(self.spread)
+        if self.settings.slotwise:
+            self.codes.copy_(sample)
+        else:
+            deviations = sample.std(0)
+            self.spread.copy_((deviations / deviations.max().clamp(min=1e-12)).clamp(min=0.01))
+
+    def forward(self, source: Tensor, to: Tensor) -> Tensor:
+        mapped = self.map(source, to, self.spread)
+        return mapped * source.any(2, keepdim=True) if self.settings.slotwise else mapped
+
+    def decodable(self, mapped: Tensor, source: Tensor) -> Tensor:
+        return snapped(mapped, source, self.codes) if self.settings.slotwise else mapped
 
     def distance(self, mapped: Tensor, wanted: Tensor) -> Tensor:
         """In units of `spread`, or a changed word would cost less than a changed style."""
-        mapped, wanted = mapped / self.spread, wanted / self.spread
+        mapped, wanted = (mapped / self.spread).flatten(1), (wanted / self.spread).flatten(1)
         if self.settings.distance == "l2":
             return (mapped - wanted).square().sum(1)
         return 1 - F.cosine_similarity(mapped, wanted)
@@ -71,14 +98,17 @@ class Emb2Emb(nn.Module):
         return F.cross_entropy(self.classifier(mapped), to, reduction="none")
 
     def losses(
-        self, mapped: Tensor, anchor: Tensor, to: Tensor, style_weight: float
+        self, mapped: Tensor, judged: Tensor, anchor: Tensor, to: Tensor, style_weight: float
     ) -> dict[str, Tensor]:
-        """For each row. `anchor` is a pair's target, with no style weight; or else the source."""
+        """For each row. `judged` is `mapped`, made decodable.
+
+        `anchor` is a pair's target, with no style weight; or else the source.
+        """
         losses = {"distance": (1 - style_weight) * self.distance(mapped, anchor)}
         if style_weight:
-            losses["style"] = style_weight * self.style_loss(mapped, to)
+            losses["style"] = style_weight * self.style_loss(judged, to)
         if self.settings.adversarial:
-            real = frozen_call(self.discriminator, mapped)[:, 0]
+            real = frozen_call(self.discriminator, judged)[:, 0]
             losses["adversarial"] = -self.settings.adversarial * F.logsigmoid(real)
         return losses
 

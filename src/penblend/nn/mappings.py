@@ -4,43 +4,49 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from penblend.nn.slotwise import context, context_size
+
 
 class MLP(nn.Module):
-    """U s(W z + b_to). A bias for each style lets one mapping serve them all."""
+    """U s(W z + b_to). A bias for each style lets one mapping serve them all.
 
-    def __init__(self, dim: int, width: int, styles: int) -> None:
+    A `slotwise` one maps each slot of z [B, S, dim], and W also reads the slot's context.
+    """
+
+    def __init__(self, dim: int, width: int, styles: int, slotwise: bool = False) -> None:
         super().__init__()
-        self.inner, self.outer = nn.Linear(dim, width, bias=False), nn.Linear(width, dim)
+        self.slotwise = slotwise
+        self.inner = nn.Linear(dim + slotwise * context_size(dim), width, bias=False)
+        self.outer = nn.Linear(width, dim)
         self.wanted = nn.Embedding(styles, width)
 
-    def forward(self, z: Tensor, to: Tensor) -> Tensor:
+    def forward(self, z: Tensor, to: Tensor, spread: Tensor | float = 1) -> Tensor:
+        if self.slotwise:
+            z, to = torch.cat([z, context(z)], 2), to[:, None]
         return self.outer(F.selu(self.inner(z) + self.wanted(to)))
 
 
 class OffsetNet(MLP):
     """z + V s(W z), which starts as the identity. It moves each number by its `spread`."""
 
-    spread: Tensor
-
-    def __init__(self, dim: int, width: int, styles: int) -> None:
-        super().__init__(dim, width, styles)
+    def __init__(self, dim: int, width: int, styles: int, slotwise: bool = False) -> None:
+        super().__init__(dim, width, styles, slotwise)
         nn.init.zeros_(self.outer.weight)
         nn.init.zeros_(self.outer.bias)
-        self.register_buffer("spread", torch.ones(dim))
 
-    def forward(self, z: Tensor, to: Tensor) -> Tensor:
-        return z + self.spread * super().forward(z, to)
+    def forward(self, z: Tensor, to: Tensor, spread: Tensor | float = 1) -> Tensor:
+        return z + spread * super().forward(z, to)
 
 
 class ResNet(OffsetNet):
     """U s(OffsetNet(z))"""
 
-    def __init__(self, dim: int, width: int, styles: int) -> None:
-        super().__init__(dim, width, styles)
+    def __init__(self, dim: int, width: int, styles: int, slotwise: bool = False) -> None:
+        super().__init__(dim, width, styles, slotwise)
         self.last = nn.Linear(dim, dim)
 
-    def forward(self, z: Tensor, to: Tensor) -> Tensor:
-        return self.last(F.selu(super().forward(z, to)))
+    def forward(self, z: Tensor, to: Tensor, spread: Tensor | float = 1) -> Tensor:
+        return self.last(F.selu(super().forward(z, to, spread)))
 
 
 class MeanOffset(nn.Module):
@@ -48,11 +54,11 @@ class MeanOffset(nn.Module):
 
     means: Tensor
 
-    def __init__(self, dim: int, width: int, styles: int) -> None:
+    def __init__(self, dim: int, width: int, styles: int, slotwise: bool = False) -> None:
         super().__init__()
         self.register_buffer("means", torch.zeros(styles, dim))
 
-    def forward(self, z: Tensor, to: Tensor) -> Tensor:
+    def forward(self, z: Tensor, to: Tensor, spread: Tensor | float = 1) -> Tensor:
         distances = torch.cdist(z, self.means).scatter(1, to[:, None], torch.inf)
         return z + self.means[to] - self.means[distances.argmin(1)]
 

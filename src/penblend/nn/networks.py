@@ -11,7 +11,7 @@ from penblend.nn.editor import Editor
 from penblend.nn.sequences import BiLSTM
 
 _MEAN_GAIN = 3
-_EMPTY_BELOW = 0.5  # a token's code has length 1
+EMPTY_BELOW = 0.5  # a token's code has length 1
 
 
 class GaussianHead(nn.Linear):
@@ -73,7 +73,7 @@ class SlotNetwork(nn.Module):
 
     def tidy(self, slots: Tensor) -> tuple[Tensor, Tensor]:
         """Any content block as the editor knows it: unit codes, no gaps, one empty slot after."""
-        filled = slots.norm(dim=-1) >= _EMPTY_BELOW
+        filled = slots.norm(dim=-1) >= EMPTY_BELOW
         lengths = filled.sum(1)
         order = (~filled).long().argsort(dim=1, stable=True)[:, : int(lengths.max())]
         rows = torch.arange(len(slots), device=slots.device)[:, None]

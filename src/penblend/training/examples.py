@@ -25,13 +25,18 @@ _BACKWARD_SHARE = 0.2  # of paired training; most users rewrite from source to t
 class Examples:
     """Rows are numbered through the styles in order; `groups` holds each style's numbers."""
 
-    def __init__(self, corpus: Corpus, tokenizer: Tokenizer) -> None:
-        self.tokenizer, self.paired = tokenizer, corpus.paired
+    def __init__(self, corpus: Corpus, tokenizer: Tokenizer, one_way: bool = False) -> None:
+        """With `one_way`, a pair is only ever read from its source to its target."""
+        self.tokenizer, self.paired, self.one_way = tokenizer, corpus.paired, one_way
         self.rows = TokenRows([text for own in corpus.texts.values() for text in own], tokenizer)
         sizes = [len(own) for own in corpus.texts.values()]
         self.styles = np.repeat(np.arange(len(sizes)), sizes)
         self.groups = np.split(np.arange(sum(sizes)), np.cumsum(sizes)[:-1])
-        self.shares = [_BACKWARD_SHARE, 1 - _BACKWARD_SHARE] if self.paired else None
+        backward = 0 if one_way else _BACKWARD_SHARE
+        self.shares = [backward, 1 - backward] if self.paired else None
+
+    def partner(self, row: int) -> int:
+        return (row + len(self.groups[0])) % len(self.styles)
 
     def spread(self, tokens: int) -> list[Indices]:
         """Evenly spaced rows of each style, with about `tokens` in all."""
@@ -56,9 +61,8 @@ class Examples:
         sources, source_styles, scripts = [], [], []
         for row, style in zip(rows.tolist(), self.styles[rows].tolist(), strict=True):
             target = self.tokenizer.words(self.rows[row])
-            if self.paired and random.random() >= _COPIED_PAIRS:
-                partner = (row + len(self.groups[0])) % len(self.styles)
-                source, source_style = self.tokenizer.words(self.rows[partner]), 1 - style
+            if self.one_way or (self.paired and random.random() >= _COPIED_PAIRS):
+                source, source_style = self.tokenizer.words(self.rows[self.partner(row)]), 1 - style
             else:
                 source, source_style = noise(target, style, random)
             sources.append([token for word in source for token in word])

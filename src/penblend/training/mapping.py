@@ -7,10 +7,8 @@ from collections.abc import Callable, Iterable
 from collections.abc import Mapping as Dictionary
 from typing import Any
 
-from torch import Tensor, nn
-
-from penblend.codec import Codec, Fingerprinted
-from penblend.config import MappingConfig, MappingSettings, Run
+from penblend.codec import Codec, Fingerprinted, Slotted
+from penblend.config import MappingConfig, Run
 from penblend.data.corpus import Corpus
 from penblend.data.holdout import hold_out
 from penblend.data.reading import Data, read_corpus
@@ -20,36 +18,16 @@ from penblend.nn.emb2emb import Emb2Emb
 from penblend.nn.mappings import MeanOffset
 from penblend.training.classifier import Classification
 from penblend.training.loop import Budget, Loop, Progress, denormals_flushed, part_way, seeded
+from penblend.training.mapping_objective import MappingObjective, mapping_settings
 from penblend.training.mapping_validation import validation_score
+from penblend.training.stored_slots import StoredSlots
 from penblend.training.stored_vectors import StoredVectors, encodable
 
 _DEFAULT_MINUTES = 5
 _EPOCHS, _FEWEST_STEPS = 10, 300
 _CLASSIFIER_STEPS, _CLASSIFIER_RATE, _CLASSIFIER_SHARE = 400, 2e-3, 0.25
 _DISCRIMINATOR_PACE = 0.1
-_RAMP_SHARE = 0.2  # of the run, over which the style's weight rises
 _VALIDATIONS = 5
-
-
-class MappingObjective(nn.Module):
-    def __init__(self, network: Emb2Emb, paired: bool) -> None:
-        super().__init__()
-        self.network, self.paired = network, paired
-
-    def forward(self, batch: tuple[Tensor, Tensor, Tensor], progress: float) -> dict[str, Tensor]:
-        """The batch is as `StoredVectors.moves` gives it."""
-        (source, anchor, to), network = batch, self.network
-        network.classifier.eval()
-        weight = (
-            0 if self.paired else network.settings.style_weight * min(progress / _RAMP_SHARE, 1)
-        )
-        mapped = network.map(source, to)
-        losses = {
-            name: rows.mean() for name, rows in network.losses(mapped, anchor, to, weight).items()
-        }
-        if network.settings.adversarial:
-            losses["discriminator"] = network.discriminator_loss(anchor, mapped)
-        return losses
 
 
 def fit_mapping(
@@ -89,24 +67,31 @@ def fit_mapping_since(
 ) -> Mapping:
     if not isinstance(codec, Codec):
         raise PenblendError("A codec needs `dim`, `encode` and `decode`.")
-    usual = {"adversarial": 0.032} if corpus.paired else {}
-    settings = MappingSettings.parse({**usual, **overrides}, "Bad setting")
-    corpus = encodable(corpus, codec)
+    slots = codec.slots if isinstance(codec, Slotted) else (0, 0)
+    settings = mapping_settings(codec, slots[0] > 0, corpus.paired, overrides)
+    corpus = encodable(corpus, codec, settings.slotwise)
     corpus.check_trainable()
     if len(corpus.styles) < 2:
         raise PenblendError("A mapping needs pairs, or sentences of two or more styles.")
     deadline = run.deadline(started, _DEFAULT_MINUTES)
-    config = MappingConfig(
-        settings=settings,
-        styles=tuple(corpus.styles),
-        paired=corpus.paired,
-        dim=codec.dim,
-        autoencoder=codec.fingerprint if isinstance(codec, Fingerprinted) else "",
-    )
     train, validation = hold_out(corpus)
     with seeded(run.seed), denormals_flushed():
-        vectors, network = StoredVectors(train, codec, run.seed), Emb2Emb(config)
-        network.calibrate(vectors.scale, vectors.vectors)
+        vectors = (
+            StoredSlots(train, codec, slots, run.seed)
+            if settings.slotwise
+            else StoredVectors(train, codec, run.seed)
+        )
+        config = MappingConfig(
+            settings=settings,
+            styles=tuple(corpus.styles),
+            paired=corpus.paired,
+            dim=codec.dim,
+            slots=slots,
+            codes=len(vectors.sample) * settings.slotwise,
+            autoencoder=codec.fingerprint if isinstance(codec, Fingerprinted) else "",
+        )
+        network = Emb2Emb(config)
+        network.calibrate(vectors.scale, vectors.sample)
         network.discriminator.requires_grad_(settings.adversarial > 0)
         mapping = Mapping(codec, config, network)
         if not corpus.paired:
@@ -115,7 +100,7 @@ def fit_mapping_since(
                 vectors.labelled, budget
             )
         network.classifier.requires_grad_(False)
-        if isinstance(network.map, MeanOffset):
+        if isinstance(network.map, MeanOffset) and isinstance(vectors, StoredVectors):
             network.map.means.copy_(vectors.means())
         else:
             steps = run.steps or max(_EPOCHS * vectors.steps_an_epoch, _FEWEST_STEPS)
@@ -126,7 +111,7 @@ def fit_mapping_since(
 
 def _optimise(
     mapping: Mapping,
-    vectors: StoredVectors,
+    vectors: StoredVectors | StoredSlots,
     validation: Corpus,
     budget: Budget,
     seed: int,
@@ -134,7 +119,7 @@ def _optimise(
 ) -> None:
     """Leaves the network at its best validation score; of equals, the latest."""
     network, deadline = mapping._network, budget.deadline
-    objective = MappingObjective(network, validation.paired)
+    objective = MappingObjective(network, validation.paired, mapping._codec)
     loop = Loop(
         objective,
         network.settings.learning_rate,

@@ -44,7 +44,7 @@ class Objective(nn.Module):
         network = model.network(int(batch.style[0]))
         annealed = min(progress / _ANNEALING_SHARE, 1)
         source_mean, source_log_std = model.gaussian(network.posterior(batch.source))
-        if (batch.source_style != batch.style).any():
+        if settings.seq2seq == "no" and (batch.source_style != batch.style).any():
             mean, log_std = model.gaussian(network.posterior(batch.target))
             shift = self._shift(batch, mean - source_mean)
         else:
@@ -56,10 +56,7 @@ class Objective(nn.Module):
         real = through_end(batch.target)
         word_dropout = settings.word_dropout * annealed if self.training else 0
         states = network.decoder(batch.target, condition, word_dropout)
-        tokens = network.decoder.loss(
-            states[real], condition[real.nonzero()[:, 0]], batch.target[real]
-        )
-        losses = {"tokens": tokens / real.sum()}
+        losses = {"tokens": network.decoder.sentence_loss(states, condition, batch.target)}
         if isinstance(network, SlotNetwork):
             lengths = (batch.source != END).sum(1)
             memory = network.editor.read(network.slots(batch.source), lengths, shift)

@@ -29,23 +29,30 @@ class Prepared:
     tokenizer: Tokenizer
 
 
-def prepare(corpus: Corpus, vocabulary: int | Tokenizer, longest: int) -> Prepared:
+def prepare(
+    corpus: Corpus, vocabulary: int | Tokenizer, longest: int, one_way: bool = False
+) -> Prepared:
     """Split the corpus and tokenise it, fitting a vocabulary of the given size if need be."""
+    if one_way and not corpus.paired:
+        raise PenblendError("A seq2seq recipe needs pairs: columns named source and target.")
     train, validation = hold_out(corpus)
     if isinstance(vocabulary, int):
         vocabulary = Tokenizer.fit(train.sample(), vocabulary)
-    examples, overlong = _fitting_examples(train, vocabulary, longest)
+    examples, overlong = _fitting_examples(train, vocabulary, longest, one_way)
     if overlong:
         outcome = "pairs were left out" if corpus.paired else "sentences were split"
         message = f"{overlong:,} {outcome}, for being over {longest} tokens long."
         warnings.warn(message, PenblendWarning, stacklevel=2)
     if not len(examples.styles):
         raise PenblendError(f"Every pair is over {longest} tokens. Give pairs of sentences.")
-    return Prepared(examples, _fitting_examples(validation, vocabulary, longest)[0], vocabulary)
+    held_out, _ = _fitting_examples(validation, vocabulary, longest, one_way)
+    return Prepared(examples, held_out, vocabulary)
 
 
-def _fitting_examples(corpus: Corpus, tokenizer: Tokenizer, longest: int) -> tuple[Examples, int]:
-    examples = Examples(corpus, tokenizer)
+def _fitting_examples(
+    corpus: Corpus, tokenizer: Tokenizer, longest: int, one_way: bool
+) -> tuple[Examples, int]:
+    examples = Examples(corpus, tokenizer, one_way)
     overlong = [examples.rows.lengths[rows] > longest for rows in examples.groups]
     if corpus.paired:
         overlong = [overlong[0] | overlong[1]] * 2
@@ -64,7 +71,7 @@ def _fitting_examples(corpus: Corpus, tokenizer: Tokenizer, longest: int) -> tup
         ]
         for (style, own), flags in zip(corpus.texts.items(), overlong, strict=True)
     }
-    return Examples(Corpus(texts, corpus.paired), tokenizer), count
+    return Examples(Corpus(texts, corpus.paired), tokenizer, one_way), count
 
 
 def untrained_coder(

@@ -2,6 +2,7 @@
 
 import warnings
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -9,6 +10,7 @@ from torch import Tensor
 
 from penblend.codec import Codec
 from penblend.data.corpus import Corpus
+from penblend.data.rows import TokenRows
 from penblend.errors import PenblendWarning
 from penblend.models.mapping import encoded
 from penblend.models.model import Model
@@ -18,12 +20,22 @@ _ENCODING_ROWS = 1024
 _MOST_NUMBERS = 2**28  # 1 GB
 
 
-def encodable(corpus: Corpus, codec: Codec) -> Corpus:
+class Moves(NamedTuple):
+    source: Tensor
+    anchor: Tensor  # what each source should stay near: its pair's target, or else itself
+    to: Tensor
+    targets: tuple[str, ...] = ()
+
+
+def encodable(corpus: Corpus, codec: Codec, slotwise: bool) -> Corpus:
     """The rows that fit in a penblend model's vector, and whose vectors fit in memory."""
-    room = _MOST_NUMBERS // codec.dim // max(len(corpus.styles), 1)
+    room = _MOST_NUMBERS // (1 if slotwise else codec.dim) // max(len(corpus.styles), 1)
     texts = {style: own[:: len(own) // room + 1] for style, own in corpus.texts.items()}
     if isinstance(codec, Model):
-        fits = {style: list(map(codec._coder.fits, own)) for style, own in texts.items()}
+        tokenizer, most = codec._coder.tokenizer, codec._coder.config.max_tokens
+        fits = {
+            style: list(TokenRows(own, tokenizer).lengths <= most) for style, own in texts.items()
+        }
         if corpus.paired:
             fits = dict.fromkeys(fits, list(map(all, zip(*fits.values(), strict=True))))
         texts = {style: list(compress(own, fits[style])) for style, own in texts.items()}
@@ -38,13 +50,13 @@ class StoredVectors:
 
     def __init__(self, corpus: Corpus, codec: Codec, seed: int) -> None:
         self.paired, self.seed = corpus.paired, seed
-        texts = [text for own in corpus.texts.values() for text in own]
+        self.texts = texts = [text for own in corpus.texts.values() for text in own]
         self.vectors = torch.empty(len(texts), codec.dim)
         for start in range(0, len(texts), _ENCODING_ROWS):
             rows = slice(start, start + _ENCODING_ROWS)
             self.vectors[rows] = encoded(codec, texts[rows])
-        sample = self.vectors[:: len(texts) // 1000 + 1]
-        self.scale = float(sample.abs().amax(1).median()) or 1.0
+        self.sample = self.vectors[:: len(texts) // 4000 + 1]
+        self.scale = float(self.sample.abs().amax(1).median()) or 1.0
         self.vectors /= self.scale
         self.sizes = np.array([len(own) for own in corpus.texts.values()])
         self.steps_an_epoch = len(texts) // (1 + self.paired) // _BATCH_ROWS + 1
@@ -59,13 +71,14 @@ class StoredVectors:
         rows = self.sizes.cumsum()[styles] - 1 - random.integers(self.sizes[styles])
         return self.vectors[rows], torch.from_numpy(styles)
 
-    def moves(self, step: int) -> tuple[Tensor, Tensor, Tensor]:
-        """Sources, what each should stay near, and the style that each should get."""
+    def moves(self, step: int) -> Moves:
         random = np.random.default_rng([self.seed, step, 1])
         if self.paired:
             rows = random.integers(self.sizes[0], size=_BATCH_ROWS)
             to = torch.ones(_BATCH_ROWS, dtype=torch.long)
-            return self.vectors[rows], self.vectors[rows + self.sizes[0]], to
+            partners = rows + self.sizes[0]
+            targets = tuple(self.texts[row] for row in partners)
+            return Moves(self.vectors[rows], self.vectors[partners], to, targets)
         sources, styles = self.labelled(step)
         ahead = torch.from_numpy(random.integers(1, len(self.sizes), size=_BATCH_ROWS))
-        return sources, sources, (styles + ahead) % len(self.sizes)
+        return Moves(sources, sources, (styles + ahead) % len(self.sizes))

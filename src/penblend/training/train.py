@@ -80,9 +80,8 @@ def train_since(
             return Model(saved.coder, saved.metrics)
         deadline = run.deadline(started, _DEFAULT_MINUTES)
         earlier = saved.coder if saved else init._coder if init else None
-        data = prepare(
-            corpus, earlier.tokenizer if earlier else settings.vocabulary, settings.longest
-        )
+        vocabulary = earlier.tokenizer if earlier else settings.vocabulary
+        data = prepare(corpus, vocabulary, settings.longest, settings.seq2seq != "no")
         if saved:
             coder = saved.coder
         else:

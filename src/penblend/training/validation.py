@@ -12,7 +12,7 @@ from penblend.models.coder import BATCH_ROWS, Coder
 from penblend.nn.autoencoder import Autoencoder
 from penblend.training.examples import Examples
 from penblend.training.objective import Objective
-from penblend.training.sampler import Sampler
+from penblend.training.sampler import Indices, Sampler
 
 _FITTING_TOKENS = 40_000
 _VALIDATION_TOKENS = 6000
@@ -21,7 +21,7 @@ _POOR_BLEU = 50
 
 def fit_style_gaussians(model: Autoencoder, examples: Examples) -> None:
     """For a model trained against N(0, I) with no label: variance = Var(mu) + E[sigma²]."""
-    if model.settings.prior == "styles" or model.label_dim:
+    if model.settings.prior == "styles" or model.label_dim or model.settings.seq2seq != "no":
         return
     for gaussian, rows in zip(model.prior.gaussians, examples.spread(_FITTING_TOKENS), strict=True):
         batches = np.array_split(rows, len(rows) // BATCH_ROWS + 1)
@@ -34,8 +34,12 @@ def fit_style_gaussians(model: Autoencoder, examples: Examples) -> None:
         gaussian.copy_(fitted)
 
 
+def _target_groups(examples: Examples) -> list[Indices]:
+    return [rows for rows in examples.spread(_VALIDATION_TOKENS)[examples.one_way :] if len(rows)]
+
+
 def validation_losses(objective: Objective, examples: Examples, noise: Noise) -> dict[str, float]:
-    groups = [rows for rows in examples.spread(_VALIDATION_TOKENS) if len(rows)]
+    groups = _target_groups(examples)
     if not groups:
         return {}
     sampler = Sampler(groups, examples.rows.lengths, 1024, seed=0, pure=True)
@@ -50,14 +54,16 @@ def held_out_scores(coder: Coder, examples: Examples) -> dict[str, float]:
     groups = [rows for rows in examples.spread(_VALIDATION_TOKENS) if len(rows)]
     rows = [
         row
-        for group in groups
+        for group in _target_groups(examples)
         for row in group
-        if examples.rows.lengths[row] <= coder.config.max_tokens
+        if examples.rows.lengths[examples.partner(row) if examples.one_way else row]
+        <= coder.config.max_tokens
     ]
     if not rows:
         return {}
     model, tokens = coder.autoencoder, examples.tokens(rows)
-    outputs = list(map(words, coder.decode(model.encode(tokens))))
+    sources = examples.tokens(map(examples.partner, rows)) if examples.one_way else tokens
+    outputs = list(map(words, coder.decode(model.encode(sources))))
     originals = list(map(words, coder.texts(tokens)))
     # Rows decode apart from each other, so shuffling the outputs is shuffling the vectors.
     shuffled = outputs[1:] + outputs[:1]
