@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -10,6 +11,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import penblend
+from penblend.data.reading import read_corpus
+from penblend.evaluation.rewrites import Task
 
 
 def parser(description: str, minutes: float) -> argparse.ArgumentParser:
@@ -56,3 +59,83 @@ def yelp_sources(data: Path, dev: bool) -> dict[str, list[str]]:
         return {"positive": negative[:500], "negative": positive[:500]}
     sources = read(data / "yelp/test/source.txt")
     return {"positive": sources[:500], "negative": sources[500:]}
+
+
+def thinned(folder: Path, into: Path, share: float = 0, count: int = 0) -> Path:
+    """Evenly spaced lines of each style's file: a `share` of them, or `count`."""
+    for path in folder.glob("*.txt"):
+        lines = read(path)
+        wanted = count or round(share * len(lines))
+        write(into / path.name, lines[:: len(lines) // wanted][:wanted])
+    return into
+
+
+def unlabelled(data: Path, path: Path) -> Path:
+    """All the sentences of a folder or of pairs, in one file."""
+    write(path, (text for own in read_corpus(data).texts.values() for text in own))
+    return path
+
+
+def mapped(
+    model: penblend.Model, folder: Path, data: Path, name: str, minutes: float, **settings
+) -> str:
+    """Fit a mapping, unless an earlier run left it in `folder`, and give it to the model."""
+    if not (folder / name).exists():
+        kind = settings.pop("kind", "offsetnet")
+        clock = StepClock()
+        mapping = penblend.fit_mapping(
+            model, data, kind=kind, minutes=minutes, settings=settings, on_progress=clock
+        )
+        mapping.save(folder / name)
+        clock.save(folder / name)
+    model._mappings[name] = penblend.Mapping.load(folder / name, model)
+    return name
+
+
+class StepClock:
+    """An `on_progress` that finds the mean time of a step, checkpoints aside."""
+
+    def __init__(self) -> None:
+        self.last, self.seconds = None, []
+
+    def __call__(self, progress) -> None:
+        now = time.monotonic()
+        if self.last and not progress.scores:
+            self.seconds.append(now - self.last)
+        self.last = now
+
+    def save(self, folder: Path) -> None:
+        write(folder / "step-seconds.txt", [str(sum(self.seconds) / max(len(self.seconds), 1))])
+
+    @staticmethod
+    def saved(folder: Path) -> float:
+        return float(read(folder / "step-seconds.txt")[0])
+
+
+def paired_task(data: Path, name: str, dev: bool) -> Task:
+    """What a model of `name`'s pairs is tested on; or 400 sentences to tune it on."""
+    if name == "wikisimple":
+        folder = data / "turkcorpus" / ("valid" if dev else "test")
+        columns = [read(path) for path in [folder / "source.txt", *sorted(folder.glob("ref.*"))]]
+    else:
+        lines = read(data / name / ("valid.tsv" if dev else "test.tsv"))[1:]
+        columns = list(zip(*(line.split("\t") for line in lines), strict=True))
+    sources, *references = (own[:: len(own) // 400 if dev else 1] for own in columns)
+    return Task(sources, [], references)
+
+
+def training_pairs(data: Path, name: str, out: Path) -> Path:
+    """wikisimple is tokenised and its test set is not, so its spacing and brackets are put back."""
+    if name != "wikisimple":
+        return data / name / "train.tsv"
+    text = (data / name / "train.tsv").read_text(encoding="utf-8")
+    for pattern, natural in [
+        (r"-LRB- ?", "("),
+        (r" ?-RRB-", ")"),
+        (r"`` ?| ?''", '"'),
+        (r" ([.,;:!?%]|'s\b|n't\b)", r"\1"),
+        (r"\$ ", "$"),
+    ]:
+        text = re.sub(pattern, natural, text)
+    write(out / "wikisimple.tsv", text.splitlines())
+    return out / "wikisimple.tsv"

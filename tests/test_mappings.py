@@ -12,9 +12,11 @@ from toy import SMALL, SMALL_SLOTS, reviews, styles_in
 import penblend
 from penblend import PenblendError
 from penblend.config import MappingConfig, MappingSettings
+from penblend.data.edits import counterparts
 from penblend.nn.emb2emb import Emb2Emb
 from penblend.nn.fgim import fgim
 from penblend.nn.mappings import OffsetNet
+from penblend.nn.slotwise import snapped
 
 EXAMPLE = SimpleNamespace(
     **runpy.run_path(str(Path(__file__).parents[1] / "examples/word_codec.py"))
@@ -199,3 +201,68 @@ def test_pretraining_on_unlabelled_text_gives_styles_a_head_start(tmp_path):
     assert first_loss(init=tmp_path / "m") < first_loss(settings=SMALL_SLOTS) / 2
     with pytest.raises(PenblendError, match="sizes"):
         first_loss(init=tmp_path / "m", settings={"hidden": 20})
+
+
+def modern(text):
+    """Dropping the first word shifts every later one."""
+    return text.removeprefix("We thought ").replace("awful", "poor")
+
+
+@pytest.fixture(scope="module")
+def toy_pairs():
+    pairs = [(text, modern(text)) for text, _ in reviews(540)]
+    return pairs[:500], *map(list, zip(*pairs[500:], strict=True))
+
+
+@pytest.mark.parametrize("settings", [{}, {"adversarial": 0.03}], ids=str)
+def test_pairs_over_slots_whose_words_shift(toy_pairs, settings, tmp_path):
+    pairs, sources, targets = toy_pairs
+    texts = [text for pair in pairs for text in pair]
+    codec = penblend.train(texts, recipe="slots", steps=40, settings=SMALL_SLOTS)
+    penblend.fit_mapping(codec, pairs, steps=120, settings=settings).save(tmp_path / "m")
+    assert penblend.Mapping.load(tmp_path / "m", codec).rewrite(sources) == targets
+
+
+def test_a_target_is_laid_against_its_source():
+    assert counterparts([1, 2, 3, 4, 5], [2, 9, 4, 8, 5]) == [0, 2, 9, 4, 5]
+    assert counterparts([1, 2], []) == [0, 0] and counterparts([], [1]) == []
+
+
+@pytest.mark.filterwarnings("ignore::penblend.PenblendWarning")
+def test_the_four_seq2seq_baselines(toy_pairs):
+    pairs, sources, _ = toy_pairs
+    # Every source is negative and every target positive, which no autoencoder would learn.
+    pairs = [(a, b) for a, b in zip(*[iter(text for text, _ in pairs)] * 2, strict=True)]
+    small = SMALL | {"latent": 32, "learning_rate": 0.015}
+    dae = penblend.train(
+        [t for pair in pairs for t in pair], recipe="dae", steps=500, settings=small
+    )
+    for recipe, init in ("seq2seq", None), ("seq2seq", dae), ("seq2seq-mlp", dae):
+        model = penblend.train(pairs, recipe=recipe, init=init, steps=120, settings=small)
+        assert share_positive(r.text for r in model.rewrite(sources[::2], plain=True)) >= 0.9
+    before = dae.decode(dae.encode(sources))
+    settings = {"loss": "tokens", "learning_rate": 0.003}
+    mapping = penblend.fit_mapping(dae, pairs, steps=150, settings=settings)
+    assert share_positive(mapping.rewrite(sources[::2])) >= 0.6
+    assert dae.decode(dae.encode(sources)) == before
+
+
+def test_what_a_codec_or_its_data_lacks_is_named(model, toy_pairs, reviews_csv):
+    for call, cause in [
+        (lambda: penblend.fit_mapping(CODEC, TRAIN, settings={"loss": "tokens"}), "`token_loss`"),
+        (lambda: penblend.fit_mapping(CODEC, TRAIN, settings={"slotwise": True}), "`slots`"),
+        (lambda: penblend.fit_mapping(model, toy_pairs[0], settings={"loss": "tokens"}), "Use dae"),
+        (lambda: penblend.train(reviews_csv, recipe="seq2seq"), "needs pairs"),
+    ]:
+        with pytest.raises(PenblendError, match=cause):
+            call()
+
+
+def test_a_word_of_several_slots_is_kept_or_dropped_whole():
+    codes, glued = torch.eye(4) * torch.tensor([0, 1, 1, 1.0]), torch.tensor([0, 0, 0, 1]).bool()
+    source = codes[torch.tensor([[1, 3, 1, 3, 1, 1]])]
+    mapped = (
+        codes[torch.tensor([[2, 3, 1, 3, 2, 1]])]
+        * torch.tensor([1, 0.2, 0.7, 0.2, 1, 0.4])[:, None]
+    )
+    assert snapped(mapped, source, codes, glued).argmax(2).tolist() == [[1, 3, 0, 0, 2, 0]]

@@ -12,7 +12,7 @@ from penblend.nn import penalties
 from penblend.nn.cross_entropy import linear_cross_entropy
 from penblend.nn.decoder import Decoder
 from penblend.nn.prior import StylePrior
-from penblend.nn.search import beam_search, draw, log_likelihood, nucleus, write
+from penblend.nn.search import beam_search, draw, nucleus, write
 from penblend.nn.sequences import BiLSTM, pad, through_end
 
 
@@ -122,5 +122,5 @@ def test_a_wide_beam_is_exhaustive_and_a_beam_of_one_is_greedy(feed):
     assert torch.equal(beam_search(decoder, conditions, 4, 1), write(decoder, conditions, 4))
     every = pad([row for length in range(5) for row in product([1, 2], repeat=length)])[:, :4]
     for condition, found in zip(conditions, beam_search(decoder, conditions, 4, 40), strict=True):
-        scores = log_likelihood(decoder, every, condition.expand(len(every), 2))
+        scores = decoder.log_likelihood(every, condition.expand(len(every), 2))
         assert torch.equal(found, every[(scores / through_end(every).sum(1)).argmax()])

@@ -8,6 +8,7 @@ from toy import ADJECTIVES, SMALL_SLOTS, reviews, styles_in
 
 import penblend
 from penblend import PenblendError
+from penblend.data.differences import differences
 from penblend.data.reading import read_corpus
 from penblend.data.seen import Seen
 from penblend.models.screening import without_invented_words
@@ -216,3 +217,36 @@ def test_other_languages(frame, starts, things, bad, good):
     wanted = {text for text, style in rows if style == "good"}
     results = model.rewrite(sources, "good")
     assert np.mean([r.text in wanted and r.text[:3] == r.source[:3] for r in results]) >= 0.8
+
+
+def test_controls_choose_among_the_edits_that_pairs_show(model, cli, tmp_path):
+    texts = [text for text, _ in reviews(900) if text.startswith("We thought the")]
+    edits = {
+        "length=0.75": lambda text: text.removeprefix("We thought "),
+        "new=0.2": lambda text: text.replace("We thought", "Our view"),
+    }
+    pairs = [(text, edit(text)) for text in texts[10:] for edit in [*edits.values(), str]]
+    penblend.train(pairs, steps=250, settings=SMALL_SLOTS, output=tmp_path / "m")
+    for control, edit in edits.items():
+        outcome = cli("rewrite", tmp_path / "m", "--control", control, *texts[:10])
+        assert outcome.lines == list(map(edit, texts[:10]))
+    for control, cause in ("size=1", "no control 'size'"), ("new=2", "0 to 1"), ("new=x", "NUMBER"):
+        assert cause in cli("rewrite", tmp_path / "m", "--control", control, "a").err
+    with pytest.raises(PenblendError, match="learned from pairs"):
+        model.rewrite("a", "positive", controls={"length": 0.8})
+
+
+def test_diff_marks_the_edits(cli, model_folder, model):
+    source = "The soup was awful today."
+    new = model.rewrite(source, "positive")[0].text.split()[3]
+    outcome = cli("rewrite", model_folder, "--to=positive", "--diff", source)
+    assert outcome.lines == [f"The soup was [-awful-]{{+{new}+}} today."]
+
+
+def test_differences_spell_both_texts():
+    random = Random(0)
+    for _ in range(300):
+        old, new = ("".join(random.choices("ab  ,\n汤é", k=random.randrange(12))) for _ in "12")
+        found = differences(old, new)
+        assert "".join(text for kind, text in found if kind != "added") == old
+        assert "".join(text for kind, text in found if kind != "removed") == new

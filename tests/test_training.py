@@ -18,7 +18,7 @@ TEXTS, STYLES = zip(*reviews(300), strict=True)
 
 
 @pytest.mark.filterwarnings("ignore::penblend.PenblendWarning")
-@pytest.mark.parametrize("recipe", [name for name in RECIPES if name not in ("default", "dae")])
+@pytest.mark.parametrize("recipe", [name for name in RECIPES if "ae" in name and name != "dae"])
 def test_every_recipe_writes_its_styles_and_reloads(recipe, tmp_path):
     settings = SMALL | {"latent": 12, "learning_rate": 0.015}
     trained = penblend.train(

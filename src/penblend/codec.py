@@ -41,6 +41,9 @@ class Slotted(Protocol):
     def slots(self) -> tuple[int, int]:
         """How many, which may be 0, and the width of each."""
 
+    def continues_word(self, slots: Vectors, /) -> list[bool]:
+        """For each of `slots` [n, width], whether its token is glued to the one before."""
+
 
 @runtime_checkable
 class Differentiable(Protocol):

@@ -50,6 +50,7 @@ class Settings(Validated):
     hidden: Size = 256
     encoder: Size = 128
     slot: Size = 48
+    adapter: Size = 64
     latent_feed: Literal["inputs", "state", "both"] = "inputs"
     labels: Literal["none", "embedding", "separate"] = "none"
     seq2seq: Literal["no", "direct", "mlp"] = "no"
@@ -81,6 +82,7 @@ class Settings(Validated):
     # Optimisation
     learning_rate: float = Field(default=6e-3, gt=0)
     batch_tokens: int = Field(default=1024, ge=16)
+    writing: float = Field(default=1, gt=0, le=1)
     one_style_batches: bool = False
     epochs: int = Field(default=20, ge=1)
     checkpoint_seconds: Weight = 60
@@ -110,6 +112,7 @@ class Run(Validated):
     seed: int = Field(default=0, ge=0, le=2**32)
     minutes: float | None = Field(default=None, gt=0)
     steps: int | None = Field(default=None, ge=1)
+    processes: int = Field(default=1, ge=1)
     data: str = ""  # a digest of the corpus
     init: str = ""  # the fingerprint of the model that it started from
     step: int = 0
@@ -121,6 +124,17 @@ class Run(Validated):
         return started + 60 * minutes * (1 - self.progress)
 
 
+class BaseConfig(Validated):
+    """The pretrained model that a model stands on, and does not hold."""
+
+    name: str  # a hub id or a folder
+    revision: str
+    digest: str
+    width: int = Field(ge=1, le=2**15)
+    layers: int = Field(ge=1, le=256)
+    learned: int = Field(ge=2, le=65536)  # how many tokens, from the first, the editor can write
+
+
 class ModelConfig(Validated):
     """A model's settings, with what was learned about its data."""
 
@@ -128,13 +142,20 @@ class ModelConfig(Validated):
     settings: Settings
     styles: tuple[str, ...] = Field(min_length=1, max_length=MAX_STYLES)
     paired: bool
-    vocabulary: int = Field(ge=1, le=65536)
+    base: BaseConfig | None = None
+    vocabulary: int = Field(ge=1, le=2**19)
     max_tokens: int = Field(ge=1, le=MAX_TOKENS)
     buckets: int = Field(ge=1, le=2**20)
     run: Run = Run()
     sentences: tuple[int, ...] = ()
     held_out: dict[str, float] = {}
     warnings: tuple[str, ...] = ()
+
+    @model_validator(mode="after")
+    def _base_fits(self) -> Self:
+        if self.base and self.settings.network != "slots":
+            raise ValueError("a base needs network=slots")
+        return self
 
 
 class MappingSettings(Validated):
@@ -149,7 +170,7 @@ class MappingSettings(Validated):
     adversarial: Weight = 0.008
     classifier_noise: Weight = 0.5
     learning_rate: float = Field(default=3e-4, gt=0)
-    fgim_threshold: Share = 0.001
+    fgim_threshold: Share = 0.1
 
     @model_validator(mode="after")
     def _compatible(self) -> Self:

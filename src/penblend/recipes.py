@@ -25,7 +25,6 @@ _THESIS: dict[str, Any] = {
     "temperature": 0,
     "select": False,
 }
-_UNLABELLED: dict[str, Any] = {"prior": "standard", "mixture": 0, "push_apart": 0}
 _WAE = _THESIS | {"prior": "standard", "unit_variance": 0.05, "one_style_batches": False}
 _VARIATIONAL = {"mmd": 0, "unit_variance": 0, "kl": 0.05, "word_dropout": 0.5}
 _VAE = _WAE | _VARIATIONAL
@@ -59,11 +58,28 @@ RECIPES: dict[str, dict[str, Any]] = {
     "dae": _DENOISING,
     "seq2seq": _DENOISING | {"seq2seq": "direct"},
     "seq2seq-mlp": _DENOISING | {"seq2seq": "mlp"},
-    "slot-dae": _UNLABELLED | {"noise": "delete", "noise_rate": 0.1},
+    "slots": {"noise": "none", "prior": "standard", "mixture": 0, "push_apart": 0},
 }
 
 
-def recipe_settings(name: str, overrides: Mapping[str, Any] | None = None) -> Settings:
+# What changes in a recipe on a pretrained base
+_ON_A_BASE = {
+    "vocabulary": 7000,
+    "dropout": 0.1,
+    "learning_rate": 4e-3,
+    "batch_tokens": 512,
+    "writing": 0.5,
+    "checkpoint_seconds": 180,
+}
+
+
+def recipe_settings(
+    name: str, overrides: Mapping[str, Any] | None = None, on_base: bool = False
+) -> Settings:
     if name not in RECIPES:
         raise PenblendError(f"There is no recipe {name!r}. Choose from: {', '.join(RECIPES)}.")
-    return Settings.parse({**RECIPES[name], **(overrides or {})}, "Bad setting")
+    values = {**(_ON_A_BASE if on_base else {}), **RECIPES[name], **(overrides or {})}
+    settings = Settings.parse(values, "Bad setting")
+    if on_base and settings.network != "slots":
+        raise PenblendError(f"A base goes with the recipes default and slots, not with {name}.")
+    return settings

@@ -5,18 +5,10 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from penblend.cli.options import LayoutFlags
-from penblend.cli.streams import emit
+from penblend.cli.streams import check_new_file, emit
 from penblend.data.layout import GUESS
 from penblend.data.writing import json_line
-
-_TITLES = {
-    "judge": "The judge's own accuracy",
-    "samples": "Samples",
-    "pools": "Samples, by pool",
-    "confusion": "The judge's votes, %",
-    "rewrites": "Rewrites",
-}
-_DECIMALS = {"jsd": 3, "d1": 3, "d2": 3, "entropy": 2}
+from penblend.evaluation.tables import TITLES, cells
 
 
 def evaluate(
@@ -29,6 +21,7 @@ def evaluate(
     reference: tuple[Path, ...] = (),
     pool: int = 1000,
     seed: int = 0,
+    report: Path | None = None,
     json: Annotated[bool, Parameter(help="Print one JSON object.")] = False,
     layout: LayoutFlags = GUESS,
 ) -> None:
@@ -50,15 +43,21 @@ def evaluate(
         How many samples to score for each style and blend.
     seed
         For sampling, the judge and the intervals.
+    report
+        Also write the scores, charts and examples to this new HTML file.
     """
+    check_new_file(report)
     from penblend.evaluation.evaluate import evaluate_files
+    from penblend.evaluation.page import report_page
 
-    report = evaluate_files(system, test, train, layout, to, reference, pool, seed)
-    emit([json_line(report)] if json else report_lines(report))
+    evaluation = evaluate_files(system, test, train, layout, to, reference, pool, seed)
+    emit([json_line(evaluation.report)] if json else report_lines(evaluation.report))
+    if report:
+        emit([report_page(evaluation)], report)
 
 
 def report_lines(report: Mapping[str, Any]) -> Iterator[str]:
-    for key, title in _TITLES.items():
+    for key, title in TITLES.items():
         if report.get(key):
             yield from [title, "", *table_lines(report[key]), ""]
     yield "Settings"
@@ -66,22 +65,9 @@ def report_lines(report: Mapping[str, Any]) -> Iterator[str]:
 
 
 def table_lines(rows: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
-    """A Markdown table, aligned for a terminal. ± is half the width of the 95% interval."""
-    columns = list(
-        dict.fromkeys(name for row in sorted(rows.values(), key=len)[::-1] for name in row)
-    )
-    cells = [["", *columns]]
-    cells += [
-        [name, *(_cell(row.get(c), _DECIMALS.get(c, 1)) for c in columns)]
-        for name, row in rows.items()
-    ]
-    widths = [max(3, *map(len, column)) for column in zip(*cells, strict=True)]
-    cells.insert(1, ["-" * width for width in widths])
-    for line in cells:
+    """A Markdown table, aligned for a terminal."""
+    table = cells(rows)
+    widths = [max(3, *map(len, column)) for column in zip(*table, strict=True)]
+    table.insert(1, ["-" * width for width in widths])
+    for line in table:
         yield "| " + " | ".join(map(str.ljust, line, widths)) + " |"
-
-
-def _cell(score: Any, decimals: int) -> str:
-    if isinstance(score, Mapping):
-        return f"{score['value']:.{decimals}f} ±{(score['high'] - score['low']) / 2:.{decimals}f}"
-    return "" if score is None else f"{score:.{decimals}f}"

@@ -36,7 +36,7 @@ def generate(
     Parameters
     ----------
     model
-        The model's folder.
+        The model's folder or hub id.
     n
         How many sentences.
     style

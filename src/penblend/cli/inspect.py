@@ -24,9 +24,9 @@ def inspect(
     layout: LayoutFlags = GUESS,
 ) -> None:
     """Show what is read from data, and what is skipped and why; or describe a model."""
-    from penblend.storage.checked import holds_model
+    from penblend.storage.checked import names_model
 
-    if holds_model(path):
+    if names_model(path):
         model = penblend.load(path)
         facts = model._coder.config.model_dump() | {
             "dim": model.dim,
@@ -44,7 +44,7 @@ def _corpus_facts(corpus: Corpus) -> dict[str, Any]:
         "paired": corpus.paired,
         "columns": corpus.columns,
         "styles": {style: len(own) for style, own in corpus.texts.items()},
-        "samples": {style: own[:_SAMPLES] for style, own in corpus.texts.items()},
+        "samples": {style: list(own[:_SAMPLES]) for style, own in corpus.texts.items()},
         "skipped": corpus.skipped,
         "digest": corpus.digest(),
     }
@@ -68,6 +68,8 @@ def corpus_lines(corpus: Corpus, samples: int) -> Iterator[str]:
 def _model_lines(facts: dict[str, Any]) -> Iterator[str]:
     run = facts["run"]
     yield f"Recipe {facts['recipe']}, trained for {run['step']:,} steps"
+    if base := facts["base"]:
+        yield f"On the base {base['name']} {base['revision']}".rstrip()
     if run["progress"] < 1:
         yield f"Unfinished, at {run['progress']:.0%}: `train --resume` goes on"
     yield f"Vectors of {facts['dim']:,} numbers, for up to {facts['max_tokens']} tokens"

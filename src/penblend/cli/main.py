@@ -6,12 +6,25 @@ import signal
 import sys
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import redirect_stderr
 
 from cyclopts import App, CycloptsError, Parameter
 
 from penblend import __version__
-from penblend.cli import demo, evaluate, generate, inspect, map, rewrite, train, vectors
+from penblend.cli import (
+    demo,
+    evaluate,
+    generate,
+    inspect,
+    map,
+    push,
+    rewrite,
+    serve,
+    train,
+    vectors,
+)
 from penblend.errors import PenblendError, PenblendWarning
+from penblend.launching import is_leader
 
 app = App(
     name="penblend",
@@ -31,6 +44,8 @@ _COMMANDS: list[Callable[..., None]] = [
     vectors.interpolate,
     map.map,
     evaluate.evaluate,
+    serve.serve,
+    push.push,
 ]
 for rank, command in enumerate(_COMMANDS):
     app.command(command, sort_key=rank)
@@ -69,4 +84,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    sys.exit(run(sys.argv[1:]))
+    if is_leader():
+        sys.exit(run(sys.argv[1:]))
+    with redirect_stderr(io.StringIO()) as said:  # it would only repeat the leader
+        status = run(sys.argv[1:])
+    sys.exit(said.getvalue().splitlines()[-1] if status else 0)

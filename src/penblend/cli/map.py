@@ -50,10 +50,11 @@ def map(
     """
     started = time.monotonic()
     from penblend.config import Run
-    from penblend.storage.checked import mapping_folder
+    from penblend.storage.checked import CheckedFolder, mapping_folder
     from penblend.storage.folders import is_vacant
 
     run = Run.parse({"seed": seed, "minutes": minutes, "steps": steps}, "Bad argument")
+    CheckedFolder(model)  # not a hub id, since the mapping is saved in it
     if not is_vacant(folder := mapping_folder(model, name)):
         raise PenblendError(f"{model} has a mapping {name!r} already. Choose another name.")
     settings = named_values(overrides) | {"kind": kind}

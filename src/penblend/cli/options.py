@@ -23,7 +23,15 @@ LayoutFlags = Annotated[
 ]
 
 
-def named_values(items: tuple[str, ...]) -> dict[str, str]:
+def named_numbers(items: tuple[str, ...], flag: str) -> dict[str, float]:
+    values = named_values(items, flag)
+    try:
+        return {name: float(value) for name, value in values.items()}
+    except ValueError:
+        raise PenblendError(f"{flag} takes NAME=NUMBER.") from None
+
+
+def named_values(items: tuple[str, ...], flag: str = "--set") -> dict[str, str]:
     if bare := [item for item in items if "=" not in item]:
-        raise PenblendError(f"--set takes NAME=VALUE, not {bare[0]!r}.")
+        raise PenblendError(f"{flag} takes NAME=VALUE, not {bare[0]!r}.")
     return dict(item.split("=", 1) for item in items)

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import Parameter
 
 import penblend
-from penblend.cli.options import InputFile, Json, LayoutFlags, OutputFile
+from penblend.cli.options import InputFile, Json, LayoutFlags, OutputFile, named_numbers
 from penblend.cli.streams import check_new_file, chunks, emit, input_lines, is_typed, table_kind
 from penblend.data.columns import pair_columns, text_column
+from penblend.data.differences import marked
 from penblend.data.documents import Block, line_blocks, markdown_blocks, text_blocks
 from penblend.data.layout import GUESS
 from penblend.data.reading import is_table
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from penblend import Rewrite
 
 Rewriting = Callable[[list[str]], list["Rewrite"]]
+Shown = Callable[[str, str], str]  # (source, rewrite) -> what to print
 
 _LINE_COLUMNS = ("source", "text", "status", "reason")
 
@@ -35,6 +37,7 @@ def rewrite(
     from_style: Annotated[str | None, Parameter(name="--from")] = None,
     strength: float = 1,
     keep: tuple[str, ...] = (),
+    control: tuple[str, ...] = (),
     candidates: int | None = None,
     guidance: float = 0,
     plain: bool = False,
@@ -43,6 +46,7 @@ def rewrite(
     fgim_loss: Literal["classifier", "full"] = "classifier",
     input: InputFile = None,
     output: OutputFile = None,
+    diff: bool = False,
     json: Json = False,
     layout: LayoutFlags = GUESS,
 ) -> None:
@@ -51,7 +55,7 @@ def rewrite(
     Parameters
     ----------
     model
-        The model's folder.
+        The model's folder or hub id.
     texts
         Sentences; otherwise --input or standard input is read.
     to
@@ -62,8 +66,10 @@ def rewrite(
         0 returns the input, and more changes more.
     keep
         A term that must survive exactly. Repeat the flag for more.
+    control
+        For a model of pairs: length=0.8, a ratio; or new=0.1, the share of tokens that are new.
     candidates
-        How many rewrites to rank: 12 by default, or 1 for a model of pairs.
+        How many rewrites to rank: 16 by default, 48 with a base, or 1 for a model of pairs.
     guidance
         How far to steer each choice away from the opposite style.
     plain
@@ -74,9 +80,13 @@ def rewrite(
         Refine the mapping's answer by gradient steps, until its classifier is sure.
     fgim_loss
         What those steps follow: the classifier's loss, or the mapping's whole loss.
+    diff
+        Show the edits: [-removed-]{+added+}.
     """
     check_new_file(output, input)
     wanted_kind = table_kind(output, json)
+    shown: Shown = marked if diff else lambda source, text: text
+    controls = named_numbers(control, "--control")
     reasons: Counter[str] = Counter()
 
     def rewriting() -> Rewriting:
@@ -90,6 +100,7 @@ def rewrite(
             from_style=from_style,
             strength=strength,
             keep=keep,
+            controls=controls,
             plain=plain,
         )
         call([])  # refuses bad options even when there is no input
@@ -102,7 +113,7 @@ def rewrite(
         usual = (
             ".jsonl" if kind(input) in JSON_KINDS else ".tsv" if kind(input) == ".tsv" else ".csv"
         )
-        emit(_table_lines(table, column, rewriting(), wanted_kind or usual), output)
+        emit(_table_lines(table, column, rewriting(), wanted_kind or usual, shown), output)
     else:
         lines = input_lines(texts, input, layout.encoding)
         if input and kind(input) in {".md", ".markdown"}:
@@ -110,7 +121,7 @@ def rewrite(
         else:
             blocks = text_blocks(lines, layout) if input or layout.lines else line_blocks(lines)
         batches = chunks(blocks, lambda block: len(block.text), is_typed(texts, input))
-        emit(_document_lines(batches, rewriting(), wanted_kind), output)
+        emit(_document_lines(batches, rewriting(), wanted_kind, shown), output)
     for reason, count in reasons.most_common(5):
         print(f"{count:,} unchanged: {reason}", file=sys.stderr)
 
@@ -122,7 +133,9 @@ def _counted(results: list["Rewrite"], reasons: Counter[str]) -> list["Rewrite"]
     return results
 
 
-def _table_lines(table: Table, column: int, rewriting: Rewriting, kind: str) -> Iterator[str]:
+def _table_lines(
+    table: Table, column: int, rewriting: Rewriting, kind: str, shown: Shown
+) -> Iterator[str]:
     names = list(table.names)
     for name in RESULT_COLUMNS:
         while name in names:
@@ -134,11 +147,12 @@ def _table_lines(table: Table, column: int, rewriting: Rewriting, kind: str) -> 
     for rows in chunks(table.rows, lambda row: len(cell_text(row[column])), typed=False):
         results = rewriting([cell_text(row[column]) for row in rows])
         for row, result in zip(rows, results, strict=True):
-            yield table_line(names, [*row, result.text, result.status, result.reason], kind)
+            text = shown(result.source, result.text)
+            yield table_line(names, [*row, text, result.status, result.reason], kind)
 
 
 def _document_lines(
-    batches: Iterable[list[Block]], rewriting: Rewriting, kind: str | None
+    batches: Iterable[list[Block]], rewriting: Rewriting, kind: str | None, shown: Shown
 ) -> Iterator[str]:
     if kind:
         yield from table_header(_LINE_COLUMNS, kind)
@@ -147,5 +161,5 @@ def _document_lines(
             for parts, line in zip(block.lines, block.laid_out(result.text), strict=True):
                 source = "".join(parts)
                 status = "unchanged" if line == source else "rewritten"
-                row = source, line, status, result.reason
-                yield table_line(_LINE_COLUMNS, row, kind) if kind else line
+                row = source, shown(source, line), status, result.reason
+                yield table_line(_LINE_COLUMNS, row, kind) if kind else row[1]

@@ -1,21 +1,25 @@
 import sys
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
 from penblend.cli.inspect import corpus_lines
+from penblend.cli.launch import relaunch
 from penblend.cli.options import LayoutFlags, named_values
 from penblend.cli.progress import shown_progress
+from penblend.data.arguments import check_range
 from penblend.data.corpus import Corpus
 from penblend.data.layout import GUESS
 from penblend.data.reading import read_corpus
+from penblend.launching import is_launched
 
 if TYPE_CHECKING:
     from penblend import Model
     from penblend.config import Run
     from penblend.training.design import Design
+    from penblend.training.team import Device
 
 _START_AND_EXIT_SECONDS = 1.5
 
@@ -29,9 +33,12 @@ def train(
     steps: int | None = None,
     seed: int = 0,
     recipe: str | None = None,
+    base: str | None = None,
     init: Path | None = None,
     overrides: Annotated[tuple[str, ...], Parameter(name="--set")] = (),
     resume: bool = False,
+    device: Literal["auto", "cpu", "cuda", "mps"] = "auto",
+    processes: int = 1,
     layout: LayoutFlags = GUESS,
 ) -> None:
     """Train a model on labelled sentences or on pairs.
@@ -50,13 +57,20 @@ def train(
         Decides the first weights, the order of the data and the noise.
     recipe
         default, gmm-wae, gmm-vae, wae, wae-deterministic, separate-waes, vae, vae-multitask,
-        vae-embedding, disentangled-vae, dae, slot-dae, seq2seq or seq2seq-mlp.
+        vae-embedding, disentangled-vae, dae, slots, seq2seq or seq2seq-mlp.
+    base
+        Build on this pretrained model, by hub id or folder: facebook/bart-base to rewrite, or
+        distilbert/distilgpt2 to write.
     init
         Start from this model's vocabulary, network and settings.
     overrides
         Change one of the recipe's settings: NAME=VALUE. Repeat the flag for more.
     resume
         Go on from the checkpoint in the output folder.
+    device
+        auto takes a CUDA or Apple GPU where there is one.
+    processes
+        Share each step among this many: one for each GPU, or for a few cores.
     """
     started = time.monotonic()
     from penblend.config import Run
@@ -64,13 +78,20 @@ def train(
 
     run = Run.parse({"seed": seed, "minutes": minutes, "steps": steps}, "Bad argument")
     settings = named_values(overrides)
+    check_range("processes", processes, 1, 1024, whole=True)
     check_output(output, resume)
     corpus = read_corpus(data, layout=layout)
     corpus.check_trainable()
+    if processes > 1 and not is_launched():
+        del corpus
+        relaunch(processes)
+        return
     print(*corpus_lines(corpus, samples=0), sep="\n", file=sys.stderr)
     from penblend.training.design import chosen_design
 
-    train_and_report(started, corpus, chosen_design(recipe, settings, init), run, output, resume)
+    train_and_report(
+        started, corpus, chosen_design(recipe, settings, init, base), run, output, resume, device
+    )
 
 
 def train_and_report(
@@ -80,12 +101,13 @@ def train_and_report(
     run: "Run",
     output: Path,
     resume: bool,
+    device: "Device" = "auto",
 ) -> "Model":
     from penblend.training.train import train_since
 
     started -= _START_AND_EXIT_SECONDS
     with shown_progress("Saving. Add --resume to the same command to go on.") as report:
-        model = train_since(started, corpus, design, run, output, resume, report)
+        model = train_since(started, corpus, design, run, output, resume, device, report)
     print(f"Saved {output}", file=sys.stderr)
     if (bleu := model._coder.config.held_out.get("reconstruction_bleu")) is not None:
         print(f"Held-out reconstruction: BLEU {bleu:.1f}", file=sys.stderr)

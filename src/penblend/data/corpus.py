@@ -2,15 +2,20 @@
 
 import hashlib
 import re
+import sys
 import unicodedata
 import zlib
+from array import array
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from statistics import median
+from itertools import chain, compress
 from typing import Self
 
-from penblend.errors import PenblendError
+import numpy as np
+
+from penblend.data.spool import Texts, chunked
+from penblend.errors import PenblendError, TooManyStyles
 from penblend.limits import MAX_LINE_CHARACTERS, MAX_STYLES, MIN_SENTENCES, MIN_SENTENCES_A_STYLE
 
 UNLABELLED = "text"  # the one style of data that has no labels
@@ -50,7 +55,7 @@ def check_line(text: str, place: str) -> None:
 class Corpus:
     """Each style's sentences. If `paired`, there are two styles, aligned row by row."""
 
-    texts: dict[str, list[str]]
+    texts: Mapping[str, Sequence[str]]
     paired: bool = False
     columns: dict[str, str] = field(default_factory=dict)  # role -> the column that has it
     skipped: Counter[str] = field(default_factory=Counter)  # reason -> count
@@ -76,7 +81,8 @@ class Corpus:
     def digest(self) -> str:
         digest = hashlib.sha256()
         for style, own in self.texts.items():
-            digest.update("\n".join([style, *own, "\n"]).encode())
+            for chunk in chunked(chain([style], own, [""])):
+                digest.update("".join(f"{text}\n" for text in chunk).encode())
         return digest.hexdigest()
 
     def check_trainable(self) -> None:
@@ -86,7 +92,7 @@ class Corpus:
                 f"Found {len(self)} sentences{skipped}. Training needs at least {MIN_SENTENCES}, "
                 "and thousands for good results."
             )
-        sizes = {style: len(set(own)) for style, own in self.texts.items()}
+        sizes = {style: _different(own, MIN_SENTENCES_A_STYLE) for style, own in self.texts.items()}
         if small := [f"{s!r} has {n}" for s, n in sizes.items() if n < MIN_SENTENCES_A_STYLE]:
             raise PenblendError(
                 f"A style is too small: each needs {MIN_SENTENCES_A_STYLE} different sentences, "
@@ -97,46 +103,68 @@ class Corpus:
     @classmethod
     def of_rows(cls, rows: Iterable[tuple[str, str]], labels_from: str = "The labels") -> Self:
         """From (text, label). A style is spelled as most of its rows spell it."""
-        texts: list[str] = []
         labels: list[str] = []
+        sizes = array("q")
         keys: dict[str, str] = {}
-        corpus = cls({})
-        for number, (text, label) in enumerate(rows, 1):
-            check_line(text, f"Row {number}")
-            if label not in keys:
-                keys[label] = style_key(label)
-                if len({*keys.values()} - {""}) > MAX_STYLES:
-                    raise PenblendError(
-                        f"{labels_from}: over the limit of {MAX_STYLES} different values, so "
-                        "these are unlikely to be styles. Name the right column with --style."
-                    )
-            if not (text := tidy(text)) or not keys[label]:
-                corpus.skipped["rows with no style" if text else "rows with no text"] += 1
-                continue
-            texts.append(text)
-            labels.append(label)
+        skipped: Counter[str] = Counter()
+
+        def usable() -> Iterator[str]:
+            for number, (text, label) in enumerate(rows, 1):
+                check_line(text, f"Row {number}")
+                if label not in keys:
+                    keys[label] = style_key(label)
+                    _check_style_count(len({*keys.values()} - {""}), labels_from)
+                if not (text := tidy(text)) or not keys[label]:
+                    skipped["rows with no style" if text else "rows with no text"] += 1
+                    continue
+                labels.append(sys.intern(str(label)))
+                sizes.append(len(text))
+                yield text
+
+        texts = Texts.of(usable())
         names = {keys[label]: tidy(label) for label, _ in reversed(Counter(labels).most_common())}
+        numbers = {key: number for number, key in enumerate(sorted(names))}
+        styles = np.fromiter((numbers[keys[label]] for label in labels), np.int16)
         # One pasted dump would otherwise be split into a large share of its style's sentences.
-        longest = max(_OUTLIER_TIMES * median(map(len, texts or [""])), _OUTLIER_CHARACTERS)
-        for text, label in zip(texts, labels, strict=True):
-            if len(text) > longest:
-                corpus.skipped[f"rows over {_OUTLIER_TIMES} times the usual length"] += 1
-            else:
-                corpus.order.append(style := names[keys[label]])
-                corpus.texts.setdefault(style, []).append(text)
-        corpus.texts = {style: corpus.texts[style] for style in sorted(corpus.texts, key=style_key)}
-        return corpus
+        usual = np.array(sizes) <= max(
+            _OUTLIER_TIMES * np.median(sizes or [0]), _OUTLIER_CHARACTERS
+        )
+        if outliers := int((~usual).sum()):
+            skipped[f"rows over {_OUTLIER_TIMES} times the usual length"] = outliers
+        groups = {names[key]: texts[usual & (styles == number)] for key, number in numbers.items()}
+        order = [names[keys[label]] for label in compress(labels, usual)]
+        return cls({style: own for style, own in groups.items() if own}, False, {}, skipped, order)
 
     @classmethod
     def of_pairs(
         cls, pairs: Iterable[tuple[str, str]], names: tuple[str, str] = PAIR_STYLES
     ) -> Self:
-        corpus = cls({name: [] for name in names}, paired=True)
-        for number, pair in enumerate(pairs, 1):
-            check_line(max(pair, key=len), f"Row {number}")
-            if all(sides := [tidy(side) for side in pair]):
-                for name, side in zip(names, sides, strict=True):
-                    corpus.texts[name].append(side)
-            else:
-                corpus.skipped["pairs with an empty side"] += 1
-        return corpus
+        skipped: Counter[str] = Counter()
+
+        def usable() -> Iterator[str]:
+            for number, pair in enumerate(pairs, 1):
+                check_line(max(pair, key=len), f"Row {number}")
+                if all(sides := [tidy(side) for side in pair]):
+                    yield from sides
+                else:
+                    skipped["pairs with an empty side"] += 1
+
+        texts = Texts.of(usable())
+        return cls({names[0]: texts[::2], names[1]: texts[1::2]}, True, skipped=skipped)
+
+
+def _check_style_count(count: int, labels_from: str) -> None:
+    if count > MAX_STYLES:
+        raise TooManyStyles(
+            f"{labels_from}: over the limit of {MAX_STYLES} different values, so these are "
+            "unlikely to be styles. Name the right column with --style."
+        )
+
+
+def _different(texts: Iterable[str], enough: int) -> int:
+    found: set[str] = set()
+    for text in texts:
+        found.add(text)
+        if len(found) >= enough:
+            break
+    return len(found)

@@ -7,6 +7,7 @@ from pathlib import Path
 from penblend.data.corpus import PAIR_STYLES, Corpus, style_key
 from penblend.data.layout import Layout
 from penblend.data.prose import sentences
+from penblend.data.spool import Texts
 from penblend.data.text_files import kind, read_lines, uncompressed
 from penblend.errors import PenblendError
 
@@ -53,17 +54,18 @@ def _labelled(
     files: list[tuple[Path, str]], layout: Layout, skipped: Counter[str]
 ) -> Iterator[tuple[str, str]]:
     for path, style in files:
-        found = list(sentences(list(read_lines(path, layout.encoding)), layout))
-        if not found:
+        text = None
+        for text in sentences(read_lines(path, layout.encoding), layout):
+            yield text, style
+        if text is None:
             skipped[f"{path.name} (empty)"] += 1
-        yield from ((text, style) for text in found)
 
 
 def _parallel(source: Path, target: Path, layout: Layout) -> Corpus:
-    sides = [list(read_lines(path, layout.encoding)) for path in (source, target)]
-    for lines in sides:
-        while lines and not lines[-1].strip() and len(sides[0]) != len(sides[1]):
-            lines.pop()
+    sides = [Texts.of(read_lines(path, layout.encoding)) for path in (source, target)]
+    for side in 0, 1:
+        while sides[side] and not sides[side][-1].strip() and len(sides[0]) != len(sides[1]):
+            sides[side] = sides[side][:-1]
     if len(sides[0]) != len(sides[1]):
         raise PenblendError(
             f"{source} has {len(sides[0]):,} lines and {target} has {len(sides[1]):,}. "

@@ -1,11 +1,12 @@
 """Sentences from the lines of a text file: one a line, a paragraph a line, wrapped, or verse."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
 
 from penblend.data.layout import Layout
 from penblend.data.sentences import sentence_spans
+from penblend.data.spool import Texts
 
 _SAMPLE_LINES = 2000
 _WIDEST_WRAP = 140
@@ -33,15 +34,17 @@ def paragraphs(lines: Sequence[str], layout: Layout) -> Iterator[list[str]]:
     """Runs of lines that belong together. A blank line, or a line of verse, stands alone."""
     wrapped = layout.lines == "wrapped" if layout.lines else is_wrapped(lines)
     for filled, group in groupby(lines, key=lambda line: bool(line.strip())):
-        run = list(group)
-        if wrapped and filled and any(map(_STOP.search, run)):
+        if not (wrapped and filled):
+            yield from ([line] for line in group)
+        elif any(map(_STOP.search, run := list(group))):
             yield run
         else:
             yield from ([line] for line in run)
 
 
-def sentences(lines: Sequence[str], layout: Layout) -> Iterator[str]:
-    texts = [text for run in paragraphs(lines, layout) if (text := " ".join(map(str.strip, run)))]
+def sentences(lines: Iterable[str], layout: Layout) -> Iterator[str]:
+    runs = paragraphs(Texts.of(lines), layout)
+    texts = Texts.of(text for run in runs if (text := " ".join(map(str.strip, run))))
     # A file that someone has already cut into sentences is cut better than we would cut it.
     sample = texts[:: len(texts) // _SAMPLE_LINES + 1]
     several = sum(len(sentence_spans(text)) > 1 for text in sample)

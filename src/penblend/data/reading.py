@@ -33,7 +33,7 @@ def read_corpus(data: Data, styles: Iterable[Any] | None = None, layout: Layout 
     if is_table(path, layout):
         _refuse_early(path, layout)
         return _of_table(read_table(path, layout), layout)
-    lines = list(read_lines(path, layout.encoding))
+    lines = read_lines(path, layout.encoding)
     return Corpus.of_rows((text, UNLABELLED) for text in sentences(lines, layout))
 
 

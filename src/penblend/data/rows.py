@@ -1,32 +1,38 @@
-"""Many rows of tokens in two flat arrays."""
+"""Many rows of tokens in one flat array on disk."""
 
-from collections.abc import Sequence
+from array import array
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
+from penblend.data.spool import chunked, spooled
 from penblend.data.tokenizer import END, Tokenizer
 
-_CHUNK = 10_000
+_COUNTED_AT_ONCE = 1_000_000
 
 
 class TokenRows:
-    def __init__(self, texts: Sequence[str], tokenizer: Tokenizer) -> None:
-        tokens, lengths = [np.empty(0, np.uint16)], [np.empty(0, np.int64)]
-        for start in range(0, len(texts), _CHUNK):
-            rows = tokenizer.encode(texts[start : start + _CHUNK])
-            tokens.append(np.fromiter(chain.from_iterable(rows), np.uint16))
-            lengths.append(np.fromiter(map(len, rows), np.int64))
-        self._tokens = np.concatenate(tokens)
-        self.lengths = np.concatenate(lengths)
+    def __init__(self, texts: Iterable[str], tokenizer: Tokenizer) -> None:
+        lengths, kind = array("q"), np.min_scalar_type(tokenizer.size)
+
+        def pieces() -> Iterator[bytes]:
+            for rows in map(tokenizer.encode, chunked(texts)):
+                lengths.extend(map(len, rows))
+                yield np.fromiter(chain.from_iterable(rows), kind).tobytes()
+
+        self._tokens = np.frombuffer(spooled(pieces()), kind)
+        self.lengths = np.array(lengths, np.int64)
         self._ends = self.lengths.cumsum()
 
     def frequencies(self, vocabulary: int) -> NDArray[np.float64]:
         """Each token's smoothed share of the text, end marks included."""
         counts = np.ones(vocabulary)
-        for start in range(0, len(self._tokens), 100 * _CHUNK):
-            counts += np.bincount(self._tokens[start : start + 100 * _CHUNK], minlength=vocabulary)
+        for start in range(0, len(self._tokens), _COUNTED_AT_ONCE):
+            counts += np.bincount(
+                self._tokens[start : start + _COUNTED_AT_ONCE], minlength=vocabulary
+            )
         counts[END] += len(self.lengths)
         return counts / counts.sum()
 

@@ -1,4 +1,4 @@
-"""A lossless byte-level BPE vocabulary."""
+"""A vocabulary: penblend's own lossless byte-level BPE, or a pretrained base's."""
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -52,7 +52,7 @@ class Tokenizer:
         return [[token + 1 for token in encoding.ids] for encoding in encodings]
 
     def decode(self, rows: Iterable[Sequence[int]]) -> list[str]:
-        spelled = (b"".join(self._bytes[token] for token in row) for row in rows)
+        spelled = (b"".join(map(self._bytes.__getitem__, row)) for row in rows)
         return [text.decode(errors="replace").removeprefix(" ") for text in spelled]
 
     def words(self, tokens: Iterable[int]) -> list[Word]:
@@ -69,8 +69,13 @@ class Tokenizer:
         """The characters of `text` that each of its tokens covers."""
         return [(start - 1, end - 1) for start, end in self._bpe.encode(f" {text}").offsets]
 
+    def keeps(self, text: str) -> bool:
+        """Whether its tokens spell the text exactly. SentencePiece lacks some characters."""
+        tokens = [token + 1 for token in self._bpe.encode(f" {text}").ids]
+        return self.decode([tokens]) == [text]
+
     def count(self, text: str) -> int:
-        return len(self.encode([text])[0])
+        return len(self._bpe.encode(f" {text}")) if text else 0
 
     @cached_property
     def continues_word(self) -> list[bool]:
@@ -81,6 +86,8 @@ class Tokenizer:
     def _bytes(self) -> list[bytes]:
         numbers = self._bpe.get_vocab()
         symbols = sorted(numbers, key=numbers.__getitem__)
+        if not isinstance(self._bpe.decoder, decoders.ByteLevel):
+            return [b"", *(token.replace("▁", " ").encode() for token in symbols)]
         return [b"", *(bytes(map(_BYTE_OF_SYMBOL.__getitem__, token)) for token in symbols)]
 
 

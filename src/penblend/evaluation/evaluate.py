@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +15,25 @@ from penblend.evaluation import rewrites, samples, systems
 from penblend.evaluation.standards import Row, Standards
 from penblend.limits import MAX_SAMPLES
 from penblend.models.model import Model, load
-from penblend.storage.checked import holds_model
+from penblend.storage.checked import names_model
 
 Report = dict[str, Any]
 System = Model | systems.Lines
 
 SYSTEM = "system"
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """A report, and what was scored for it."""
+
+    report: Report
+    system: System
+    test: Corpus
+    task: rewrites.Task
+    pools: Mapping[str, samples.Pool]
+    outputs: Mapping[str, list[str]]
+    standards: Standards
 
 
 def evaluate(
@@ -38,7 +51,7 @@ def evaluate(
     The judge and the language model are fitted on `train`. The report is plain JSON data;
     docs/evaluating.md gives its shape.
     """
-    return evaluate_files(system, test, train, GUESS, to, references, pool, seed)
+    return evaluate_files(system, test, train, GUESS, to, references, pool, seed).report
 
 
 def evaluate_files(
@@ -50,10 +63,10 @@ def evaluate_files(
     references: Iterable[systems.Lines],
     pool: int,
     seed: int,
-) -> Report:
+) -> Evaluation:
     check_range("pool", pool, 2, MAX_SAMPLES, whole=True)
     check_seed(seed)
-    if isinstance(system, str | os.PathLike) and holds_model(Path(system)):
+    if isinstance(system, str | os.PathLike) and names_model(Path(system)):
         system = load(system)
     train = read_corpus(train_data, layout=layout)
     train.check_trainable()
@@ -90,7 +103,7 @@ def evaluate_files(
             name: rewrites.score_rewrites(own, task, standards) for name, own in outputs.items()
         }
         report["rewrites"] = plain_table(rewrites.anchor_rows(task, standards) | rows)
-    return report
+    return Evaluation(report, system, test, task, pools, outputs, standards)
 
 
 def header(standards: Standards) -> Report:

@@ -75,7 +75,7 @@ def rewriting_task(
     test: Corpus, styles: Sequence[str], to: str | None, references: Iterable[Lines]
 ) -> Task:
     """Pairs go to their target; labelled sentences go `to` a style, or else to the next one."""
-    given: list[list[str]] = []
+    given: list[Sequence[str]] = []
     if test.paired:
         sources, *given = test.texts.values()
         to = to or (test.styles[1] if style_key(test.styles[1]) in map(style_key, styles) else None)
@@ -91,9 +91,9 @@ def rewriting_task(
     return Task(sources, wanted, given + [aligned_lines(own, len(sources)) for own in references])
 
 
-def model_rewrites(model: Model, task: Task) -> list[str]:
+def model_rewrites(model: Model, task: Task, **options: Any) -> list[str]:
     outputs = {}
     for style in dict.fromkeys(task.wanted):
         sources = [text for text, to in zip(task.sources, task.wanted, strict=True) if to == style]
-        outputs[style] = iter(model.rewrite(sources, style))
+        outputs[style] = iter(model.rewrite(sources, style, **options))
     return [next(outputs[style]).text for style in task.wanted]

@@ -1,19 +1,21 @@
 """Candidate rewrites of sentences, from their vectors and the offset to the wanted style."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
-from penblend.data.protected import Protected
+from penblend.data.controls import control_features
+from penblend.data.sentences import Span
 from penblend.models.coder import Coder
 from penblend.nn.edit_search import KEPT, SEALED, edit, read_content
 from penblend.nn.networks import SlotNetwork
 
 # Candidates take these multiples of the strength in turn: once greedily, then by sampling.
 _STRETCHES = (1, 0.7, 0.45, 1.3)
-_DRAWS = 64
+_DRAWN_STEPS = 64
 # A pair has one right answer, and the old word is nearer to it than a wild guess is.
 _CAUTION = 1
 
@@ -23,47 +25,51 @@ class Search:
     strength: float
     candidates: int
     guidance: float
+    controls: Mapping[str, float]
 
 
-def propose(
-    coder: Coder,
-    sources: Sequence[str],
-    vectors: Tensor,
-    offsets: Tensor,
-    search: Search,
-    protected: Protected | None,
-) -> list[list[str]]:
-    """Each source's candidates. They do not depend on the other sources."""
-    count = search.candidates
-    slots, condition = coder.autoencoder.split(vectors)
-    strengths = search.strength * torch.tensor(_STRETCHES).repeat(count)[:count]
-    moved = (condition[:, None] + strengths[:, None] * offsets[:, None]).flatten(0, 1)
+@dataclass(frozen=True)
+class Start:
+    """What candidates are decoded from."""
+
+    vectors: Tensor
+    offsets: Tensor  # to add to their conditions, times the strength
+    tokens: Tensor | None = None  # those in their slots, if nothing has moved the slots
+
+
+def propose(coder: Coder, start: Start, search: Search, locks: Tensor | None) -> list[list[str]]:
+    """Each source's different candidates. They do not depend on the other sources."""
+    slots, condition = coder.autoencoder.split(start.vectors)
+    stretches = search.strength * torch.tensor(_STRETCHES[: search.candidates])
+    moved = condition[:, None] + stretches[:, None] * start.offsets[:, None]
     if isinstance(network := coder.autoencoder.network(), SlotNetwork):
-        reading = read_content(network, slots, moved, search.guidance > 0, count)
-        uniform = locks = None
-        if count > len(_STRETCHES):
-            uniform = torch.rand(count, _DRAWS, 2, generator=torch.Generator().manual_seed(0))
-            uniform[: len(_STRETCHES)] = -1
-            uniform = uniform.repeat(len(sources), 1, 1)
-        if protected is not None:
-            locks = _locks(coder, sources, protected, slots.shape[1] + 1)
-            locks = locks.repeat_interleave(count, 0)
-        tokens = edit(
-            network, reading, search.guidance, uniform, locks, _CAUTION * coder.config.paired
-        )
+        controls = torch.tensor(control_features(search.controls)) if search.controls else None
+        reading = read_content(network, slots, moved, start.tokens, search.guidance > 0, controls)
+        uniform = None
+        if (draws := math.ceil(search.candidates / len(stretches))) > 1:
+            fixed = torch.Generator().manual_seed(0)
+            uniform = torch.rand(len(stretches), draws, _DRAWN_STEPS, 2, generator=fixed)
+            uniform[:, 0] = -1
+            uniform = uniform.repeat(len(slots), 1, 1, 1)
+        if locks is not None:
+            locks = locks.repeat_interleave(len(stretches), 0)
+        caution = _CAUTION * coder.config.paired
+        tokens = edit(network, reading, search.guidance, uniform, locks, caution)
     else:
-        tokens = coder.write(moved)
-    texts = [text.strip() for text in coder.texts(tokens)]
-    return [texts[start : start + count] for start in range(0, len(texts), count)]
+        tokens = coder.write(moved.flatten(0, 1))
+    in_turn = tokens.view(len(slots), len(stretches), -1, tokens.shape[1]).transpose(1, 2)
+    rows = in_turn.flatten(1, 2)[:, : search.candidates, : int(tokens.any(0).sum())].tolist()
+    return [[text.strip() for text in coder.lines(dict.fromkeys(map(tuple, own)))] for own in rows]
 
 
-def _locks(coder: Coder, sources: Sequence[str], protected: Protected, slots: int) -> Tensor:
-    locks = torch.zeros(len(sources), slots, dtype=torch.long)
-    for row, source in enumerate(sources):
-        for start, end in protected.spans(source) + coder.unfamiliar(source):
+def slot_locks(coder: Coder, sources: Sequence[str], spans: Sequence[Sequence[Span]]) -> Tensor:
+    """[sources, slots], locking the tokens that each source's spans touch."""
+    locks = torch.zeros(len(sources), coder.config.max_tokens + 1, dtype=torch.long)
+    for row, (source, own) in enumerate(zip(sources, spans, strict=True)):
+        offsets = list(enumerate(coder.tokenizer.offsets(source))) if own else []
+        for start, end in own:
             start -= source[:start].endswith(" ")  # the space before it may be a token of its own
-            offsets = enumerate(coder.tokenizer.offsets(source))
-            first, *rest = (slot for slot, (low, high) in offsets if low < end and high > start)
-            locks[row, first] = max(KEPT, int(locks[row, first]))
-            locks[row, rest] = SEALED
+            if touched := [slot for slot, (low, high) in offsets if low < end and high > start]:
+                locks[row, touched[0]] = max(KEPT, int(locks[row, touched[0]]))
+                locks[row, touched[1:]] = SEALED
     return locks

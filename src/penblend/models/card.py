@@ -1,5 +1,6 @@
 """The model card. It holds counts and scores, and none of the training text."""
 
+import json
 import re
 
 from penblend.config import ModelConfig
@@ -14,10 +15,12 @@ HELD_OUT_NAMES = {
 def model_card(config: ModelConfig) -> str:
     counts = zip(config.styles, config.sentences, strict=False)
     sections = [
-        "---\nlibrary_name: penblend\n---",
+        "\n".join(["---", "library_name: penblend", *_base_lines(config), "---"]),
         "# A penblend model",
         f"Recipe `{config.recipe}`, for sentences of up to {config.max_tokens} tokens. "
-        "Open it with `penblend.load(FOLDER)`.",
+        "It writes new sentences in its styles, and rewrites from one to another.",
+        "```sh\npenblend generate FOLDER_OR_HUB_ID -n 5\n"
+        'penblend rewrite FOLDER_OR_HUB_ID --to STYLE "A sentence."\n```',
         _table("Style | Training sentences", [(style, f"{n:,}") for style, n in counts]),
         _table(
             "Measure | Value",
@@ -27,6 +30,11 @@ def model_card(config: ModelConfig) -> str:
     if config.warnings:
         sections += ["## Warnings", "\n".join(f"- {_literal(w)}" for w in config.warnings)]
     return "\n\n".join(sections) + "\n"
+
+
+def _base_lines(config: ModelConfig) -> list[str]:
+    base = config.base
+    return [f"base_model: {json.dumps(base.name)}"] if base and base.revision else []
 
 
 def _table(header: str, rows: list[tuple[str, str]]) -> str:

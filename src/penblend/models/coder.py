@@ -1,6 +1,6 @@
 """Text to vectors and back, in batches."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -15,7 +15,7 @@ from penblend.nn.autoencoder import Autoencoder
 from penblend.nn.edit_search import edit, read_content
 from penblend.nn.networks import SlotNetwork
 from penblend.nn.search import beam_search, write
-from penblend.nn.sequences import pad, sorted_batches, unpad
+from penblend.nn.sequences import pad, sorted_batches
 
 BATCH_ROWS = 256
 
@@ -56,12 +56,15 @@ class Coder:
         return [piece for span in spans for piece in fitting_spans(text, span, self.fits)]
 
     def unfamiliar(self, text: str) -> list[Span]:
-        """What the model knows nothing of. Pairs teach endings, so new words are known to them."""
-        return self.seen.unfamiliar(text, words=not self.config.paired)
+        """What the model knows nothing of. Pairs teach endings, and a base knows many words."""
+        return self.seen.unfamiliar(text, words=not (self.config.paired or self.config.base))
 
     def texts(self, tokens: Tensor) -> list[str]:
+        return self.lines(tokens.tolist())
+
+    def lines(self, rows: Iterable[Sequence[int]]) -> list[str]:
         """One line each, whatever the decoder wrote."""
-        return [" ".join(text.splitlines()) for text in self.tokenizer.decode(unpad(tokens))]
+        return [" ".join(text.splitlines()) for text in self.tokenizer.decode(rows)]
 
     def encode(self, rows: Sequence[Sequence[int]]) -> Tensor:
         vectors = torch.empty(len(rows), self.autoencoder.dim)
@@ -74,7 +77,7 @@ class Coder:
         slots, condition = self.autoencoder.split(vectors)
         if not isinstance(network := self.autoencoder.network(), SlotNetwork):
             return self.texts(self.write(condition))
-        reading = read_content(network, slots, condition)
+        reading = read_content(network, slots, condition[:, None])
         texts = self.texts(edit(network, reading))
         if len(empty := (reading.tokens[:, 0] == END).nonzero()[:, 0]):
             for row, text in zip(empty, self.texts(self.write(condition[empty])), strict=True):
@@ -100,8 +103,8 @@ class Coder:
         tokens = torch.empty(len(condition), steps, dtype=torch.long)
         for network, rows in self.autoencoder.route(condition):
             if decoding.beam > 1:
-                tokens[rows] = beam_search(network.decoder, condition[rows], steps, decoding.beam)
+                tokens[rows] = beam_search(network.writer, condition[rows], steps, decoding.beam)
             else:
                 sampling = decoding.temperature, decoding.top_p, decoding.generator
-                tokens[rows] = write(network.decoder, condition[rows], steps, *sampling, steer)
+                tokens[rows] = write(network.writer, condition[rows], steps, *sampling, steer)
         return tokens

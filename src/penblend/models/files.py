@@ -10,6 +10,8 @@ from penblend.errors import PenblendError
 from penblend.models.card import model_card
 from penblend.models.coder import Coder
 from penblend.nn.autoencoder import Autoencoder
+from penblend.nn.backbone import load_backbone
+from penblend.nn.pretrained import PretrainedNetwork
 from penblend.storage.checked import WEIGHTS, CheckedFolder, with_config
 from penblend.storage.tensors import assemble, read_tensors, tensor_bytes
 
@@ -41,6 +43,14 @@ def read_coder(folder: CheckedFolder) -> Coder:
     tokenizer = Tokenizer(folder.read(TOKENIZER).decode())
     if tokenizer.size != config.vocabulary:
         raise PenblendError(f"{folder.folder / TOKENIZER} is not this model's vocabulary.")
+    if config.base and isinstance(network := autoencoder.network(), PretrainedNetwork):
+        backbone = load_backbone(config.base.name, config.base.revision)
+        if backbone.digest() != config.base.digest:
+            raise PenblendError(
+                f"The base {config.base.name} has changed since {folder.folder} was trained. Put "
+                f"the old one's folder as base.name in {folder.config_path}."
+            )
+        network.attach(backbone)
     return Coder(config, tokenizer, autoencoder, Seen(seen))
 
 

@@ -20,7 +20,7 @@ from penblend.limits import MAX_CANDIDATES
 from penblend.metrics.loops import loops
 from penblend.models.coder import Coder, Decoding
 
-_BATCH_ROWS = 384
+_BATCH_ROWS, _BASE_ROWS = 384, 128
 _FEWEST_DRAWS = 16
 _DRAWS_ALLOWED = 10  # times the pool that is needed
 _STYLE_POOL, _BLEND_POOL = 1.15, 2.5  # draws for each sentence kept, when selecting
@@ -97,9 +97,10 @@ class Generator:
         wanted = torch.tensor(weights)
         classifier, vocabulary = self.coder.autoencoder.classifier, self.coder.config.vocabulary
         steer = partial(classifier.steering, wanted, vocabulary) if self.select else None
+        most = (_BASE_ROWS if self.coder.config.base else _BATCH_ROWS) // self.decoding.beam
         drafts: list[tuple[float, str]] = []
         while len(drafts) < pool and allowed > 0:
-            draws = min(max(pool - len(drafts), _FEWEST_DRAWS), _BATCH_ROWS // self.decoding.beam)
+            draws = min(max(pool - len(drafts), _FEWEST_DRAWS), most)
             allowed -= draws
             tokens = self.coder.write(self._sample(wanted, draws), self.decoding, steer)
             misfits = self._misfit(tokens, wanted, blended).tolist()
@@ -132,7 +133,7 @@ class Generator:
         code = sentence_hash(text)
         if not text.strip() or "\ufffd" in text:
             return "empty or garbled"
-        if not self.coder.seen.has_every_word(text):
+        if not (self.coder.config.base or self.coder.seen.has_every_word(text)):
             return "with an invented word"
         if not ended or loops(text):
             return "looping"

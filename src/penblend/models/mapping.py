@@ -93,21 +93,16 @@ class Mapping:
             )
         return style
 
-    def _inputs(self, vectors: Tensor) -> Tensor:
-        """Vectors as the network takes them."""
-        config = self._config
-        own = slots_of(vectors, config.slots) if config.settings.slotwise else vectors
-        return own / self._network.scale
-
     @torch.inference_mode(False)
     def _moved(self, vectors: Tensor, style: int, strength: float, fgim: Fgim) -> Tensor:
         network, to = self._network, torch.full((len(vectors),), style)
-        source = self._inputs(vectors.clone())
+        own = slots_of(vectors, self._config.slots) if network.settings.slotwise else vectors
+        source = network.scaled(own.clone())
         with torch.no_grad():
             mapped = torch.lerp(source, network(source, to), strength)
         if fgim:
             mapped = _refined(network, mapped, source, to, fgim)
-        moved = (network.decodable(mapped, source) * network.scale).flatten(1)
+        moved = network.unscaled(network.decodable(mapped, source)).flatten(1)
         return torch.cat([moved, vectors[:, moved.shape[1] :]], 1)
 
 
@@ -115,15 +110,14 @@ def _refined(network: Emb2Emb, mapped: Tensor, source: Tensor, to: Tensor, fgim:
     settings = network.settings
 
     def loss(z: Tensor, rows: Tensor) -> Tensor:
-        judged = network.decodable(z, source[rows])
         if fgim == "classifier":
-            return network.style_loss(judged, to[rows])
-        parts = network.losses(z, judged, source[rows], to[rows], settings.style_weight)
+            return network.style_loss(z, to[rows])
+        parts = network.losses(z, z, source[rows], to[rows], settings.style_weight)
         return torch.stack(list(parts.values())).sum(0)
 
     @torch.no_grad()
     def confidence(z: Tensor, rows: Tensor) -> Tensor:
-        return (-network.style_loss(network.decodable(z, source[rows]), to[rows])).exp()
+        return (-network.style_loss(z, to[rows])).exp()
 
     return refine(mapped, loss, confidence, 1 - settings.fgim_threshold, network.spread)
 

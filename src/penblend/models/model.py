@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from penblend.codec import Vectors
 from penblend.data.arguments import check_range, check_seed, text_list
+from penblend.data.controls import check_controls
 from penblend.data.protected import Protected
 from penblend.data.sentences import spliced
 from penblend.data.weights import describe_weights, style_index
@@ -26,11 +27,13 @@ from penblend.models.generator import Generator, Sample, chosen_decoding, planne
 from penblend.models.mapping import Fgim
 from penblend.models.mapping import Mapping as LearnedMapping
 from penblend.models.rewriter import MappedMove, Rewrite, Rewriter, StyleMove
+from penblend.nn.networks import SlotNetwork
 from penblend.storage.checked import MAPPINGS, CheckedFolder
 from penblend.storage.folders import exclusive, is_vacant, replace_files
+from penblend.storage.hub import local_folder
 from penblend.storage.tensors import tensor_bytes
 
-_CANDIDATES = 12
+_CANDIDATES, _BASE_CANDIDATES = 16, 48
 
 
 class Model:
@@ -74,12 +77,15 @@ class Model:
                         f"{folder} already exists. Pass overwrite=True to replace it."
                     )
                 CheckedFolder(folder)
-            mappings = {
-                f"{MAPPINGS}/{name}/{file}": content
-                for name, mapping in self._mappings.items()
-                for file, content in mapping._files().items()
-            }
-            replace_files(folder, {**model_files(self._coder, self._metrics), **mappings})
+            replace_files(folder, self._files())
+
+    def _files(self) -> dict[str, bytes | None]:
+        mappings = {
+            f"{MAPPINGS}/{name}/{file}": content
+            for name, mapping in self._mappings.items()
+            for file, content in mapping._files().items()
+        }
+        return {**model_files(self._coder, self._metrics), **mappings}
 
     @torch.inference_mode()
     def encode(self, texts: str | Iterable[str]) -> Vectors:
@@ -108,6 +114,13 @@ class Model:
             raise PenblendError("The vectors hold NaN, infinite or enormous numbers.")
         batches = torch.from_numpy(array).split(BATCH_ROWS)
         return [text for batch in batches for text in self._coder.decode(batch)]
+
+    def continues_word(self, slots: Vectors) -> list[bool]:
+        """For each of `slots` [n, width], whether its token is glued to the one before."""
+        if not isinstance(network := self._coder.autoencoder.network(), SlotNetwork):
+            raise PenblendError("This model's vectors have no slots.")
+        tokens = network.nearest_tokens(torch.tensor(slots)[None])[0].tolist()
+        return [self._coder.tokenizer.continues_word[token] for token in tokens]
 
     def token_loss(self, vectors: torch.Tensor, targets: Sequence[str]) -> torch.Tensor:
         """The mean cross-entropy of the targets' tokens, with a gradient for `vectors`."""
@@ -188,6 +201,7 @@ class Model:
         from_style: str | None = None,
         strength: float = 1,
         keep: str | Iterable[str] = (),
+        controls: Mapping[str, float] | None = None,
         candidates: int | None = None,
         guidance: float = 0,
         plain: bool = False,
@@ -198,6 +212,7 @@ class Model:
 
         `strength` 0 returns the input, and more changes more. Numbers, links, addresses and the
         `keep` terms survive exactly. `plain` is one greedy pass that checks nothing.
+        `controls` asks a model of pairs for a `length` ratio, or a share of `new` tokens.
         `mapping` names a saved mapping to move the vector, and `fgim` refines its answer.
         """
         config, keep = self._coder.config, text_list(keep)
@@ -205,8 +220,12 @@ class Model:
             raise PenblendError("A plain rewrite takes no keep terms, guidance or candidates.")
         if guidance and config.settings.network != "slots":
             raise PenblendError(f"Guidance needs the default network, not {config.recipe}'s.")
+        if controls and not (config.paired and config.settings.network == "slots"):
+            raise PenblendError("Controls are learned from pairs, by the default network.")
+        check_controls(controls or {})
         if candidates is None:
-            candidates = 1 if plain or config.paired or mapping else _CANDIDATES
+            usual = _BASE_CANDIDATES if config.base else _CANDIDATES
+            candidates = 1 if plain or config.paired or mapping else usual
         check_range("strength", strength, 0, MAX_STRENGTH)
         check_range("guidance", guidance, 0, MAX_STRENGTH)
         check_range("candidates", candidates, 1, MAX_CANDIDATES, whole=True)
@@ -220,7 +239,7 @@ class Model:
             learned = self._mapping(mapping)
             style = learned._target(to, fgim)
             move = partial(learned._moved, style=style, strength=strength, fgim=fgim)
-        search = Search(strength, candidates, guidance)
+        search = Search(strength, candidates, guidance, controls or {})
         protected = None if plain else Protected(keep)
         return Rewriter(self._coder, move, search, protected).rewrite(text_list(texts))
 
@@ -243,8 +262,8 @@ class Model:
 
 
 def load(folder: str | os.PathLike[str]) -> Model:
-    """Open a saved model. This checks every file, and runs no code from any of them."""
-    checked = CheckedFolder(Path(folder))
+    """Open a folder or a hub id. This checks every file, and runs no code from any of them."""
+    checked = CheckedFolder(local_folder(Path(folder)))
     model = Model(read_coder(checked), read_metrics(checked))
     for path in sorted(checked.folder.glob(f"{MAPPINGS}/[!.]*/")):
         try:

@@ -9,12 +9,14 @@ from torch import Tensor
 
 from penblend.data.protected import Protected
 from penblend.data.sentences import Span, spliced
-from penblend.models.candidates import Search, propose
-from penblend.models.coder import BATCH_ROWS, Coder
-from penblend.models.ranking import best_candidates
-from penblend.models.screening import fault, source_faults, without_invented_words
+from penblend.models.candidates import Search, Start, propose, slot_locks
+from penblend.models.coder import Coder
+from penblend.models.ranking import Ranking
+from penblend.models.screening import NO_CHANGE, fault, source_faults, without_invented_words
+from penblend.nn.sequences import pad
 
 _ALREADY_THERE = 0.9
+_BATCH_SOURCES, _BASE_COST = 192, 3
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,8 @@ class Rewriter:
             text[start:end] for text, own in zip(texts, spans, strict=True) for start, end in own
         )
         pieces = sorted(set(cut), key=lambda piece: (len(piece), piece))
-        size = max(BATCH_ROWS // self.search.candidates, 1)
+        size = _BATCH_SOURCES // (1 if self.search.candidates == 1 else 2)
+        size //= _BASE_COST if self.coder.config.base else 1
         outcomes: dict[str, tuple[str, str]] = {}
         for start in range(0, len(pieces), size):
             batch = pieces[start : start + size]
@@ -68,50 +71,49 @@ class Rewriter:
 
     def _sentences(self, sources: list[str]) -> list[tuple[str, str]]:
         """Each source's new text, and the reason if that is the source itself."""
-        vectors, move = self.coder.encode(self.coder.tokenizer.encode(sources)), self.move
+        coder, move, protected = self.coder, self.move, self.protected
+        tokens = pad(coder.tokenizer.encode(sources))
+        vectors, origins = coder.autoencoder.encode(tokens), [-1] * len(sources)
         if isinstance(move, StyleMove):
-            origins, centres = self._origins(sources, move), self.coder.autoencoder.centres()
-            moved, offsets, there = vectors, centres[move.to] - centres[origins], origins == move.to
+            origins, centres = self._origins(tokens, move), coder.autoencoder.centres()
+            start = Start(vectors, centres[move.to] - centres[origins], tokens)
         else:
-            moved, there = move(vectors), torch.zeros(len(sources), dtype=torch.bool)
-            offsets = torch.zeros(len(sources), 1)
-        proposals = propose(self.coder, sources, moved, offsets, self.search, self.protected)
-        if self.protected is None:
-            return [(own[0], "the model made no change") for own in proposals]
-        reasons, options = [], []
-        unusable = source_faults(self.coder, sources, vectors)
-        for row, (source, own) in enumerate(zip(sources, proposals, strict=True)):
-            mended = (
-                without_invented_words(source, t, self.coder.seen) for t in dict.fromkeys(own)
-            )
-            faults = {text: fault(source, text, self.protected) for text in mended}
-            if unusable[row]:
-                faults = {source: unusable[row]}
-            elif there[row]:
-                faults = {source: "it is in that style already"}
-            options.append([text for text, found in faults.items() if not found] or [source])
-            reasons.append(next(filter(None, faults.values()), ""))
-        chosen = [own[0] for own in options]
-        if isinstance(move, StyleMove):
-            chosen = best_candidates(
-                self.coder, sources, options, origins, move.to, self.search.strength
-            )
-        return list(zip(chosen, reasons, strict=True))
+            start = Start(move(vectors), torch.zeros(len(sources), 1))
+        if protected is None:
+            return [(own[0], NO_CHANGE) for own in propose(coder, start, self.search, None)]
 
-    def _origins(self, sources: list[str], move: StyleMove) -> Tensor:
+        unfamiliar = list(map(coder.unfamiliar, sources))
+        kept = [own + protected.spans(text) for text, own in zip(sources, unfamiliar, strict=True)]
+        # A mapping may have dropped slots, and then only the check for lost terms protects them.
+        locks = slot_locks(coder, sources, kept) if isinstance(move, StyleMove) else None
+        reasons = source_faults(coder, sources, vectors, unfamiliar)
+        options: list[list[str]] = []
+        for row, own in enumerate(propose(coder, start, self.search, locks)):
+            if isinstance(move, StyleMove) and origins[row] == move.to:
+                reasons[row] = reasons[row] or "it is in that style already"
+            mended = (without_invented_words(sources[row], text, coder.seen) for text in own)
+            options.append([] if reasons[row] else list(dict.fromkeys(mended)))
+        ranking = Ranking(
+            coder, move.to if isinstance(move, StyleMove) else 0, self.search.strength
+        )
+        chosen = ranking.best(sources, options, origins, lambda a, b: not fault(a, b, protected))
+        return [
+            (text, "" if text != source else reason or fault(source, own[0], protected))
+            for source, text, reason, own in zip(sources, chosen, reasons, options, strict=True)
+        ]
+
+    def _origins(self, tokens: Tensor, move: StyleMove) -> list[int]:
         """Each source's style: as given, or else the likeliest other than the target.
 
         Only a sentence that is plainly in the target style counts as being there already.
         """
-        origins = torch.full((len(sources),), move.origin or 0)
-        if move.origin is None:
-            for places, tokens in self.coder.batches(sources):
-                logits = self.coder.autoencoder.classifier(tokens)
-                others = logits.index_fill(1, torch.tensor(move.to), -torch.inf).argmax(1)
-                there = logits.softmax(1)[:, move.to] > _ALREADY_THERE
-                ranks = self.protected is not None and not self.coder.config.paired
-                origins[places] = others.masked_fill(there & ranks, move.to)
-        return origins
+        if move.origin is not None:
+            return [move.origin] * len(tokens)
+        logits = self.coder.autoencoder.classifier(tokens)
+        others = logits.index_fill(1, torch.tensor(move.to), -torch.inf).argmax(1)
+        there = logits.softmax(1)[:, move.to] > _ALREADY_THERE
+        ranks = self.protected is not None and not self.coder.config.paired
+        return others.masked_fill(there & ranks, move.to).tolist()
 
 
 def _joined(source: str, spans: list[Span], outcomes: dict[str, tuple[str, str]]) -> Rewrite:

@@ -1,30 +1,38 @@
 """Reasons not to trust a rewrite."""
 
-import re
 from collections.abc import Sequence
 
 from rapidfuzz.distance import Indel, Levenshtein
 from torch import Tensor
 
+from penblend.data.differences import pieces
 from penblend.data.protected import Protected
 from penblend.data.seen import Seen
+from penblend.data.sentences import Span
 from penblend.metrics.loops import loops
 from penblend.models.coder import Coder
+
+NO_CHANGE = "the model made no change"
 
 _FAITHFUL = 0.8  # the share of characters that a reconstruction must have in common
 _MOSTLY = 0.7
 _SPARE_CHARACTERS = 30
-_PIECE = re.compile(r"\s*(?:\w+|\S)")
 
 
-def source_faults(coder: Coder, sources: Sequence[str], vectors: Tensor) -> list[str]:
+def source_faults(
+    coder: Coder, sources: Sequence[str], vectors: Tensor, unfamiliar: Sequence[Sequence[Span]]
+) -> list[str]:
     """Why each source cannot be rewritten; empty if it can."""
+    if coder.autoencoder.content_dim:  # slots hold the tokens as they are
+        faithful = list(map(coder.tokenizer.keeps, sources))
+    else:
+        pairs = zip(sources, coder.decode(vectors), strict=True)
+        faithful = [Indel.normalized_similarity(*pair) >= _FAITHFUL for pair in pairs]
     faults = []
-    for source, decoded in zip(sources, coder.decode(vectors), strict=True):
-        unknown = sum(end - start for start, end in coder.unfamiliar(source))
-        if Indel.normalized_similarity(source, decoded) < _FAITHFUL:
+    for source, whole, spans in zip(sources, faithful, unfamiliar, strict=True):
+        if not whole:
             faults.append("the model cannot reconstruct it")
-        elif unknown > _MOSTLY * len("".join(source.split())):
+        elif sum(end - start for start, end in spans) > _MOSTLY * len("".join(source.split())):
             faults.append("the model has not seen most of its words")
         else:
             faults.append("")
@@ -33,7 +41,7 @@ def source_faults(coder: Coder, sources: Sequence[str], vectors: Tensor) -> list
 
 def without_invented_words(source: str, candidate: str, seen: Seen) -> str:
     """Undo each edit that spelled a word found in neither the training text nor the source."""
-    old, new = _PIECE.findall(source), _PIECE.findall(candidate)
+    old, new = pieces(source), pieces(candidate)
     invented = {piece for piece in set(new) - set(old) if not seen.has_every_word(piece)}
     if not invented:
         return candidate
@@ -47,7 +55,7 @@ def without_invented_words(source: str, candidate: str, seen: Seen) -> str:
 def fault(source: str, candidate: str, protected: Protected) -> str:
     """Empty if the candidate is fit to be the answer."""
     if candidate == source:
-        return "the model made no change"
+        return NO_CHANGE
     if lost := protected.lost(source, candidate):
         return f"the rewrite would lose a protected term: {lost[0]}"
     if (

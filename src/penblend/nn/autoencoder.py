@@ -9,8 +9,11 @@ from torch import Tensor, nn
 
 from penblend.config import ModelConfig
 from penblend.nn.classifier import NgramClassifier
-from penblend.nn.networks import NETWORKS, Network, SlotNetwork
+from penblend.nn.networks import Network, RecurrentNetwork, SlotNetwork
+from penblend.nn.pretrained import PretrainedNetwork
 from penblend.nn.prior import StylePrior
+
+_NETWORKS: dict[str, type[Network]] = {"lstm": RecurrentNetwork, "slots": SlotNetwork}
 
 
 class Autoencoder(nn.Module):
@@ -22,15 +25,15 @@ class Autoencoder(nn.Module):
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
         self.settings = settings = config.settings
-        self.max_tokens = config.max_tokens
+        self.max_tokens, self.paired = config.max_tokens, config.paired
         styles = len(config.styles)
         self.content_dim = config.max_tokens * settings.slot if settings.network == "slots" else 0
         self.label_dim = 0 if settings.labels == "none" else styles
         condition = settings.latent + self.label_dim
         self.dim = self.content_dim + condition
+        kind = PretrainedNetwork if config.base else _NETWORKS[settings.network]
         self.networks = nn.ModuleList(
-            NETWORKS[settings.network](settings, config.vocabulary, condition)
-            for _ in range(styles if settings.labels == "separate" else 1)
+            kind(config, condition) for _ in range(styles if settings.labels == "separate" else 1)
         )
         self.prior = StylePrior(
             styles, settings.latent, settings.prior == "styles", settings.prior_spread

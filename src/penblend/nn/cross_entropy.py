@@ -7,6 +7,7 @@ them costs more than the multiplication does.
 from typing import Any
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 _BLOCK_ROWS = 192
@@ -42,4 +43,6 @@ class _LinearCrossEntropy(torch.autograd.Function):
 
 def linear_cross_entropy(inputs: Tensor, weight: Tensor, bias: Tensor, target: Tensor) -> Tensor:
     """The summed cross-entropy of `target` [N] under the logits `inputs @ weight.T + bias`."""
+    if inputs.device.type != "cpu":
+        return F.cross_entropy(F.linear(inputs, weight, bias), target, reduction="sum")
     return _LinearCrossEntropy.apply(inputs, weight, bias, target)

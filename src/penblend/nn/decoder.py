@@ -9,12 +9,22 @@ from penblend.data.tokenizer import END
 from penblend.nn.cross_entropy import linear_cross_entropy
 from penblend.nn.sequences import through_end
 
+_BLOCK_ROWS = 256  # whose logits fit in the cache
+
 State = tuple[Tensor, Tensor]  # an LSTM's output and cell, each [B, hidden]
 
 
 class Decoder(nn.Module):
+    """Tokens past `vocabulary` are read with embeddings `lent` by a base.
+
+    They are never written: the last output stands for them all.
+    """
+
+    lent: Tensor
+
     def __init__(self, settings: Settings, vocabulary: int, condition: int) -> None:
         super().__init__()
+        self.register_buffer("lent", torch.empty(0, device="cpu"), persistent=False)
         self.embedding = nn.Embedding(vocabulary, settings.embedding)
         nn.init.normal_(self.embedding.weight, std=settings.embedding**-0.5)
         self.scale = settings.embedding**0.5
@@ -28,8 +38,20 @@ class Decoder(nn.Module):
         self.bias = nn.Parameter(torch.zeros(vocabulary))
         self.dropout = nn.Dropout(settings.dropout)
 
+    @property
+    def unwritable(self) -> list[int]:
+        """Outputs that an edit may not choose."""
+        return [END, len(self.bias) - 1] if len(self.lent) else [END]
+
     def embed(self, tokens: Tensor) -> Tensor:
-        return self.embedding(tokens) * self.scale
+        if not len(self.lent):
+            return self.embedding(tokens) * self.scale
+        learned = (tokens < len(self.bias) - 1)[..., None]
+        own = self.embedding(self._output_of(tokens))
+        return torch.where(learned, own, self.lent[tokens]) * self.scale
+
+    def _output_of(self, tokens: Tensor) -> Tensor:
+        return tokens.clamp(max=len(self.bias) - 1)
 
     def start(self, condition: Tensor) -> State:
         if self.first_state is None:
@@ -61,12 +83,26 @@ class Decoder(nn.Module):
     ) -> Tensor:
         """The summed cross-entropy of `target` [N] under `logits`."""
         wanted = self.project(self._join(states, condition)) + correction
-        return linear_cross_entropy(wanted, self.embedding.weight, self.bias, target)
+        return linear_cross_entropy(
+            wanted, self.embedding.weight, self.bias, self._output_of(target)
+        )
 
     def sentence_loss(self, states: Tensor, condition: Tensor, target: Tensor) -> Tensor:
         """The mean cross-entropy of whole sentences [B, T], end marks included."""
         real = through_end(target)
         return self.loss(states[real], condition[real.nonzero()[:, 0]], target[real]) / real.sum()
+
+    def log_likelihood(self, tokens: Tensor, condition: Tensor) -> Tensor:
+        """[B], of whole sentences, end mark included."""
+        real = through_end(tokens)
+        rows = real.nonzero()[:, 0]
+        states, targets = self(tokens, condition)[real], self._output_of(tokens[real])
+        blocks = zip(*(part.split(_BLOCK_ROWS) for part in (states, rows, targets)), strict=True)
+        surprises = [
+            F.cross_entropy(self.logits(own, condition[row]), target, reduction="none")
+            for own, row, target in blocks
+        ]
+        return states.new_zeros(len(tokens)).index_add(0, rows, -torch.cat(surprises))
 
     def _join(self, features: Tensor, condition: Tensor) -> Tensor:
         return torch.cat([features, condition], -1) if self.feeds_inputs else features

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
-from penblend.data.edits import DELETE, INSERT, KEEP, REPLACE
+from penblend.data.edits import ACTIONS, DELETE, INSERT, KEEP, REPLACE
 from penblend.data.tokenizer import END
 from penblend.nn.networks import SlotNetwork
 from penblend.nn.search import draw
@@ -15,6 +14,7 @@ FREE, KEPT, SEALED = range(3)  # a sealed slot is kept, and nothing is inserted 
 
 _PLAUSIBLE_NATS = 5  # guidance may only promote choices this near the best
 _TEMPERATURE = 0.8
+_BARRED = -1e9
 
 
 @dataclass(frozen=True)
@@ -27,20 +27,28 @@ class Reading:
 
 
 def read_content(
-    network: SlotNetwork, slots: Tensor, latent: Tensor, guided: bool = False, copies: int = 1
+    network: SlotNetwork,
+    slots: Tensor,
+    latent: Tensor,
+    tokens: Tensor | None = None,
+    guided: bool = False,
+    controls: Tensor | None = None,
 ) -> Reading:
-    """Read slots [B, S, slot] under `copies` latents each, [B * copies, latent].
+    """Read slots [B, S, slot] under each of their latents [B, copies, latent].
 
-    Guidance's second view is the style moved as far in the opposite direction.
+    `tokens` spares the search for the nearest ones. Guidance's second view is the style moved as
+    far in the opposite direction.
     """
     slots, lengths = network.tidy(slots)
     own = network.slot_posterior(slots, lengths).chunk(2, -1)[0]
-    tokens = network.nearest_tokens(slots)
-    slots, lengths, own, tokens = (
-        part.repeat_interleave(copies, 0) for part in (slots, lengths, own, tokens)
+    tokens = network.nearest_tokens(slots) if tokens is None else tokens
+    slots, lengths, own, tokens, context = (
+        part.repeat_interleave(latent.shape[1], 0)
+        for part in (slots, lengths, own, tokens, network.context(tokens))
     )
+    latent = latent.flatten(0, 1)
     views = [latent, 2 * own - latent] if guided else [latent]
-    memory = [network.editor.read(slots, lengths, view - own) for view in views]
+    memory = [network.editor.read(slots, lengths, v - own, context, controls) for v in views]
     return Reading(tokens, torch.stack(memory), torch.stack(views))
 
 
@@ -52,8 +60,9 @@ def edit(
     locks: Tensor | None = None,
     caution: float = 0,
 ) -> Tensor:
-    """Tokens [B, T]. Rows are greedy unless `uniform` [B, steps, 2] gives them numbers in [0, 1).
+    """Tokens [B * draws, T], greedy except where `uniform` [B, draws, steps, 2] is in [0, 1).
 
+    Draws that have chosen alike so far are one path, which is computed once.
     Guidance g scores a choice by log p + g (log p - log p'), with p' from the second view.
     `locks` [B, S] holds FREE, KEPT or SEALED for each slot.
     With `caution` c, a new token needs p(action) p(token)^c above the probability of keeping.
@@ -62,53 +71,77 @@ def edit(
     views, batch = reading.latent.shape[:2]
     lengths = (reading.tokens != END).sum(1)
     room = lengths + lengths // 2 + 8  # past this a row may only copy, so every row ends
-    output = lengths.new_full((batch, int((room + lengths).max()) + 1), END)
-    live = torch.arange(batch, device=lengths.device)
-    read, written, previous = (torch.zeros_like(live) for _ in range(3))
+    locks = torch.zeros_like(reading.tokens) if locks is None else locks
+    # For each path: its row of the reading, how far it has read and written, and its last action
+    row = torch.arange(batch)
+    read, written, previous = (torch.zeros_like(row) for _ in range(3))
     flat = reading.latent.flatten(0, 1)
-    begun = decoder.step(torch.full_like(live, END).repeat(views), decoder.start(flat), flat)
-    state = torch.stack(begun).unflatten(1, (views, batch))  # [2, views, live, hidden]
+    begun = decoder.step(torch.full_like(row, END).repeat(views), decoder.start(flat), flat)
+    state, cell = (part.unflatten(0, (views, batch)) for part in begun)
+    # For each draw that has not ended: its place in the output, and its path
+    path = row.repeat_interleave(1 if uniform is None else uniform.shape[1])
+    live = torch.arange(len(path))
+    output = lengths.new_full((len(live), int((room + lengths).max()) + 1), END)
     step = 0
     while len(live):
-        latent = reading.latent[:, live]
-        chance = None if uniform is None else uniform[live, step % uniform.shape[1]]
-        considered = editor.consider(reading.memory[:, live, read], state[0], previous)
-        logits = editor.choose(considered)
-        token = reading.tokens[live, read]
-        lock = torch.zeros_like(token) if locks is None else locks[live, read]
-        logits[:, (token == END) | (lock != FREE), DELETE : REPLACE + 1] = -1e9
-        action = _pick(logits, guidance, None if chance is None else chance[:, 0])
-        action[(written >= room[live]) | (lock == SEALED)] = KEEP
+        chance = None if uniform is None else uniform.flatten(0, 1)[live, step % uniform.shape[2]]
+        considered = editor.consider(reading.memory[:, row, read], state, previous)
+        logits, in_view, lock = (
+            editor.choose(considered),
+            reading.tokens[row, read],
+            locks[row, read],
+        )
+        logits[:, (in_view == END) | (lock != FREE), DELETE : REPLACE + 1] = _BARRED
+        logits[:, (written >= room[row]) | (lock == SEALED), DELETE:] = _BARRED
+        action = _pick(logits, guidance, path, None if chance is None else chance[:, 0])
+        token = in_view[path]
         if len(new := (action >= REPLACE).nonzero()[:, 0]):
-            correction = editor.correction(considered[:, new], action[new])
-            guesses = decoder.logits(state[0][:, new], latent[:, new], correction)
-            guesses[..., END] = -1e9
-            guess = _pick(guesses, guidance, None if chance is None else chance[new, 1])
-            if caution:
-                doubt = F.cross_entropy(guesses[0], guess, reduction="none")
-                sure = logits[0, new, action[new]] - caution * doubt > logits[0, new, KEEP]
+            asked, place = (path[new] * len(ACTIONS) + action[new]).unique(return_inverse=True)
+            own, wanted = asked // len(ACTIONS), asked % len(ACTIONS)
+            correction = editor.correction(considered[:, own], wanted)
+            guesses = decoder.logits(state[:, own], reading.latent[:, row[own]], correction)
+            total = guesses[0].logsumexp(1) if caution else None
+            guesses[..., decoder.unwritable] = _BARRED
+            guess = _pick(guesses, guidance, place, None if chance is None else chance[new, 1])
+            if total is not None:
+                doubt = total[place] - guesses[0, place, guess]
+                sure = (logits[0, own, wanted] - logits[0, own, KEEP])[place] > caution * doubt
                 action[new[~sure]] = KEEP
                 new, guess = new[sure], guess[sure]
             token[new] = guess
-        writes = action != DELETE
-        output[live, written] = token * writes
-        before = state[0].flatten(0, 1), state[1].flatten(0, 1)
-        after = torch.stack(decoder.step(token.repeat(views), before, latent.flatten(0, 1)))
-        state = torch.where(writes[:, None], after.view_as(state), state)
-        going = (token != END).nonzero()[:, 0]
-        live, previous, state = live[going], action[going], state[:, :, going]
-        read, written = (read + (action != INSERT))[going], (written + writes)[going]
+        output[live, written[path]] = token * (action != DELETE)
+        going = token != END
+        choices = ((path * len(ACTIONS) + action) << 32 | token)[going]
+        live, (choices, path) = live[going], choices.unique(return_inverse=True)
+        token, parent = choices & 2**32 - 1, (choices >> 32) // len(ACTIONS)
+        previous = (choices >> 32) % len(ACTIONS)
+        writes = previous != DELETE
+        row, read, written = (
+            row[parent],
+            read[parent] + (previous != INSERT),
+            written[parent] + writes,
+        )
+        before = state[:, parent], cell[:, parent]
+        after = decoder.step(
+            token.repeat(views),
+            (before[0].flatten(0, 1), before[1].flatten(0, 1)),
+            reading.latent[:, row].flatten(0, 1),
+        )
+        state, cell = (part.view_as(before[0]) for part in after)
+        if len(still := (~writes).nonzero()[:, 0]):
+            state[:, still], cell[:, still] = before[0][:, still], before[1][:, still]
         step += 1
     return output
 
 
-def _pick(logits: Tensor, guidance: float, uniform: Tensor | None) -> Tensor:
-    """One choice a row of `logits` [views, N, choices]; greedy where `uniform` is negative."""
+def _pick(logits: Tensor, guidance: float, paths: Tensor, uniform: Tensor | None) -> Tensor:
+    """A choice for each of `paths`, from `logits` [views, N, choices]."""
     scores = logits[0]
     if guidance:
         implausible = scores < scores.amax(1, keepdim=True) - _PLAUSIBLE_NATS
         scores = (scores + guidance * (scores - logits[1])).masked_fill(implausible, -torch.inf)
+    best = scores.argmax(1)[paths]
     if uniform is None:
-        return scores.argmax(1)
-    drawn = draw((scores / _TEMPERATURE).softmax(1), uniform.clamp(min=0))
-    return torch.where(uniform < 0, scores.argmax(1), drawn)
+        return best
+    drawn = draw((scores / _TEMPERATURE).softmax(1)[paths], uniform.clamp(min=0))
+    return torch.where(uniform < 0, best, drawn)

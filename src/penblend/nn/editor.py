@@ -5,6 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from penblend.config import Settings
+from penblend.data.controls import CONTROL_FEATURES
 from penblend.data.edits import ACTIONS, DELETE, INSERT, KEEP, REPLACE
 from penblend.nn.decoder import Decoder
 from penblend.nn.sequences import BiLSTM
@@ -13,12 +14,14 @@ NO_ACTION = -1  # pads a script
 
 
 class Editor(nn.Module):
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, context: int, controlled: bool) -> None:
         super().__init__()
         width = settings.hidden
         self.scale = settings.slot**0.5
-        self.reader = BiLSTM(settings.slot + settings.latent, settings.encoder)
-        self.from_slots = nn.Linear(2 * settings.encoder + settings.slot + settings.latent, width)
+        self.controls = CONTROL_FEATURES * controlled
+        inputs = settings.slot + settings.latent + context + self.controls
+        self.reader = BiLSTM(inputs, settings.encoder)
+        self.from_slots = nn.Linear(2 * settings.encoder + inputs, width)
         self.from_state = nn.Linear(width, width, bias=False)
         self.from_previous = nn.Embedding(len(ACTIONS), width)
         nn.init.normal_(self.from_previous.weight, std=0.3)
@@ -30,9 +33,18 @@ class Editor(nn.Module):
         )
         self.dropout = nn.Dropout(settings.dropout)
 
-    def read(self, slots: Tensor, lengths: Tensor, shift: Tensor) -> Tensor:
+    def read(
+        self,
+        slots: Tensor,
+        lengths: Tensor,
+        shift: Tensor,
+        context: Tensor,
+        controls: Tensor | None,
+    ) -> Tensor:
         """Memory [B, S, hidden]. `shift` is the style asked for, less the slots' own."""
-        inputs = torch.cat([slots * self.scale, shift[:, None].expand(-1, slots.shape[1], -1)], -1)
+        given = shift.new_zeros(self.controls) if controls is None else controls
+        asked = torch.cat([shift, given.expand(len(shift), -1)], 1)[:, None]
+        inputs = torch.cat([slots * self.scale, asked.expand(-1, slots.shape[1], -1), context], -1)
         return self.from_slots(self.dropout(torch.cat([*self.reader(inputs, lengths), inputs], -1)))
 
     def consider(self, memory: Tensor, states: Tensor, previous: Tensor) -> Tensor:

@@ -16,7 +16,8 @@ _SLOT_READER_WIDTH = 128
 class LatentClassifier(nn.Sequential):
     """Noise in training stops a mapping from fooling it with a move too small for the decoder."""
 
-    def __init__(self, dim: int, hidden: int, styles: int, noise: float) -> None:
+    def __init__(self, dim: int, styles: int, noise: float) -> None:
+        hidden = _CLASSIFIER_WIDTH
         super().__init__(
             nn.Linear(dim, hidden), nn.ReLU(), nn.Dropout(0.5), nn.Linear(hidden, styles)
         )
@@ -39,53 +40,58 @@ def _discriminator(dim: int, hidden: int) -> nn.Module:
 
 
 class Emb2Emb(nn.Module):
-    """Works on vectors divided by `scale`, which bounds them by about 1, as the paper's were.
+    """Works on vectors [B, dim] times a `scale` that bounds them by about 1, as the paper's were.
 
-    They are [B, dim], or for a slotwise mapping [B, S, width].
+    A slotwise mapping works on slots [B, S, width], and its `scale` is a matrix that whitens them.
     """
 
     scale: Tensor
     spread: Tensor
     codes: Tensor  # every slot that the training data held
+    glued: Tensor  # whether each continues a word
 
     def __init__(self, config: MappingConfig) -> None:
         super().__init__()
         self.settings = settings = config.settings
         styles, noise = len(config.styles), settings.classifier_noise
         dim = config.slots[1] if settings.slotwise else config.dim
-        self.register_buffer("scale", torch.ones(()))
+        self.register_buffer("scale", torch.ones((dim, dim) if settings.slotwise else ()))
         self.register_buffer("spread", torch.ones(dim))
         self.register_buffer("codes", torch.zeros(config.codes, dim))
+        self.register_buffer("glued", torch.zeros(config.codes, dtype=torch.bool))
         width = min(config.dim, settings.width)
         self.map = MAPPINGS[settings.kind](dim, width, styles, settings.slotwise)
-        self.classifier: nn.Module
-        self.discriminator: nn.Module
-        if settings.slotwise:
-            sizes = Pooled.SPAN * dim, _SLOT_READER_WIDTH
-            self.classifier = Pooled(LatentClassifier(*sizes, styles, noise))
-            self.discriminator = Pooled(_discriminator(*sizes))
-        else:
-            self.classifier = LatentClassifier(dim, _CLASSIFIER_WIDTH, styles, noise)
-            self.discriminator = _discriminator(dim, _DISCRIMINATOR_WIDTH)
+        self.classifier = nn.Identity() if config.paired else LatentClassifier(dim, styles, noise)
+        self.discriminator = (
+            Pooled(_discriminator(Pooled.SPAN * dim, _SLOT_READER_WIDTH))
+            if settings.slotwise
+            else _discriminator(dim, _DISCRIMINATOR_WIDTH)
+        )
 
-    def calibrate(self, scale: float, sample: Tensor) -> None:
+    def calibrate(self, scale: Tensor, sample: Tensor) -> None:
         """Numbers that hardly vary in real vectors may hardly move.
 
         The classifier has stray weights on them, which make them the cheapest way to fool it.
         """
-        self.scale.fill_(scale)
+        self.scale.copy_(scale)
         if self.settings.slotwise:
             self.codes.copy_(sample)
         else:
             deviations = sample.std(0)
             self.spread.copy_((deviations / deviations.max().clamp(min=1e-12)).clamp(min=0.01))
 
+    def scaled(self, vectors: Tensor) -> Tensor:
+        return vectors @ self.scale if self.settings.slotwise else vectors * self.scale
+
+    def unscaled(self, vectors: Tensor) -> Tensor:
+        return vectors @ self.scale.inverse() if self.settings.slotwise else vectors / self.scale
+
     def forward(self, source: Tensor, to: Tensor) -> Tensor:
         mapped = self.map(source, to, self.spread)
         return mapped * source.any(2, keepdim=True) if self.settings.slotwise else mapped
 
     def decodable(self, mapped: Tensor, source: Tensor) -> Tensor:
-        return snapped(mapped, source, self.codes) if self.settings.slotwise else mapped
+        return snapped(mapped, source, self.codes, self.glued) if self.settings.slotwise else mapped
 
     def distance(self, mapped: Tensor, wanted: Tensor) -> Tensor:
         """In units of `spread`, or a changed word would cost less than a changed style."""
@@ -106,7 +112,7 @@ class Emb2Emb(nn.Module):
         """
         losses = {"distance": (1 - style_weight) * self.distance(mapped, anchor)}
         if style_weight:
-            losses["style"] = style_weight * self.style_loss(judged, to)
+            losses["style"] = style_weight * self.style_loss(mapped, to)
         if self.settings.adversarial:
             real = frozen_call(self.discriminator, judged)[:, 0]
             losses["adversarial"] = -self.settings.adversarial * F.logsigmoid(real)

@@ -6,11 +6,14 @@ from torch import Tensor, nn
 
 from penblend.nn.slotwise import context, context_size
 
+_SHARPNESS = 2
+
 
 class MLP(nn.Module):
     """U s(W z + b_to). A bias for each style lets one mapping serve them all.
 
-    A `slotwise` one maps each slot of z [B, S, dim], and W also reads the slot's context.
+    A `slotwise` one maps each slot of z [B, S, dim], and W also reads the slot's context. Its s is
+    ReLU, whose units can leave other tokens alone.
     """
 
     def __init__(self, dim: int, width: int, styles: int, slotwise: bool = False) -> None:
@@ -19,11 +22,16 @@ class MLP(nn.Module):
         self.inner = nn.Linear(dim + slotwise * context_size(dim), width, bias=False)
         self.outer = nn.Linear(width, dim)
         self.wanted = nn.Embedding(styles, width)
+        if slotwise:  # each unit starts as a detector of a few tokens, and deaf to their neighbours
+            nn.init.zeros_(self.inner.weight)
+            nn.init.normal_(self.inner.weight[:, :dim], std=_SHARPNESS * dim**-0.5)
+            nn.init.constant_(self.wanted.weight, -_SHARPNESS / 2)
 
     def forward(self, z: Tensor, to: Tensor, spread: Tensor | float = 1) -> Tensor:
         if self.slotwise:
             z, to = torch.cat([z, context(z)], 2), to[:, None]
-        return self.outer(F.selu(self.inner(z) + self.wanted(to)))
+        hidden = self.inner(z) + self.wanted(to)
+        return self.outer(F.relu(hidden) if self.slotwise else F.selu(hidden))
 
 
 class OffsetNet(MLP):

@@ -4,14 +4,15 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from penblend.config import Settings
+from penblend.config import ModelConfig
 from penblend.data.tokenizer import END
 from penblend.nn.decoder import Decoder
 from penblend.nn.editor import Editor
+from penblend.nn.search import Writer
 from penblend.nn.sequences import BiLSTM
 
 _MEAN_GAIN = 3
-EMPTY_BELOW = 0.5  # a token's code has length 1
+_EMPTY_BELOW = 0.5  # a token's code has length 1
 
 
 class GaussianHead(nn.Linear):
@@ -28,13 +29,18 @@ class GaussianHead(nn.Linear):
 class RecurrentNetwork(nn.Module):
     """The papers' network: the whole sentence passes through the latent block."""
 
-    def __init__(self, settings: Settings, vocabulary: int, condition: int) -> None:
+    def __init__(self, config: ModelConfig, condition: int) -> None:
         super().__init__()
-        self.decoder = Decoder(settings, vocabulary, condition)
+        settings = config.settings
+        self.decoder = Decoder(settings, config.vocabulary, condition)
         self.reader = BiLSTM(settings.embedding, settings.encoder)
         self.to_latent = nn.Sequential(
             nn.LayerNorm(2 * settings.encoder), GaussianHead(2 * settings.encoder, settings.latent)
         )
+
+    @property
+    def writer(self) -> Writer:
+        return self.decoder
 
     def posterior(self, tokens: Tensor) -> Tensor:
         last = ((tokens != END).sum(1) - 1).clamp(min=0)
@@ -45,10 +51,14 @@ class RecurrentNetwork(nn.Module):
 class SlotNetwork(nn.Module):
     """A content block of one unit-length code a token, beside a small latent block of style."""
 
-    def __init__(self, settings: Settings, vocabulary: int, condition: int) -> None:
+    def __init__(
+        self, config: ModelConfig, condition: int, learned: int = 0, context: int = 0
+    ) -> None:
+        """With a base, only `learned` tokens are its own, and each slot has a `context`."""
         super().__init__()
-        self.decoder = Decoder(settings, vocabulary, condition)
-        self.editor = Editor(settings)
+        settings, self.vocabulary = config.settings, config.vocabulary
+        self.decoder = Decoder(settings, learned or config.vocabulary, condition)
+        self.editor = Editor(settings, context, config.paired)
         self.to_code = nn.Linear(settings.embedding, settings.slot, bias=False)
         self.pair_features = nn.Linear(2 * settings.slot, settings.encoder)
         self.to_latent = nn.Sequential(
@@ -56,6 +66,13 @@ class SlotNetwork(nn.Module):
             nn.GELU(),
             GaussianHead(settings.encoder, settings.latent),
         )
+
+    @property
+    def writer(self) -> Writer:
+        return self.decoder
+
+    def context(self, tokens: Tensor) -> Tensor:
+        return torch.empty(*tokens.shape, 0, device=tokens.device)
 
     def slots(self, tokens: Tensor) -> Tensor:
         """[..., slot]; the end mark's code is zero."""
@@ -73,7 +90,7 @@ class SlotNetwork(nn.Module):
 
     def tidy(self, slots: Tensor) -> tuple[Tensor, Tensor]:
         """Any content block as the editor knows it: unit codes, no gaps, one empty slot after."""
-        filled = slots.norm(dim=-1) >= EMPTY_BELOW
+        filled = slots.norm(dim=-1) >= _EMPTY_BELOW
         lengths = filled.sum(1)
         order = (~filled).long().argsort(dim=1, stable=True)[:, : int(lengths.max())]
         rows = torch.arange(len(slots), device=slots.device)[:, None]
@@ -81,11 +98,10 @@ class SlotNetwork(nn.Module):
         return F.pad(packed, (0, 0, 0, 1)), lengths
 
     def nearest_tokens(self, slots: Tensor) -> Tensor:
-        codes = self.slots(torch.arange(self.decoder.embedding.num_embeddings, device=slots.device))
+        codes = self.slots(torch.arange(self.vocabulary, device=slots.device))
         # An empty slot ties with every token, and the first of them is the end mark.
         blocks = slots.flatten(0, 1).split(512)
         return torch.cat([(block @ codes.T).argmax(1) for block in blocks]).view(slots.shape[:2])
 
 
 Network = RecurrentNetwork | SlotNetwork
-NETWORKS: dict[str, type[Network]] = {"lstm": RecurrentNetwork, "slots": SlotNetwork}

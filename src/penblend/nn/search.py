@@ -1,15 +1,27 @@
 """Writing from a condition alone: greedy, temperature, nucleus and beam decoding."""
 
 from collections.abc import Callable
+from typing import Any, Protocol
 
 import torch
 from torch import Tensor
 
 from penblend.data.tokenizer import END
-from penblend.nn.decoder import Decoder
 from penblend.nn.sequences import through_end
 
 _COLDEST = 1e-4  # dividing by less would overflow
+
+
+class Writer(Protocol):
+    """A language model. A state is a pair that rows can be taken from; the first gives logits."""
+
+    def start(self, condition: Tensor) -> Any: ...
+
+    def step(self, token: Tensor, state: Any, condition: Tensor) -> Any: ...
+
+    def logits(self, states: Tensor, condition: Tensor) -> Tensor: ...
+
+    def log_likelihood(self, tokens: Tensor, condition: Tensor) -> Tensor: ...
 
 
 def draw(probabilities: Tensor, uniform: Tensor) -> Tensor:
@@ -27,7 +39,7 @@ def nucleus(probabilities: Tensor, top_p: float) -> Tensor:
 
 
 def write(
-    decoder: Decoder,
+    decoder: Writer,
     condition: Tensor,
     steps: int,
     temperature: float = 0,
@@ -58,12 +70,13 @@ def write(
         going = (token != END).nonzero()[:, 0]
         if not len(going):
             break
-        live, token, condition = live[going], token[going], condition[going]
-        state = state[0][going], state[1][going]
+        if len(going) < len(live):
+            live, token, condition = live[going], token[going], condition[going]
+            state = state[0][going], state[1][going]
     return output
 
 
-def beam_search(decoder: Decoder, condition: Tensor, steps: int, width: int) -> Tensor:
+def beam_search(decoder: Writer, condition: Tensor, steps: int, width: int) -> Tensor:
     """Tokens [B, steps] of each row's best hypothesis, by log probability per token."""
     batch, device = len(condition), condition.device
     condition = condition.repeat_interleave(width, 0)
@@ -86,12 +99,3 @@ def beam_search(decoder: Decoder, condition: Tensor, steps: int, width: int) -> 
             break
     per_token = scores / through_end(output).sum(1)
     return output[first_beam + per_token.view(batch, width).argmax(1)]
-
-
-def log_likelihood(decoder: Decoder, tokens: Tensor, condition: Tensor) -> Tensor:
-    """[B], of whole sentences, end mark included."""
-    real = through_end(tokens)
-    rows = real.nonzero()[:, 0]
-    logits = decoder.logits(decoder(tokens, condition)[real], condition[rows])
-    log_p = logits.log_softmax(1).gather(1, tokens[real][:, None])[:, 0]
-    return log_p.new_zeros(len(tokens)).index_add(0, rows, log_p)

@@ -4,10 +4,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from penblend.nn.networks import EMPTY_BELOW
-
 _REACH = 2  # neighbours on each side that a mapping sees
 _POSITION_UNIT = 20
+_DROPPED_BELOW = 0.5  # of its length before the mapping
 
 
 def context_size(width: int) -> int:
@@ -41,14 +40,22 @@ class Pooled(nn.Module):
         return answers.sum(1) / filled.sum(1).clamp(min=1).sqrt()
 
 
-def snapped(mapped: Tensor, source: Tensor, codes: Tensor) -> Tensor:
-    """Each slot as the decoder would take it: empty, as it was, or the nearest of `codes`.
+def snapped(mapped: Tensor, source: Tensor, codes: Tensor, glued: Tensor) -> Tensor:
+    """Each slot as the decoder should take it: empty, as it was, or the nearest of `codes`.
 
-    The gradient passes straight through, so a move too small to change a token earns nothing.
+    `glued` marks the codes that continue a word. So that no word is broken, one of several slots
+    is only kept or dropped, and as a whole. The gradient passes straight through.
     """
     with torch.no_grad():
-        best = (mapped @ F.normalize(codes, dim=1).T).max(2)
+        directions = F.normalize(codes, dim=1)
+        continues = glued[(source @ directions.T).argmax(2)]
+        word = (~continues).cumsum(1)
+        same_word = (word[:, :, None] == word[:, None]).float()  # [B, S, S]
+        left = mapped.norm(dim=2) / source.norm(dim=2).clamp(min=1e-9)
+        filled = (same_word @ left[..., None])[..., 0] >= _DROPPED_BELOW * same_word.sum(2)
+        best = (mapped @ directions.T).masked_fill(glued, -torch.inf).max(2)
         stays = (mapped * F.normalize(source, dim=2)).sum(2) >= best.values
-        taken = torch.where(stays[..., None], source, codes[best.indices])
-        filled = (mapped.norm(dim=2) >= EMPTY_BELOW * source.norm(dim=2)) & source.any(2)
-    return taken * filled[..., None] + (mapped - mapped.detach())
+        taken = torch.where(
+            (stays | (same_word.sum(2) > 1))[..., None], source, codes[best.indices]
+        )
+    return taken * (filled & source.any(2))[..., None] + (mapped - mapped.detach())

@@ -10,6 +10,7 @@ from typing import Any
 from penblend.config import FORMAT_VERSION
 from penblend.errors import PenblendError
 from penblend.storage.folders import last_good
+from penblend.storage.hub import is_hub_id
 
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
 MAPPINGS = "mappings"
@@ -17,7 +18,10 @@ _LARGEST_CONFIG = 1_000_000
 _LFS_POINTER = b"version https://git-lfs"
 
 
-def holds_model(path: Path) -> bool:
+def names_model(path: Path) -> bool:
+    """Whether it is a model's folder or a hub id. A name that ends like a file's is data."""
+    if is_hub_id(path):
+        return not path.suffix[1:].isalpha()
     return any((last_good(path) / name).exists() for name in (CONFIG, WEIGHTS))
 
 

@@ -10,9 +10,11 @@ from penblend.config import Run, Settings
 from penblend.errors import PenblendError, PenblendWarning
 from penblend.models.coder import Coder
 from penblend.models.files import RESUME, read_coder, read_metrics
+from penblend.nn.backbone import located
 from penblend.storage.checked import CheckedFolder
 from penblend.storage.folders import is_vacant
 from penblend.storage.tensors import read_tensors
+from penblend.training.design import Design
 
 
 @dataclass
@@ -22,7 +24,7 @@ class Checkpoint:
     state: dict[str, Tensor]
 
 
-def find_checkpoint(output: Path, recipe: str, settings: Settings, run: Run) -> Checkpoint | None:
+def find_checkpoint(output: Path, design: Design, run: Run) -> Checkpoint | None:
     if is_vacant(output):
         message = f"{output} holds no checkpoint, so training starts from the beginning."
         warnings.warn(message, PenblendWarning, stacklevel=2)
@@ -31,8 +33,12 @@ def find_checkpoint(output: Path, recipe: str, settings: Settings, run: Run) -> 
     coder = read_coder(folder)
     if coder.config.run.data != run.data:
         raise PenblendError(f"Cannot resume {output}: it was trained on other data.")
-    before = _request(coder.config.recipe, coder.config.settings, coder.config.run)
-    for name, value in _request(recipe, settings, run).items():
+    config = coder.config
+    before = _request(
+        config.recipe, config.base.name if config.base else None, config.settings, config.run
+    )
+    base = design.base and located(design.base)[0]
+    for name, value in _request(design.recipe, base, design.settings, run).items():
         if before[name] != value:
             raise PenblendError(
                 f"Cannot resume {output}: {name} was {before[name]}, and is now {value}."
@@ -41,9 +47,10 @@ def find_checkpoint(output: Path, recipe: str, settings: Settings, run: Run) -> 
     return Checkpoint(coder, read_metrics(folder), state)
 
 
-def _request(recipe: str, settings: Settings, run: Run) -> dict[str, object]:
+def _request(recipe: str, base: str | None, settings: Settings, run: Run) -> dict[str, object]:
     return {
         "recipe": recipe,
-        **run.model_dump(include={"seed", "minutes", "steps", "init"}),
+        "base": base,
+        **run.model_dump(include={"seed", "minutes", "steps", "processes", "init"}),
         **settings.model_dump(exclude={"checkpoint_seconds"}),
     }

@@ -1,12 +1,14 @@
 """Tokenised sentences, and the noised or paired examples made from them."""
 
 from collections.abc import Iterable
+from itertools import chain
 from random import Random
 
 import numpy as np
 import torch
 
 from penblend.config import Settings
+from penblend.data.controls import control_features, measured_controls
 from penblend.data.corpus import Corpus
 from penblend.data.edits import edit_script
 from penblend.data.noise import Noise, StyleSwap, deletion, no_noise
@@ -19,6 +21,7 @@ from penblend.training.sampler import Indices
 
 _NOISE_SAMPLE_TOKENS = 2_000_000
 _COPIED_PAIRS = 0.05
+_UNCONTROLLED, _CONTROL_GIVEN = 0.4, 0.8
 _BACKWARD_SHARE = 0.2  # of paired training; most users rewrite from source to target
 
 
@@ -28,7 +31,7 @@ class Examples:
     def __init__(self, corpus: Corpus, tokenizer: Tokenizer, one_way: bool = False) -> None:
         """With `one_way`, a pair is only ever read from its source to its target."""
         self.tokenizer, self.paired, self.one_way = tokenizer, corpus.paired, one_way
-        self.rows = TokenRows([text for own in corpus.texts.values() for text in own], tokenizer)
+        self.rows = TokenRows(chain(*corpus.texts.values()), tokenizer)
         sizes = [len(own) for own in corpus.texts.values()]
         self.styles = np.repeat(np.arange(len(sizes)), sizes)
         self.groups = np.split(np.arange(sum(sizes)), np.cumsum(sizes)[:-1])
@@ -68,10 +71,19 @@ class Examples:
             sources.append([token for word in source for token in word])
             source_styles.append(source_style)
             scripts.append(edit_script(source, target))
+        controls = [_some_controls(script, random) for script in scripts if self.paired]
         return Batch(
             pad(sources),
             torch.tensor(source_styles),
             self.tokens(rows),
             torch.from_numpy(self.styles[rows]),
             pad(scripts, NO_ACTION),
+            torch.tensor(controls) if controls else None,
         )
+
+
+def _some_controls(script: list[int], random: Random) -> list[float]:
+    """Often none or only one is given, as when rewriting."""
+    share = _CONTROL_GIVEN * (random.random() >= _UNCONTROLLED)
+    measured = measured_controls(script).items()
+    return control_features({name: value for name, value in measured if random.random() < share})

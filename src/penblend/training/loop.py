@@ -1,5 +1,6 @@
 """The one training loop."""
 
+import copy
 import math
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -8,11 +9,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import torch
-from accelerate import Accelerator
-from accelerate.utils import send_to_device
 from torch import Tensor, nn
 
 from penblend.errors import PenblendError
+from penblend.training.team import Team
 
 _WARMUP_STEPS = 30
 _DECAY_SHARE = 0.5
@@ -83,17 +83,22 @@ class Loop:
         learning_rate: float,
         seed: int,
         pace: Mapping[nn.Module, float] | None = None,
+        team: Team | None = None,
     ) -> None:
-        """`pace` gives parts of the objective a multiple of the rate, and no weight decay."""
-        self.learning_rate, self.seed = learning_rate, seed
-        self.accelerator = Accelerator(cpu=True)
-        self.objective = self.accelerator.prepare(objective)
-        self.trained = {name: p for name, p in objective.named_parameters() if p.requires_grad}
+        """`pace` gives parts of the objective a multiple of the rate, and no weight decay.
+
+        On another device than the CPU a copy is trained, and `fetch` brings its weights back.
+        """
+        self.learning_rate, self.seed, self.team = learning_rate, seed, team or Team()
+        self.own = {name: p for name, p in objective.named_parameters() if p.requires_grad}
+        working = objective if self.team.device.type == "cpu" else copy.deepcopy(objective)
+        self.objective = self.team.joined(working)
+        self.trained = {name: working.get_parameter(name) for name in self.own}
         paces = {p: times for part, times in (pace or {}).items() for p in part.parameters()}
         groups: dict[tuple[float, float], list[nn.Parameter]] = {}
-        for p in self.trained.values():
+        for name, p in self.own.items():
             decay = _WEIGHT_DECAY if p.ndim > 1 and p not in paces else 0
-            groups.setdefault((paces.get(p, 1), decay), []).append(p)
+            groups.setdefault((paces.get(p, 1), decay), []).append(self.trained[name])
         self.optimiser = torch.optim.AdamW(
             [
                 {"params": parameters, "pace": times, "weight_decay": decay}
@@ -104,22 +109,27 @@ class Loop:
         )
 
     def run(self, batch_at: Callable[[int], Any], budget: Budget) -> Iterator[dict[str, float]]:
-        """Yields each step's losses. The caller may validate or save between steps."""
+        """Yields each step's losses. The caller may validate or save between steps.
+
+        The members of a team take the batches in turn.
+        """
         while budget.progress < 1:
             began = time.monotonic()
-            losses = self._step(batch_at(budget.step), budget)
+            turn = budget.step * self.team.size + self.team.rank
+            losses = self._step(batch_at(turn), turn, budget)
             budget.advance(time.monotonic() - began)
+            (budget.progress,) = self.team.most(budget.progress)
             yield losses
 
-    def _step(self, batch: Any, budget: Budget) -> dict[str, float]:
+    def _step(self, batch: Any, turn: int, budget: Budget) -> dict[str, float]:
         rate = min((budget.step + 1) / _WARMUP_STEPS, 1, (1 - budget.progress) / _DECAY_SHARE)
         for group in self.optimiser.param_groups:
             group["lr"] = self.learning_rate * rate * group["pace"]
         self.objective.train()
-        with seeded(self.seed * 1_000_003 + budget.step):
-            losses = self.objective(send_to_device(batch, self.accelerator.device), budget.progress)
+        with seeded(self.seed * 1_000_003 + turn), self.team.precision():
+            losses = self.objective(_sent(batch, self.team.device), budget.progress)
         self.optimiser.zero_grad()
-        self.accelerator.backward(sum(losses.values()))
+        torch.stack(list(losses.values())).sum().backward()
         if not nn.utils.clip_grad_norm_(self.trained.values(), 1, foreach=True).isfinite():
             raise PenblendError(
                 f"Training stopped at step {budget.step + 1}: the loss is no longer a finite "
@@ -132,6 +142,11 @@ class Loop:
         for _ in self.run(batch_at, budget):
             pass
 
+    @torch.no_grad()
+    def fetch(self) -> None:
+        for name, parameter in self.own.items():
+            parameter.copy_(self.trained[name])
+
     def state(self) -> dict[str, Tensor]:
         """The optimiser's moments and counts, by parameter name."""
         return {
@@ -143,4 +158,10 @@ class Loop:
     def restore(self, state: Mapping[str, Tensor]) -> None:
         for path, value in state.items():
             name, key = path.split("/")
-            self.optimiser.state[self.trained[name]][key] = value.to(self.accelerator.device)
+            self.optimiser.state[self.trained[name]][key] = value.to(self.team.device)
+
+
+def _sent(batch: Any, device: torch.device) -> Any:
+    if device.type == "cpu":
+        return batch
+    return batch._make(part.to(device) if isinstance(part, Tensor) else part for part in batch)

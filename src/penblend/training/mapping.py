@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable
 from collections.abc import Mapping as Dictionary
 from typing import Any
 
+import torch
+
 from penblend.codec import Codec, Fingerprinted, Slotted
 from penblend.config import MappingConfig, Run
 from penblend.data.corpus import Corpus
@@ -92,9 +94,12 @@ def fit_mapping_since(
         )
         network = Emb2Emb(config)
         network.calibrate(vectors.scale, vectors.sample)
+        if isinstance(codec, Slotted) and settings.slotwise:
+            slots_held = network.unscaled(network.codes[1:]).numpy()
+            network.glued[1:] = torch.tensor(codec.continues_word(slots_held))
         network.discriminator.requires_grad_(settings.adversarial > 0)
         mapping = Mapping(codec, config, network)
-        if not corpus.paired:
+        if isinstance(vectors, StoredVectors) and not corpus.paired:
             budget = Budget(_CLASSIFIER_STEPS, part_way(deadline, _CLASSIFIER_SHARE))
             Loop(Classification(network.classifier), _CLASSIFIER_RATE, run.seed).finish(
                 vectors.labelled, budget

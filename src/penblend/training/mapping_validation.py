@@ -38,6 +38,6 @@ def validation_score(mapping: Mapping, held_out: Corpus) -> float:
             if isinstance(codec, Model)
             else rewritten
         ):
-            votes = network.classifier(mapping._inputs(encoded(codec, readable))).argmax(1)
+            votes = network.classifier(network.scaled(encoded(codec, readable))).argmax(1)
             right += int((votes == to).sum())
     return 100 * right / len(sources) + corpus_bleu(outputs, sources)

@@ -1,5 +1,6 @@
 """The autoencoder's losses."""
 
+import math
 from typing import NamedTuple
 
 import torch
@@ -10,11 +11,15 @@ from penblend.data.tokenizer import END
 from penblend.nn.autoencoder import Autoencoder
 from penblend.nn.networks import SlotNetwork
 from penblend.nn.penalties import PENALTIES, Posterior
+from penblend.nn.pretrained import PretrainedNetwork
 from penblend.nn.prior import StylePrior
 from penblend.nn.sequences import through_end
+from penblend.training.state_cache import StateCache
 
 _ANNEALING_SHARE = 0.5  # of the run, over which the KL weight and word dropout rise
 _EDIT_WEIGHT = 2
+_WRITING_OF_PAIRS = 0.25  # a model of pairs is mostly for rewriting
+_WITHOUT_BASE = 0.3  # of the run, in which steps are ten times cheaper and the styles settle
 
 
 class Batch(NamedTuple):
@@ -23,15 +28,19 @@ class Batch(NamedTuple):
     target: Tensor  # [B, T]
     style: Tensor  # [B]
     script: Tensor  # [B, steps], the edits from source to target
+    controls: Tensor | None  # [B, features], for pairs
 
 
 class Objective(nn.Module):
+    style_logits: Tensor
+
     def __init__(
         self, autoencoder: Autoencoder, paired: bool, heads: nn.Module | None, style_logits: Tensor
     ) -> None:
         """`style_logits` [styles, styles] is the classifier's mean answer on each style's text."""
         super().__init__()
-        self.style_logits = style_logits
+        self.register_buffer("style_logits", style_logits, persistent=False)
+        self.cache = StateCache()
         self.autoencoder, self.paired, self.heads = autoencoder, paired, heads
         settings = autoencoder.settings
         # The model's own Gaussians are refitted at each checkpoint, so they cannot be this target.
@@ -56,10 +65,25 @@ class Objective(nn.Module):
         real = through_end(batch.target)
         word_dropout = settings.word_dropout * annealed if self.training else 0
         states = network.decoder(batch.target, condition, word_dropout)
-        losses = {"tokens": network.decoder.sentence_loss(states, condition, batch.target)}
+        on_base = isinstance(network, PretrainedNetwork)
+        share = settings.writing * (_WRITING_OF_PAIRS if self.paired and model.content_dim else 1)
+        some = _some_rows(len(real), 1 if on_base else share)
+        tokens = network.decoder.sentence_loss(states[some], condition[some], batch.target[some])
+        losses = {"tokens": tokens}
         if isinstance(network, SlotNetwork):
-            lengths = (batch.source != END).sum(1)
-            memory = network.editor.read(network.slots(batch.source), lengths, shift)
+            if not isinstance(network, PretrainedNetwork):
+                context = network.context(batch.source)
+            elif progress < _WITHOUT_BASE:
+                context = states.new_zeros(*batch.source.shape, settings.encoder)
+            else:
+                context = network.context(
+                    batch.source, self.cache.states(batch.source, network.read)
+                )
+                some = _some_rows(len(real), share)
+                log_p = network.writer.log_likelihood(batch.target[some], condition[some])
+                losses["base"] = -log_p.sum() / real[some].sum()
+            slots, lengths = network.slots(batch.source), (batch.source != END).sum(1)
+            memory = network.editor.read(slots, lengths, shift, context, batch.controls)
             edits = network.editor.loss(
                 network.decoder, memory, states, condition, batch.script, batch.target
             )
@@ -96,3 +120,7 @@ class Objective(nn.Module):
         contrast = F.one_hot(batch.style, len(means)) - F.one_hot(batch.source_style, len(means))
         share = (moved * contrast).sum(1) / (usual * contrast).sum(1).clamp(min=1e-3)
         return share.clamp(0, 3)[:, None] * line
+
+
+def _some_rows(rows: int, share: float) -> Tensor | slice:
+    return slice(None) if share == 1 else torch.randperm(rows)[: math.ceil(share * rows)]

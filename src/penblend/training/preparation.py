@@ -7,11 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from penblend.config import ModelConfig, Run, Settings
+from penblend.config import BaseConfig, ModelConfig, Run, Settings
 from penblend.data.corpus import Corpus
 from penblend.data.holdout import hold_out
 from penblend.data.seen import Seen
 from penblend.data.sentences import fitting_spans
+from penblend.data.spool import Texts
 from penblend.data.tokenizer import Tokenizer
 from penblend.errors import PenblendError, PenblendWarning
 from penblend.models.coder import Coder
@@ -29,15 +30,13 @@ class Prepared:
     tokenizer: Tokenizer
 
 
-def prepare(
-    corpus: Corpus, vocabulary: int | Tokenizer, longest: int, one_way: bool = False
-) -> Prepared:
-    """Split the corpus and tokenise it, fitting a vocabulary of the given size if need be."""
+def prepare(corpus: Corpus, vocabulary: Tokenizer | None, settings: Settings) -> Prepared:
+    """Split the corpus and tokenise it, fitting a vocabulary if none is given."""
+    longest, one_way = settings.longest, settings.seq2seq != "no"
     if one_way and not corpus.paired:
         raise PenblendError("A seq2seq recipe needs pairs: columns named source and target.")
     train, validation = hold_out(corpus)
-    if isinstance(vocabulary, int):
-        vocabulary = Tokenizer.fit(train.sample(), vocabulary)
+    vocabulary = vocabulary or Tokenizer.fit(train.sample(), settings.vocabulary)
     examples, overlong = _fitting_examples(train, vocabulary, longest, one_way)
     if overlong:
         outcome = "pairs were left out" if corpus.paired else "sentences were split"
@@ -64,18 +63,23 @@ def _fitting_examples(
         return [] if corpus.paired else [text[start:end] for start, end in spans]
 
     texts = {
-        style: [
+        style: Texts.of(
             p
             for text, over in zip(own, flags, strict=True)
             for p in (pieces(text) if over else [text])
-        ]
+        )
         for (style, own), flags in zip(corpus.texts.items(), overlong, strict=True)
     }
     return Examples(Corpus(texts, corpus.paired), tokenizer, one_way), count
 
 
 def untrained_coder(
-    corpus: Corpus, data: Prepared, recipe: str, settings: Settings, run: Run
+    corpus: Corpus,
+    data: Prepared,
+    recipe: str,
+    settings: Settings,
+    run: Run,
+    base: BaseConfig | None,
 ) -> Coder:
     lengths = data.train.rows.lengths
     slots = 16 * math.ceil(_SPARE_LENGTH * np.quantile(lengths, 0.9995) / 16)
@@ -84,6 +88,7 @@ def untrained_coder(
         settings=settings,
         styles=tuple(corpus.styles),
         paired=corpus.paired,
+        base=base,
         vocabulary=data.tokenizer.size,
         max_tokens=min(max(slots, _FEWEST_SLOTS), settings.longest),
         buckets=min(max(int(lengths.sum()) // 2, 1024), 2**17, 2**21 // len(corpus.styles)),
@@ -93,5 +98,6 @@ def untrained_coder(
     model = Autoencoder(config)
     frequencies = torch.from_numpy(data.train.rows.frequencies(config.vocabulary))
     for style in range(len(model.networks)):
-        model.network(style).decoder.bias.data.copy_(frequencies.log())
+        bias = model.network(style).decoder.bias.data
+        bias.copy_(frequencies[: len(bias)].log())
     return Coder(config, data.tokenizer, model, Seen.of(corpus))

@@ -1,4 +1,6 @@
-"""A corpus encoded once by a codec with slots, and batches of those slots."""
+"""Pairs encoded once by a codec with slots, and batches of those slots."""
+
+from itertools import chain
 
 import numpy as np
 import torch
@@ -16,6 +18,7 @@ from penblend.training.stored_vectors import Moves
 
 _BATCH_SLOTS = 1024
 _ENCODING_ROWS = 256
+_DEVIATION = 0.4
 
 
 class StoredSlots:
@@ -26,35 +29,23 @@ class StoredSlots:
     """
 
     def __init__(self, corpus: Corpus, codec: Codec, shape: tuple[int, int], seed: int) -> None:
-        self.paired, self.seed = corpus.paired, seed
-        texts = [text for own in corpus.texts.values() for text in own]
-        self.rows, codes = _numbered_slots(texts, codec, shape)
-        self.scale = float(codes.abs().amax(1).median()) or 1.0
-        self.sample = codes / self.scale
-        sizes = [len(own) for own in corpus.texts.values()]
-        self.styles = np.repeat(np.arange(len(sizes)), sizes)
-        groups = np.split(np.arange(len(texts)), np.cumsum(sizes)[:-1])
-        if self.paired:
-            groups = groups[:1]
-            self.targets = list(map(counterparts, self.rows[: sizes[0]], self.rows[sizes[0] :]))
-        lengths = np.array(list(map(len, self.rows)))
-        self._labelled, self._moved = (Sampler(groups, lengths, _BATCH_SLOTS, seed) for _ in "12")
-        self.steps_an_epoch, self._style_count = self._moved.steps_an_epoch, len(sizes)
-
-    def labelled(self, step: int) -> tuple[Tensor, Tensor]:
-        rows = self._labelled.rows(step)
-        return self.sample[pad([self.rows[row] for row in rows])], torch.tensor(self.styles[rows])
+        rows, codes = _numbered_slots(list(chain(*corpus.texts.values())), codec, shape)
+        # Similar words have similar slots, and whitening parts them.
+        moments, axes = torch.linalg.eigh(codes.T @ codes / len(codes))
+        self.scale = _DEVIATION * axes / moments.clamp(min=1e-4 * moments.max()).sqrt()
+        self.sample = codes @ self.scale
+        self.sources = rows[: len(rows) // 2]
+        self.targets = list(map(counterparts, self.sources, rows[len(rows) // 2 :]))
+        lengths = np.array(list(map(len, self.sources)))
+        self._sampler = Sampler([np.arange(len(lengths))], lengths, _BATCH_SLOTS, seed)
+        self.steps_an_epoch = self._sampler.steps_an_epoch
 
     def moves(self, step: int) -> Moves:
-        rows = self._moved.rows(step)
-        sources = self.sample[pad([self.rows[row] for row in rows])]
-        if self.paired:
-            targets = self.sample[pad([self.targets[row] for row in rows])]
-            return Moves(sources, targets, torch.ones(len(rows), dtype=torch.long))
-        ahead = np.random.default_rng([self.seed, step]).integers(1, self._style_count, len(rows))
-        return Moves(
-            sources, sources, torch.tensor((self.styles[rows] + ahead) % self._style_count)
+        rows = self._sampler.rows(step)
+        sources, targets = (
+            pad([side[row] for row in rows]) for side in (self.sources, self.targets)
         )
+        return Moves(self.sample[sources], self.sample[targets], torch.ones(len(rows)).long())
 
 
 def _numbered_slots(

@@ -23,7 +23,7 @@ _MOST_NUMBERS = 2**28  # 1 GB
 class Moves(NamedTuple):
     source: Tensor
     anchor: Tensor  # what each source should stay near: its pair's target, or else itself
-    to: Tensor
+    wanted: Tensor
     targets: tuple[str, ...] = ()
 
 
@@ -46,7 +46,7 @@ def encodable(corpus: Corpus, codec: Codec, slotwise: bool) -> Corpus:
 
 
 class StoredVectors:
-    """Each style's vectors, divided by `scale`. A batch depends only on the seed and the step."""
+    """Each style's vectors, times `scale`. A batch depends only on the seed and the step."""
 
     def __init__(self, corpus: Corpus, codec: Codec, seed: int) -> None:
         self.paired, self.seed = corpus.paired, seed
@@ -56,8 +56,8 @@ class StoredVectors:
             rows = slice(start, start + _ENCODING_ROWS)
             self.vectors[rows] = encoded(codec, texts[rows])
         self.sample = self.vectors[:: len(texts) // 4000 + 1]
-        self.scale = float(self.sample.abs().amax(1).median()) or 1.0
-        self.vectors /= self.scale
+        self.scale = 1 / self.sample.abs().amax(1).median().clamp(min=1e-12)
+        self.vectors *= self.scale
         self.sizes = np.array([len(own) for own in corpus.texts.values()])
         self.steps_an_epoch = len(texts) // (1 + self.paired) // _BATCH_ROWS + 1
 

@@ -15,7 +15,7 @@ from penblend.training.objective import Objective
 from penblend.training.sampler import Indices, Sampler
 
 _FITTING_TOKENS = 40_000
-_VALIDATION_TOKENS = 6000
+_ACCURACY_TOKENS = 6000
 _POOR_BLEU = 50
 
 
@@ -34,12 +34,14 @@ def fit_style_gaussians(model: Autoencoder, examples: Examples) -> None:
         gaussian.copy_(fitted)
 
 
-def _target_groups(examples: Examples) -> list[Indices]:
-    return [rows for rows in examples.spread(_VALIDATION_TOKENS)[examples.one_way :] if len(rows)]
+def _target_groups(examples: Examples, size: int) -> list[Indices]:
+    return [rows for rows in examples.spread(size)[examples.one_way :] if len(rows)]
 
 
-def validation_losses(objective: Objective, examples: Examples, noise: Noise) -> dict[str, float]:
-    groups = _target_groups(examples)
+def validation_losses(
+    objective: Objective, examples: Examples, noise: Noise, size: int
+) -> dict[str, float]:
+    groups = _target_groups(examples, size)
     if not groups:
         return {}
     sampler = Sampler(groups, examples.rows.lengths, 1024, seed=0, pure=True)
@@ -50,11 +52,11 @@ def validation_losses(objective: Objective, examples: Examples, noise: Noise) ->
     return {name: sum(losses[name].item() for losses in steps) / len(steps) for name in steps[0]}
 
 
-def held_out_scores(coder: Coder, examples: Examples) -> dict[str, float]:
-    groups = [rows for rows in examples.spread(_VALIDATION_TOKENS) if len(rows)]
+def held_out_scores(coder: Coder, examples: Examples, size: int) -> dict[str, float]:
+    groups = [rows for rows in examples.spread(_ACCURACY_TOKENS) if len(rows)]
     rows = [
         row
-        for group in _target_groups(examples)
+        for group in _target_groups(examples, size)
         for row in group
         if examples.rows.lengths[examples.partner(row) if examples.one_way else row]
         <= coder.config.max_tokens

@@ -1,0 +1,98 @@
+"""Emb2Emb on yelp: two autoencoders, the mappings, the adversarial term, FGIM and few labels."""
+
+import matplotlib.pyplot as plt
+from runs import mapped, parser, read, thinned, trained, unlabelled, write, yelp_sources
+from scoring import fitted_standards, picked, show
+
+from penblend.evaluation.rewrites import Task, score_rewrites
+from penblend.metrics.bleu import corpus_bleu
+from penblend.metrics.words import words
+
+MEASURES = "acc", "source_bleu", "ppl"
+# Each mapping's strength is the one that gives about this source BLEU on the dev set.
+KEPT_BY_SLOTS, KEPT_BY_LSTM = 60, 24
+CURVE = 0, 0.5, 0.75, 1, 1.25, 1.5
+
+arguments = parser(__doc__, minutes=10)
+arguments.add_argument("--dae-minutes", type=float, default=8)
+arguments.add_argument("--short-minutes", type=float, default=2, help="for the other autoencoders")
+arguments.add_argument("--map-minutes", type=float, default=0.5)
+args = arguments.parse_args()
+train = args.data / "yelp/train"
+dev, test = yelp_sources(args.data, dev=True), yelp_sources(args.data, dev=False)
+task = Task([t for own in test.values() for t in own], [s for s in test for _ in test[s]], [])
+standards = fitted_standards(train)
+rows, curves = {}, {}
+
+
+def rewritten(model, sources, **options):
+    return [
+        r.text for to, own in sources.items() for r in model.rewrite(own, to, plain=True, **options)
+    ]
+
+
+def scored(texts):
+    return picked(score_rewrites(texts, task, standards), MEASURES)
+
+
+def tuned_strength(model, mapping, kept):
+    low, high, half = 0, 4, {to: own[::2] for to, own in dev.items()}
+    sources = [words(text) for own in half.values() for text in own]
+    for _ in range(7):
+        strength = (low + high) / 2
+        outputs = map(words, rewritten(model, half, mapping=mapping, strength=strength))
+        low, high = (
+            (strength, high) if corpus_bleu(list(outputs), sources) >= kept else (low, strength)
+        )
+    return low
+
+
+def study(space, model, name, kept, data=train, fgim=False, curve=False, **settings):
+    mapped(model, args.out / f"yelp-maps/{space}", data, name, args.map_minutes, **settings)
+    strength = tuned_strength(model, name, kept)
+    for suffix, loss in [("", None), *[("-fgim", "classifier"), ("-fgim-full", "full")] * fgim]:
+        texts = rewritten(model, test, mapping=name, strength=strength, fgim=loss)
+        write(args.out / f"yelp-maps/{space}-{name}{suffix}.txt", texts)
+        rows[f"{space}, {name}{suffix}"] = {"strength": strength, **scored(texts)}
+    if curve:
+        outputs = (rewritten(model, test, mapping=name, strength=strength * k) for k in CURVE)
+        curves[f"{space}, {name}"] = list(map(scored, outputs))
+
+
+def plot():
+    def xy(points):
+        return ([point[measure]["value"] for point in points] for measure in ("source_bleu", "acc"))
+
+    published = [p for p in (args.data / "yelp/outputs").glob("*.txt") if "Baseline" not in p.name]
+    _, axes = plt.subplots(figsize=(7, 4.5), layout="constrained")
+    axes.scatter(
+        *xy([scored(read(p)) for p in published]), c="grey", s=14, label="published systems"
+    )
+    for name, points in curves.items():
+        axes.plot(*xy(points), marker=".", label=name)
+    axes.set(xlabel="source BLEU", ylabel="accuracy, %")
+    axes.legend()
+    plt.savefig(args.out / "trade-off.png", dpi=100)
+
+
+rows["copy the input"] = scored(task.sources)
+default = trained(train, args.out / "yelp", args.minutes)
+study("default", default, "mean-offset", KEPT_BY_SLOTS, kind="mean-offset", curve=True)
+study("default", default, "offsetnet", KEPT_BY_SLOTS, fgim=True, curve=True)
+
+dae = trained(train, args.out / "yelp-dae", args.dae_minutes, "--recipe=dae")
+study("dae", dae, "offsetnet", KEPT_BY_LSTM, fgim=True, curve=True, style_weight=0.9)
+study("dae", dae, "no-adversary", KEPT_BY_LSTM, adversarial=0, style_weight=0.9)
+for kind in "resnet", "mlp", "mean-offset":
+    study("dae", dae, kind, KEPT_BY_LSTM, kind=kind, style_weight=0.9)
+
+text = unlabelled(train, args.out / "yelp-text.txt")
+trained(text, args.out / "yelp-slots", args.short_minutes, "--lines=single", "--recipe=slots")
+tenth = thinned(train, args.out / "yelp-tenth", share=0.1)
+pretrained = ["--recipe=default", f"--init={args.out / f'yelp-slots-{args.short_minutes:g}min'}"]
+for space, flags in ("tenth", []), ("tenth-pretrained", pretrained):
+    model = trained(tenth, args.out / f"yelp-{space}", args.short_minutes, *flags)
+    study(space, model, "offsetnet", KEPT_BY_SLOTS, tenth)
+
+show("Mappings on yelp", rows)
+plot()

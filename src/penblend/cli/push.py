@@ -1,0 +1,27 @@
+import sys
+from pathlib import Path
+
+import penblend
+from penblend.errors import PenblendError
+
+
+def push(model: Path, name: str, /, *, public: bool = False) -> None:
+    """Upload a model, its mappings and its card to the Hugging Face Hub.
+
+    Parameters
+    ----------
+    model
+        The model's folder. Other files in it are not sent.
+    name
+        The hub id, OWNER/NAME, by which every command can then load it.
+    public
+        Let anyone download it. A model holds the words of its training text.
+    """
+    from penblend.storage.hub import upload
+
+    loaded = penblend.load(model)
+    if (base := loaded._coder.config.base) and not base.revision:
+        raise PenblendError(f"Its base is the folder {base.name}, which others do not have.")
+    files = {path: content for path, content in loaded._files().items() if content is not None}
+    upload(name, files, public)
+    print(f"Uploaded {name}", file=sys.stderr)

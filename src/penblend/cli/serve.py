@@ -1,0 +1,42 @@
+import socket
+import sys
+from pathlib import Path
+
+import penblend
+from penblend.data.arguments import check_range
+from penblend.errors import PenblendError
+from penblend.extras import require_extra
+
+_LOOPBACK = ["127.0.0.1", "localhost"]
+
+
+def serve(model: Path, /, *, port: int = 8000, host: str = "127.0.0.1") -> None:
+    """Serve a page to try the model on, and its JSON API.
+
+    Parameters
+    ----------
+    model
+        The model's folder or hub id.
+    port
+        0 takes any free one.
+    host
+        The address to listen on. There is no login, so any other lets others use the model.
+    """
+    check_range("port", port, 0, 65535, whole=True)
+    require_extra("serve")
+    import uvicorn
+
+    from penblend.serve.app import build_app
+
+    app = build_app(penblend.load(model), _LOOPBACK if host in _LOOPBACK else ["*"])
+    try:
+        listener = socket.create_server((host, port))
+    except OSError as error:
+        raise PenblendError(
+            f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port or --host."
+        ) from None
+    with listener:
+        # Accepted sockets inherit this; without it each answer waits 40 ms for an acknowledgement.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        print(f"Serving on http://{host}:{listener.getsockname()[1]}", file=sys.stderr, flush=True)
+        uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False)).run([listener])

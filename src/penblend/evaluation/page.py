@@ -1,0 +1,109 @@
+"""An evaluation as one HTML file that needs nothing else."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from html import escape
+from importlib.resources import files
+
+from penblend.data.differences import differences
+from penblend.evaluation import systems
+from penblend.evaluation.charts import chart
+from penblend.evaluation.evaluate import SYSTEM, Evaluation
+from penblend.evaluation.rewrites import Task, score_rewrites
+from penblend.evaluation.tables import TITLES, cells
+from penblend.models.latent_map import LatentMap
+from penblend.models.model import Model
+
+_STRENGTHS = (0, 0.3, 0.6, 1, 1.5, 2)
+_CURVE_SOURCES, _MAPPED_SENTENCES = 200, 300
+_SHOWN_SAMPLES, _SHOWN_REWRITES = 5, 20
+_TAGS = {"kept": "span", "removed": "del", "added": "ins"}
+
+
+def report_page(evaluation: Evaluation) -> str:
+    parts = [(files("penblend.evaluation") / "page_head.html").read_text(encoding="utf-8")]
+    for key, title in TITLES.items():
+        if rows := evaluation.report.get(key):
+            parts += [f"<h2>{escape(title)}</h2>", _table(rows, shaded=key == "confusion")]
+    if isinstance(model := evaluation.system, Model):
+        parts += [*_training_curves(model), _latent_map(model, evaluation)]
+        if evaluation.task.wanted:
+            parts.append(_trade_off(model, evaluation))
+    parts += _texts(evaluation)
+    settings = evaluation.report["settings"].items()
+    parts += ["<h2>Settings</h2>", _list([escape(f"{name}: {value}") for name, value in settings])]
+    return "\n".join(parts)
+
+
+def _table(rows: Mapping[str, Mapping[str, object]], shaded: bool) -> str:
+    def cell(text: str) -> str:
+        shade = f' style="background:rgb(70 120 255/{float(text) / 200})"' if shaded else ""
+        return f"<td{shade}>{escape(text)}</td>"
+
+    header, *body = cells(rows)
+    lines = ["".join(f"<th>{escape(name)}</th>" for name in header)]
+    lines += [f"<th>{escape(name)}</th>{''.join(map(cell, scores))}" for name, *scores in body]
+    return (
+        f'<div class="table"><table>{"".join(f"<tr>{line}</tr>" for line in lines)}</table></div>'
+    )
+
+
+def _list(items: Sequence[str]) -> str:
+    return "<ul>" + "".join(f'<li dir="auto">{item}</li>' for item in items) + "</ul>"
+
+
+def _training_curves(model: Model) -> Iterator[str]:
+    curves: dict[str, list[list[float]]] = {}
+    try:
+        for line in map(json.loads, model._metrics.splitlines()):
+            for split in "train", "validation":
+                for name in sorted(line[split].keys() & {"tokens", "edits", "base"}):
+                    point = [float(line["step"]), float(line[split][name])]
+                    curves.setdefault(f"{name}, {split}", []).append(point)
+    except (ValueError, LookupError, TypeError, AttributeError):  # no checksum covers this file
+        yield "<p>The model's metrics.jsonl is damaged, so there are no training curves.</p>"
+        return
+    if curves:
+        yield chart("Training", ("step", "loss a token"), curves, curves)
+
+
+def _latent_map(model: Model, evaluation: Evaluation) -> str:
+    plane, texts = LatentMap(model._coder), evaluation.test.texts
+    rings = zip(model.styles, plane.outlines(), strict=True)
+    most = max(_MAPPED_SENTENCES // len(texts), 1)
+    return chart(
+        "Test sentences, and each style's Gaussian at two deviations",
+        ("the prior's first principal axis", "its second"),
+        {style: [*ring, ring[0]] for style, ring in rings},
+        {style: plane.points(own[:most]) for style, own in texts.items()},
+    )
+
+
+def _trade_off(model: Model, evaluation: Evaluation) -> str:
+    task = evaluation.task
+    stride = len(task.sources) // _CURVE_SOURCES + 1
+    task = Task(task.sources[::stride], task.wanted[::stride], [])
+    curve = []
+    for strength in _STRENGTHS:
+        texts = systems.model_rewrites(model, task, strength=strength)
+        row = score_rewrites(texts, task, evaluation.standards)
+        curve.append([row[measure].score().value for measure in ("source_bleu", "acc")])
+    line = {f"strength {', '.join(map(str, _STRENGTHS))}": curve}
+    title = f"Accuracy against content, on {len(task.sources)} test sentences"
+    return chart(title, ("source BLEU", "accuracy, %"), line, line)
+
+
+def _texts(evaluation: Evaluation) -> Iterator[str]:
+    if rewrites := evaluation.outputs.get(SYSTEM):
+        pairs = list(zip(evaluation.task.sources, rewrites, strict=True))
+        yield "<h2>Rewrites, evenly spaced through the test set</h2>"
+        yield _list([_marked(*pair) for pair in pairs[:: len(pairs) // _SHOWN_REWRITES + 1]])
+    if evaluation.pools:
+        yield "<h2>The first samples</h2>"
+    for name, pool in evaluation.pools.items():
+        yield f"<h3>{escape(name)}</h3>" + _list([escape(t) for t in pool.texts[:_SHOWN_SAMPLES]])
+
+
+def _marked(source: str, rewritten: str) -> str:
+    parts = differences(source, rewritten)
+    return "".join(f"<{_TAGS[kind]}>{escape(text)}</{_TAGS[kind]}>" for kind, text in parts)

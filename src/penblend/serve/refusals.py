@@ -1,0 +1,73 @@
+"""Every refusal is {"error": CAUSE}, and none repeats the texts that were sent."""
+
+import json
+import logging
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from penblend.errors import PenblendError
+from penblend.limits import MAX_REQUEST_BYTES
+from penblend.serve.worker import Busy
+
+_LONGEST_CAUSE = 500
+
+
+def _refusal(status: int, cause: str, headers: dict[str, str] | None = None) -> Response:
+    body = json.dumps({"error": cause[:_LONGEST_CAUSE]})
+    return Response(body, status, headers, media_type="application/json")
+
+
+def _cause(error: RequestValidationError) -> str:
+    first = error.errors()[0]
+    if first["type"] == "json_invalid":
+        return f"The body is not JSON: {first['ctx']['error']}."
+    if not (place := ".".join(map(str, first["loc"][1:]))):
+        return "The body must be a JSON object, sent with Content-Type: application/json."
+    return f"{place}: {first['msg'].removeprefix('Value error, ')}."
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        return _refusal(422, _cause(error))
+    if isinstance(error, HTTPException):
+        return _refusal(error.status_code, error.detail, dict(error.headers or {}))
+    if isinstance(error, Busy):
+        return _refusal(503, "The queue is full. Try again shortly.", {"Retry-After": "1"})
+    return _refusal(422, str(error))
+
+
+class _Guard:
+    """Bounds the body as it arrives, and logs a failure without its message, which may be text."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        received = 0
+
+        async def bounded() -> Message:
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            if received > MAX_REQUEST_BYTES:
+                raise HTTPException(413, f"The body is over {MAX_REQUEST_BYTES:,} bytes.")
+            return message
+
+        try:
+            await self.app(scope, bounded, send)
+        except Exception as error:
+            if scope["type"] != "http":
+                raise
+            logging.getLogger(__name__).error("A request failed with %s.", type(error).__name__)
+            await _refusal(500, f"penblend failed with {type(error).__name__}.")(
+                scope, receive, send
+            )
+
+
+def add_refusals(app: FastAPI) -> None:
+    app.add_middleware(_Guard)
+    for kind in RequestValidationError, HTTPException, Busy, PenblendError:
+        app.add_exception_handler(kind, _refuse)

@@ -1,0 +1,107 @@
+"""What the API takes and gives. The bounds keep any one request short."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from penblend.limits import (
+    MAX_CANDIDATES,
+    MAX_REQUEST_CHARACTERS,
+    MAX_REQUEST_ITEMS,
+    MAX_STRENGTH,
+)
+
+
+def _bounded(texts: list[str]) -> list[str]:
+    if sum(map(len, texts)) > MAX_REQUEST_CHARACTERS:
+        raise ValueError(f"over {MAX_REQUEST_CHARACTERS:,} characters in all; send fewer at once")
+    return texts
+
+
+Texts = Annotated[list[str], Field(max_length=MAX_REQUEST_ITEMS), AfterValidator(_bounded)]
+
+
+class Request(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+
+class GenerateRequest(Request):
+    n: int = Field(default=10, ge=0, le=MAX_REQUEST_ITEMS)
+    style: str | None = None
+    blend: dict[str, float] | None = None
+    mix: dict[str, float] | None = None
+    seed: int | None = None
+    temperature: float | None = None
+
+
+class TextsRequest(Request):
+    texts: Texts
+
+
+class RewriteRequest(TextsRequest):
+    to: str | None = None
+    from_style: str | None = None
+    strength: float = Field(default=1, ge=0, le=MAX_STRENGTH)
+    controls: dict[str, float] | None = None
+    keep: Texts = []
+    candidates: int | None = Field(default=None, ge=1, le=MAX_CANDIDATES)
+    plain: bool = False
+    mapping: str | None = None
+
+
+class DecodeRequest(Request):
+    vectors: list[list[float]] = Field(max_length=MAX_REQUEST_ITEMS)
+
+
+class WalkRequest(Request):
+    texts: Texts = Field(min_length=2, max_length=2)
+
+
+class Health(BaseModel):
+    status: Literal["ok"] = "ok"
+    version: str
+
+
+class Styles(BaseModel):
+    styles: list[str]
+    paired: bool
+
+
+class Sample(BaseModel):
+    text: str
+    style: str
+
+
+class Samples(BaseModel):
+    """There are fewer than were asked for if the filters dropped too many."""
+
+    samples: list[Sample]
+
+
+class Edit(BaseModel):
+    kind: Literal["kept", "removed", "added"]
+    text: str
+
+
+class Result(BaseModel):
+    source: str
+    text: str
+    status: Literal["rewritten", "unchanged"]
+    reason: str
+    edits: list[Edit]
+
+
+class Results(BaseModel):
+    results: list[Result]
+
+
+class Encoded(BaseModel):
+    vectors: list[list[float]]
+
+
+class Decoded(BaseModel):
+    texts: list[str]
+
+
+class Problem(BaseModel):
+    error: str

@@ -1,0 +1,69 @@
+"""The processes that train one model together, and the device that each of them uses."""
+
+from typing import Any, Literal, get_args
+
+import torch
+from torch import Tensor, nn
+
+from penblend.errors import PenblendError
+from penblend.launching import is_launched
+
+Device = Literal["auto", "cpu", "cuda", "mps"]
+
+
+def chosen_device(name: str) -> str:
+    if name not in get_args(Device):
+        raise PenblendError(f"device is {name!r}; choose from: {', '.join(get_args(Device))}.")
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
+    if name == "auto":
+        present["mps"] &= not is_launched()  # torch cannot join processes over MPS
+        return next(device for device, there in present.items() if there)
+    if not present[name]:
+        raise PenblendError(f"This torch finds no {name} device. Use cpu or auto.")
+    return name
+
+
+class Team:
+    """One process on its own."""
+
+    rank, size = 0, 1
+
+    def __init__(self, device: str = "cpu") -> None:
+        self.device = torch.device(device)
+
+    @staticmethod
+    def on(device: str) -> "Team":
+        return LaunchedTeam(device) if is_launched() else Team(device)
+
+    def joined(self, module: nn.Module) -> nn.Module:
+        """`module` on the device, with the leader's weights and every member's mean gradient."""
+        return module.to(self.device)
+
+    def most(self, *numbers: float) -> list[float]:
+        """The largest that any member has of each number."""
+        return list(numbers)
+
+    def precision(self) -> Any:
+        half = self.device.type == "cuda" and torch.cuda.is_bf16_supported(False)
+        return torch.autocast("cuda" if half else "cpu", torch.bfloat16, enabled=half)
+
+
+class LaunchedTeam(Team):
+    def __init__(self, device: str) -> None:
+        from accelerate import Accelerator, DistributedDataParallelKwargs
+
+        # A step leaves out the Gaussians of absent styles, and a base's adapters at first.
+        sharing = DistributedDataParallelKwargs(
+            find_unused_parameters=True, broadcast_buffers=False
+        )
+        self._accelerator = own = Accelerator(cpu=device == "cpu", kwargs_handlers=[sharing])
+        self.rank, self.size = own.process_index, own.num_processes
+        self.device = torch.device("cpu") if device == "cpu" else own.device
+
+    def joined(self, module: nn.Module) -> nn.Module:
+        return self._accelerator.prepare(module)
+
+    def most(self, *numbers: float) -> list[float]:
+        exact = torch.tensor([numbers], dtype=torch.double, device=self.device)
+        gathered: Tensor = self._accelerator.gather(exact)
+        return gathered.amax(0).tolist()

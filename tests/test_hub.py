@@ -1,0 +1,53 @@
+import shutil
+from pathlib import Path
+
+import pytest
+from huggingface_hub import constants
+from mock_hub import TOKEN, mock_hub
+
+import penblend
+from penblend.storage.hub import is_hub_id
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path):
+    with mock_hub() as server:
+        template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, server.url)
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+        monkeypatch.setattr(constants, "ENDPOINT", server.url)
+        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
+        monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
+        monkeypatch.setenv("HF_TOKEN", TOKEN)
+        yield server
+
+
+def test_a_pushed_model_loads_by_its_id(hub, cli, model_folder, model, tmp_path, reviews_csv):
+    folder = shutil.copytree(model_folder, tmp_path / "m")
+    (folder / "notes.txt").write_text("not for the hub")
+    penblend.fit_mapping(model, reviews_csv, kind="mean-offset").save(folder / "mappings/flip")
+    assert cli("push", folder, "someone/reviews").status == 0
+    repo = hub.repos["someone/reviews"]
+    assert repo["private"] and "notes.txt" not in repo["files"]
+    assert b"library_name: penblend" in repo["files"]["README.md"]
+    assert penblend.load("someone/reviews").fingerprint == model.fingerprint
+    assert "Mapping: flip" in cli("inspect", "someone/reviews").out
+
+    assert cli("push", model_folder, "someone/reviews").status == 0
+    assert "Mapping" not in cli("inspect", "someone/reviews").out
+
+
+def test_mistakes(hub, cli, model_folder, monkeypatch):
+    hub.repos["someone/open"] = {"private": False, "files": {"config.json": b"{}"}}
+    assert "Add --public" in cli("push", model_folder, "someone/open").err
+    assert "not a penblend model" in cli("generate", "someone/open").err
+    assert "no folder someone/none" in cli("generate", "someone/none").err
+    assert "OWNER/NAME" in cli("push", model_folder, "reviews").err
+    monkeypatch.setenv("HF_TOKEN", "stale")
+    assert "hf auth login" in cli("push", model_folder, "someone/reviews").err
+
+
+def test_a_path_under_a_real_folder_is_never_a_hub_id(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("runs").mkdir()
+    names = ["runs/typo", "model", "a/b/c", "../a", "someone/model"]
+    assert [name for name in names if is_hub_id(Path(name))] == ["someone/model"]

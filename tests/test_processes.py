@@ -1,0 +1,75 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from toy import SMALL_FLAGS, SMALL_SLOTS, styles_in
+
+import penblend
+from penblend import PenblendError
+
+STEPS = 225  # of two batches each, so as much data as the one-process model's 450
+ONE_THREAD = os.environ | {"OMP_NUM_THREADS": "1"}
+
+
+def last_validation(folder):
+    return json.loads((folder / "metrics.jsonl").read_text().splitlines()[-1])["validation"]
+
+
+@pytest.fixture(scope="module")
+def under_torchrun(tmp_path_factory, reviews_csv):
+    """The folder, and the fingerprint of the model that each process was left with."""
+    root = tmp_path_factory.mktemp("team")
+    script = root / "script.py"
+    script.write_text(
+        "import os, pathlib, penblend\n"
+        f"model = penblend.train({str(reviews_csv)!r}, steps={STEPS}, settings={SMALL_SLOTS},"
+        " output='m', device='cpu')\n"
+        "pathlib.Path(os.environ['RANK']).write_text(model.fingerprint)\n"
+    )
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--standalone"]
+    command = [*torchrun, "--local-addr=127.0.0.1", "--nproc-per-node=2", script]
+    subprocess.run(command, cwd=root, env=ONE_THREAD, check=True, timeout=200)
+    return root / "m", [(root / rank).read_text() for rank in "01"]
+
+
+def test_two_processes_end_equal_and_learn_as_well_as_one(
+    under_torchrun, model_folder, unseen_negatives
+):
+    folder, fingerprints = under_torchrun
+    model = penblend.load(folder)
+    assert fingerprints == [model.fingerprint] * 2
+    assert last_validation(folder)["tokens"] < 1.1 * last_validation(model_folder)["tokens"]
+    results = model.rewrite(unseen_negatives, "positive")
+    assert np.mean([styles_in(result.text) == {"positive"} for result in results]) >= 0.9
+
+
+def test_a_stopped_team_resumes_to_the_same_weights(under_torchrun, reviews_csv, tmp_path, cli):
+    arguments = [
+        "train",
+        reviews_csv,
+        "-o",
+        tmp_path / "m",
+        f"--steps={STEPS}",
+        "--device=cpu",
+        *SMALL_FLAGS,
+    ]
+    command = [sys.executable, "-m", "penblend", *arguments, "--processes=2"]
+    with subprocess.Popen(command, env=ONE_THREAD, stderr=subprocess.PIPE, text=True) as process:
+        next(line for line in process.stderr if line.startswith("Step"))
+        process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.communicate(timeout=60)[1]
+    assert "Unfinished" in cli("inspect", tmp_path / "m").out
+    assert "processes was 2" in cli(*arguments, "--resume").err
+    subprocess.run([*command, "--resume"], env=ONE_THREAD, check=True, timeout=200)
+    assert penblend.load(tmp_path / "m").fingerprint == under_torchrun[1][0]
+
+
+def test_a_missing_device_is_named(reviews_csv):
+    absent = "mps" if torch.cuda.is_available() else "cuda"
+    with pytest.raises(PenblendError, match=f"no {absent} device"):
+        penblend.train(reviews_csv, device=absent)

@@ -1,0 +1,67 @@
+"""Tiny models of real architectures, pretrained here on the toy language and a little more."""
+
+import torch
+import transformers as hf
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
+from toy import reviews
+
+UNSEEN_THING = "pudding"  # the bases know it, and no corpus has it
+SPECIAL = {"bos_token": "<s>", "pad_token": "<pad>", "eos_token": "</s>", "unk_token": "<unk>"}
+
+
+def _tokenizer(kind, texts):
+    options = {"special_tokens": list(SPECIAL.values()), "show_progress": False}
+    if kind == "t5":
+        tokenizer = Tokenizer(models.Unigram())
+        tokenizer.pre_tokenizer, tokenizer.decoder = (
+            pre_tokenizers.Metaspace(),
+            decoders.Metaspace(),
+        )
+        trainer = trainers.UnigramTrainer(vocab_size=150, unk_token="<unk>", **options)
+    else:
+        tokenizer = Tokenizer(models.BPE())
+        tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+        tokenizer.decoder = decoders.ByteLevel()
+        alphabet = pre_tokenizers.ByteLevel.alphabet()
+        trainer = trainers.BpeTrainer(vocab_size=480, initial_alphabet=alphabet, **options)
+    tokenizer.train_from_iterator(texts, trainer)
+    template = "$A </s>" if kind == "t5" else "<s> $A </s>"
+    tokenizer.post_processor = processors.TemplateProcessing(
+        single=template, special_tokens=[("<s>", 0), ("</s>", 2)]
+    )
+    return hf.PreTrainedTokenizerFast(tokenizer_object=tokenizer, **SPECIAL)
+
+
+def _model(kind, size):
+    ids = {"vocab_size": size, "bos_token_id": 0, "pad_token_id": 1, "eos_token_id": 2}
+    if kind == "gpt2":
+        return hf.GPT2LMHeadModel(hf.GPT2Config(n_embd=48, n_layer=1, n_head=2, **ids))
+    if kind == "t5":
+        sizes = {"d_model": 48, "d_kv": 24, "d_ff": 64, "num_layers": 1, "num_heads": 2}
+        return hf.T5ForConditionalGeneration(hf.T5Config(decoder_start_token_id=1, **sizes, **ids))
+    sizes = {
+        f"{side}_{name}": value
+        for side in ("encoder", "decoder")
+        for name, value in (("layers", 1), ("attention_heads", 2), ("ffn_dim", 64))
+    }
+    return hf.BartForConditionalGeneration(hf.BartConfig(d_model=48, **sizes, **ids))
+
+
+def save_tiny_base(kind, folder):
+    texts = [f" {text}" for text, _ in reviews(600)]
+    texts = [t.replace("soup", UNSEEN_THING) if n % 3 else t for n, t in enumerate(texts)]
+    tokenizer = _tokenizer(kind, texts)
+    with torch.random.fork_rng([]):
+        torch.manual_seed(0)
+        model = _model(kind, len(tokenizer)).eval()
+    optimiser = torch.optim.Adam(model.parameters(), 0.005)
+    for step in range(120):
+        batch = tokenizer(texts[step % 37 :: 37], padding=True, return_tensors="pt")
+        labels = batch.input_ids.masked_fill(batch.attention_mask == 0, -100)
+        inputs = batch.input_ids if kind == "gpt2" else batch.input_ids[:, :1]
+        optimiser.zero_grad()
+        model(input_ids=inputs, labels=labels).loss.backward()
+        optimiser.step()
+    model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
