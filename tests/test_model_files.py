@@ -1,5 +1,7 @@
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -91,3 +93,11 @@ def test_missing_files_are_named(folder):
 def test_a_styles_name_stays_text_in_the_card(model):
     config = model._coder.config.model_copy(update={"styles": ("<script>", "a|[b](c)")})
     assert not any(markup in model_card(config) for markup in ("<script>", "a|", "[b]"))
+
+
+def test_loading_and_rewriting_leave_the_slow_imports_alone(model_folder):
+    script = (
+        "import sys, penblend; penblend.load(sys.argv[1]).rewrite('It was awful.', 'positive');"
+        "print({'torch._dynamo', 'accelerate', 'transformers', 'huggingface_hub'} & {*sys.modules})"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script, model_folder]).strip() == b"set()"

@@ -1,5 +1,6 @@
 """The `penblend` command, and how it ends."""
 
+import gc
 import io
 import os
 import signal
@@ -83,6 +84,7 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    gc.set_threshold(50_000)  # collections would otherwise be a fifth of the time to import torch
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if is_leader():
         sys.exit(run(sys.argv[1:]))

@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from itertools import chain
 from typing import Self
@@ -53,7 +54,5 @@ class Seen:
         return [match.span() for match in _PIECE.finditer(text) if not familiar(match[0])]
 
     def _has(self, codes: list[int]) -> bool:
-        wanted = np.array(codes, np.uint32)
-        return bool(
-            (self.hashes.searchsorted(wanted, "right") > self.hashes.searchsorted(wanted)).all()
-        )
+        hashes = self.hashes.data  # bisecting this is quicker than numpy is for a few numbers
+        return all(bisect_right(hashes, code) > bisect_left(hashes, code) for code in codes)

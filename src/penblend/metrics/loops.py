@@ -6,6 +6,8 @@ from penblend.metrics.words import words
 def loops(text: str) -> bool:
     """Whether a word or two comes three times running, or a longer phrase twice."""
     units = words(text.replace("-", " - "))
+    if len(set(units)) >= len(units) - 1:  # any loop repeats at least two
+        return False
     for period in range(1, min(len(units) // 2, 12) + 1):
         run = 0
         for unit, later in zip(units, units[period:], strict=False):

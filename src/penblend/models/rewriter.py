@@ -56,23 +56,30 @@ class Rewriter:
         cut = (
             text[start:end] for text, own in zip(texts, spans, strict=True) for start, end in own
         )
-        pieces = sorted(set(cut), key=lambda piece: (len(piece), piece))
+        different = list(dict.fromkeys(cut))
+        rows = dict(zip(different, self.coder.tokenizer.encode(different), strict=True))
+        pieces = sorted(rows, key=lambda piece: len(rows[piece]))
         size = _BATCH_SOURCES // (1 if self.search.candidates == 1 else 2)
         size //= _BASE_COST if self.coder.config.base else 1
         outcomes: dict[str, tuple[str, str]] = {}
         for start in range(0, len(pieces), size):
             batch = pieces[start : start + size]
-            outcomes.update(zip(batch, self._sentences(batch), strict=True))
+            outcomes.update(
+                zip(
+                    batch,
+                    self._sentences(batch, pad([rows[piece] for piece in batch])),
+                    strict=True,
+                )
+            )
         return [_joined(text, own, outcomes) for text, own in zip(texts, spans, strict=True)]
 
     def _pieces(self, text: str) -> list[Span]:
         spans = self.coder.spans(text, by_sentence=self.protected is not None)
         return [(start, end) for start, end in spans if any(map(str.isalpha, text[start:end]))]
 
-    def _sentences(self, sources: list[str]) -> list[tuple[str, str]]:
+    def _sentences(self, sources: list[str], tokens: Tensor) -> list[tuple[str, str]]:
         """Each source's new text, and the reason if that is the source itself."""
         coder, move, protected = self.coder, self.move, self.protected
-        tokens = pad(coder.tokenizer.encode(sources))
         vectors, origins = coder.autoencoder.encode(tokens), [-1] * len(sources)
         if isinstance(move, StyleMove):
             origins, centres = self._origins(tokens, move), coder.autoencoder.centres()

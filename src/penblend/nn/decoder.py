@@ -9,6 +9,7 @@ from penblend.data.tokenizer import END
 from penblend.nn.cross_entropy import linear_cross_entropy
 from penblend.nn.sequences import through_end
 
+_MANY_ROWS = 64
 _BLOCK_ROWS = 256  # whose logits fit in the cache
 
 State = tuple[Tensor, Tensor]  # an LSTM's output and cell, each [B, hidden]
@@ -70,8 +71,20 @@ class Decoder(nn.Module):
         return self.dropout(self.lstm(inputs, (output, cell))[0])
 
     def step(self, token: Tensor, state: State, condition: Tensor) -> State:
-        inputs = self._join(self.embed(token), condition)
-        return torch.lstm_cell(inputs, state, *self.lstm.all_weights[0])
+        from_inputs, from_state, *biases = self.lstm.all_weights[0]
+        if len(token) < _MANY_ROWS:
+            inputs = self._join(self.embed(token), condition)
+            return torch.lstm_cell(inputs, state, from_inputs, from_state, *biases)
+        # What depends on the token alone is computed once for each different token.
+        different, place = token.unique(return_inverse=True)
+        from_token, from_condition = from_inputs.tensor_split([self.embedding.embedding_dim], 1)
+        gates = F.linear(self.embed(different), from_token, biases[0] + biases[1])[place]
+        gates.addmm_(state[0], from_state.T)
+        if self.feeds_inputs:
+            gates.addmm_(condition, from_condition.T)
+        let_in, forget, new, let_out = gates.chunk(4, 1)
+        cell = torch.addcmul(forget.sigmoid() * state[1], let_in.sigmoid(), new.tanh())
+        return let_out.sigmoid() * cell.tanh(), cell
 
     def logits(self, states: Tensor, condition: Tensor, correction: Tensor | float = 0) -> Tensor:
         """[N, vocabulary], through the tied embeddings."""

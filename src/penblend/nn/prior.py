@@ -10,8 +10,10 @@ class StylePrior(nn.Module):
     def __init__(self, styles: int, dim: int, trainable: bool, spread: float = 1) -> None:
         """Both start Uniform(0, 1), and `spread` stretches the means about its middle."""
         super().__init__()
-        stretch = torch.tensor([[spread], [1.0]])
-        starts = trainable * (0.5 + stretch * (torch.rand(styles, 2, dim) - 0.5))
+        starts = torch.empty(styles, 2, dim)
+        if not starts.is_meta:  # arithmetic there imports torch's compiler, which takes seconds
+            stretch = torch.tensor([[spread], [1.0]])
+            starts = trainable * (0.5 + stretch * (torch.rand(styles, 2, dim) - 0.5))
         # A parameter a style, so that a one-style batch gives the others no gradient at all,
         # and the optimiser's momentum leaves them still.
         self.gaussians = nn.ParameterList(
