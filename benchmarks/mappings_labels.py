@@ -1,5 +1,7 @@
 """Emb2Emb on yelp: two autoencoders, the mappings, the adversarial term, FGIM and few labels."""
 
+import sys
+
 import matplotlib.pyplot as plt
 from runs import mapped, parser, read, thinned, trained, unlabelled, write, yelp_sources
 from scoring import fitted_standards, picked, show
@@ -19,6 +21,7 @@ arguments.add_argument("--short-minutes", type=float, default=2, help="for the o
 arguments.add_argument("--map-minutes", type=float, default=0.5)
 args = arguments.parse_args()
 train = args.data / "yelp/train"
+labelled = thinned(train, args.out / "yelp-15000", count=15_000)
 dev, test = yelp_sources(args.data, dev=True), yelp_sources(args.data, dev=False)
 task = Task([t for own in test.values() for t in own], [s for s in test for _ in test[s]], [])
 standards = fitted_standards(train)
@@ -47,13 +50,14 @@ def tuned_strength(model, mapping, kept):
     return low
 
 
-def study(space, model, name, kept, data=train, fgim=False, curve=False, **settings):
+def study(space, model, name, kept, data=labelled, fgim=False, curve=False, **settings):
     mapped(model, args.out / f"yelp-maps/{space}", data, name, args.map_minutes, **settings)
     strength = tuned_strength(model, name, kept)
     for suffix, loss in [("", None), *[("-fgim", "classifier"), ("-fgim-full", "full")] * fgim]:
         texts = rewritten(model, test, mapping=name, strength=strength, fgim=loss)
         write(args.out / f"yelp-maps/{space}-{name}{suffix}.txt", texts)
         rows[f"{space}, {name}{suffix}"] = {"strength": strength, **scored(texts)}
+    print(f"{space}, {name}", file=sys.stderr)
     if curve:
         outputs = (rewritten(model, test, mapping=name, strength=strength * k) for k in CURVE)
         curves[f"{space}, {name}"] = list(map(scored, outputs))
@@ -81,10 +85,9 @@ study("default", default, "mean-offset", KEPT_BY_SLOTS, kind="mean-offset", curv
 study("default", default, "offsetnet", KEPT_BY_SLOTS, fgim=True, curve=True)
 
 dae = trained(train, args.out / "yelp-dae", args.dae_minutes, "--recipe=dae")
-study("dae", dae, "offsetnet", KEPT_BY_LSTM, fgim=True, curve=True, style_weight=0.9)
-study("dae", dae, "no-adversary", KEPT_BY_LSTM, adversarial=0, style_weight=0.9)
-for kind in "resnet", "mlp", "mean-offset":
-    study("dae", dae, kind, KEPT_BY_LSTM, kind=kind, style_weight=0.9)
+study("dae", dae, "offsetnet", KEPT_BY_LSTM, fgim=True, curve=True)
+study("dae", dae, "no-adversary", KEPT_BY_LSTM, adversarial=0)
+study("dae", dae, "mean-offset", KEPT_BY_LSTM, kind="mean-offset")
 
 text = unlabelled(train, args.out / "yelp-text.txt")
 trained(text, args.out / "yelp-slots", args.short_minutes, "--lines=single", "--recipe=slots")

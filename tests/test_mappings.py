@@ -1,6 +1,7 @@
 import json
 import runpy
 import shutil
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -13,10 +14,12 @@ import penblend
 from penblend import PenblendError
 from penblend.config import MappingConfig, MappingSettings
 from penblend.data.edits import counterparts
+from penblend.data.reading import read_corpus
 from penblend.nn.emb2emb import Emb2Emb
 from penblend.nn.fgim import fgim
 from penblend.nn.mappings import OffsetNet
 from penblend.nn.slotwise import snapped
+from penblend.training.stored_vectors import encodable
 
 EXAMPLE = SimpleNamespace(
     **runpy.run_path(str(Path(__file__).parents[1] / "examples/word_codec.py"))
@@ -229,22 +232,29 @@ def test_a_target_is_laid_against_its_source():
 
 
 @pytest.mark.filterwarnings("ignore::penblend.PenblendWarning")
-def test_the_four_seq2seq_baselines(toy_pairs):
-    pairs, sources, _ = toy_pairs
-    # Every source is negative and every target positive, which no autoencoder would learn.
-    pairs = [(a, b) for a, b in zip(*[iter(text for text, _ in pairs)] * 2, strict=True)]
+def test_the_four_seq2seq_baselines():
+    texts = [text for text, _ in reviews(600)]
+    pairs = [(text, text.replace("The", "We thought the")) for text in texts if text[0] == "T"]
+    sources, pairs = [source for source, _ in pairs[:20]], pairs[20:]
+
+    def thinking(texts):
+        return np.mean([text.startswith("We thought the") for text in texts])
+
     small = SMALL | {"latent": 32, "learning_rate": 0.015}
-    dae = penblend.train(
-        [t for pair in pairs for t in pair], recipe="dae", steps=500, settings=small
-    )
+    dae = penblend.train(texts, recipe="dae", steps=300, settings=small)
     for recipe, init in ("seq2seq", None), ("seq2seq", dae), ("seq2seq-mlp", dae):
-        model = penblend.train(pairs, recipe=recipe, init=init, steps=120, settings=small)
-        assert share_positive(r.text for r in model.rewrite(sources[::2], plain=True)) >= 0.9
-    before = dae.decode(dae.encode(sources))
+        model = penblend.train(pairs, recipe=recipe, init=init, steps=80, settings=small)
+        assert thinking(result.text for result in model.rewrite(sources, plain=True)) >= 0.9
     settings = {"loss": "tokens", "learning_rate": 0.003}
-    mapping = penblend.fit_mapping(dae, pairs, steps=150, settings=settings)
-    assert share_positive(mapping.rewrite(sources[::2])) >= 0.6
-    assert dae.decode(dae.encode(sources)) == before
+    mapping = penblend.fit_mapping(dae, pairs, steps=100, settings=settings)
+    assert thinking(mapping.rewrite(sources)) >= 0.9
+    assert thinking(dae.reconstruct(sources)) <= 0.1
+
+
+def test_a_model_of_styles_does_not_undo_a_mapping_of_pairs(model, toy_pairs):
+    pairs = [(text, text.replace("awful", "lovely")) for text, _ in toy_pairs[0]]
+    mapping = penblend.fit_mapping(model, pairs, steps=150)
+    assert mapping.rewrite("The soup was awful today.") == ["The soup was lovely today."]
 
 
 def test_what_a_codec_or_its_data_lacks_is_named(model, toy_pairs, reviews_csv):
@@ -266,3 +276,11 @@ def test_a_word_of_several_slots_is_kept_or_dropped_whole():
         * torch.tensor([1, 0.2, 0.7, 0.2, 1, 0.4])[:, None]
     )
     assert snapped(mapped, source, codes, glued).argmax(2).tolist() == [[1, 3, 0, 0, 2, 0]]
+
+
+def test_a_codec_is_given_only_what_there_is_time_to_encode():
+    corpus = read_corpus(TRAIN * 40)
+    with pytest.warns(penblend.PenblendWarning, match="time to encode"):
+        kept = encodable(corpus, CODEC, False, time.monotonic())
+    assert 1000 <= len(kept) <= 1024 < len(corpus)
+    assert set(zip(*kept.texts.values(), strict=True)) <= set(TRAIN)

@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,16 +20,17 @@ def folder(model_folder, tmp_path):
     return Path(shutil.copytree(model_folder, tmp_path / "modèle copié"))
 
 
-@pytest.mark.parametrize("name", ["slots", "lstm"])
+@pytest.mark.parametrize("name", ["slots", "lstm", "pairs"])
 def test_a_format_1_model_opens_and_behaves_as_it_did(name):
     model = penblend.load(FORMAT_1 / name)
     expected = json.loads((FORMAT_1 / f"{name}.json").read_text())
     vectors = model.encode(expected["sources"])
     np.testing.assert_allclose(vectors[:, -6:], expected["latents"], atol=1e-3)
     assert model.decode(vectors) == expected["decoded"]
-    assert [r.text for r in model.rewrite(expected["sources"], "positive", plain=True)] == expected[
-        "rewritten"
-    ]
+    rewrite = partial(model.rewrite, expected["sources"], model.styles[1], plain=True)
+    assert [result.text for result in rewrite()] == expected["rewritten"]
+    if "mapped" in expected:
+        assert [result.text for result in rewrite(mapping="slotwise")] == expected["mapped"]
 
 
 def test_a_moved_read_only_model_loads(model, folder):

@@ -7,10 +7,12 @@ import sys
 import numpy as np
 import pytest
 import torch
-from toy import SMALL_FLAGS, SMALL_SLOTS, styles_in
+from tiny_bases import save_tiny_base
+from toy import SMALL_FLAGS, SMALL_SLOTS, reviews, styles_in
 
 import penblend
 from penblend import PenblendError
+from penblend.training.objective import Objective
 
 STEPS = 225  # of two batches each, so as much data as the one-process model's 450
 ONE_THREAD = os.environ | {"OMP_NUM_THREADS": "1"}
@@ -73,3 +75,25 @@ def test_a_missing_device_is_named(reviews_csv):
     absent = "mps" if torch.cuda.is_available() else "cuda"
     with pytest.raises(PenblendError, match=f"no {absent} device"):
         penblend.train(reviews_csv, device=absent)
+
+
+@pytest.mark.filterwarnings("ignore::penblend.PenblendWarning")
+@pytest.mark.parametrize("case", ["default", "pairs", "base", "gmm-wae", "disentangled-vae"])
+def test_a_step_makes_its_tensors_on_the_models_device(case, monkeypatch, tmp_path):
+    """With another default device, a tensor made without naming one cannot join the rest."""
+    forward, seen = Objective.forward, []
+
+    def elsewhere(self, batch, progress):
+        with torch.device("meta"):
+            losses = forward(self, batch, progress)
+        seen.extend(loss.device.type for loss in losses.values())
+        return losses
+
+    monkeypatch.setattr(Objective, "forward", elsewhere)
+    texts, styles = zip(*reviews(60), strict=True)
+    data = [[(text, text.lower()) for text in texts]] if case == "pairs" else [texts, styles]
+    options = {"pairs": {}, "base": {"base": tmp_path}}.get(case, {"recipe": case})
+    if case == "base":
+        save_tiny_base("bart", tmp_path)
+    penblend.train(*data, steps=3, settings=SMALL_SLOTS | {"latent": 12}, device="cpu", **options)
+    assert set(seen) == {"cpu"}

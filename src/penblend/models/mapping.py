@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Protocol, runtime_checkable
 
 import numpy as np
 import torch
@@ -24,6 +24,13 @@ from penblend.storage.tensors import assemble, read_tensors, tensor_bytes
 Fgim = Literal["classifier", "full"] | None
 
 _BATCH_ROWS = 256
+
+
+@runtime_checkable
+class _Editing(Protocol):
+    """A penblend model, whose vector also sums up its slots."""
+
+    def _settled(self, vectors: Tensor) -> Tensor: ...
 
 
 class Mapping:
@@ -103,7 +110,10 @@ class Mapping:
         if fgim:
             mapped = _refined(network, mapped, source, to, fgim)
         moved = network.unscaled(network.decodable(mapped, source)).flatten(1)
-        return torch.cat([moved, vectors[:, moved.shape[1] :]], 1)
+        if not network.settings.slotwise:
+            return moved
+        moved = torch.cat([moved, vectors[:, moved.shape[1] :]], 1)
+        return self._codec._settled(moved) if isinstance(self._codec, _Editing) else moved
 
 
 def _refined(network: Emb2Emb, mapped: Tensor, source: Tensor, to: Tensor, fgim: Fgim) -> Tensor:

@@ -122,6 +122,9 @@ class Model:
         tokens = network.nearest_tokens(torch.tensor(slots)[None])[0].tolist()
         return [self._coder.tokenizer.continues_word[token] for token in tokens]
 
+    def _settled(self, vectors: torch.Tensor) -> torch.Tensor:
+        return self._coder.autoencoder.settled(vectors)
+
     def token_loss(self, vectors: torch.Tensor, targets: Sequence[str]) -> torch.Tensor:
         """The mean cross-entropy of the targets' tokens, with a gradient for `vectors`."""
         return self._coder.token_loss(vectors, text_list(targets))

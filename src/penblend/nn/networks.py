@@ -45,7 +45,8 @@ class RecurrentNetwork(nn.Module):
     def posterior(self, tokens: Tensor) -> Tensor:
         last = ((tokens != END).sum(1) - 1).clamp(min=0)
         ahead, back = self.reader(self.decoder.embed(tokens), last)
-        return self.to_latent(torch.cat([ahead[torch.arange(len(last)), last], back[:, 0]], -1))
+        rows = torch.arange(len(last), device=last.device)
+        return self.to_latent(torch.cat([ahead[rows, last], back[:, 0]], -1))
 
 
 class SlotNetwork(nn.Module):

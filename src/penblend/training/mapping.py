@@ -26,6 +26,7 @@ from penblend.training.stored_slots import StoredSlots
 from penblend.training.stored_vectors import StoredVectors, encodable
 
 _DEFAULT_MINUTES = 5
+_ENCODING_SHARE = 0.5  # of the time, at most
 _EPOCHS, _FEWEST_STEPS = 10, 300
 _CLASSIFIER_STEPS, _CLASSIFIER_RATE, _CLASSIFIER_SHARE = 400, 2e-3, 0.25
 _DISCRIMINATOR_PACE = 0.1
@@ -71,11 +72,11 @@ def fit_mapping_since(
         raise PenblendError("A codec needs `dim`, `encode` and `decode`.")
     slots = codec.slots if isinstance(codec, Slotted) else (0, 0)
     settings = mapping_settings(codec, slots[0] > 0, corpus.paired, overrides)
-    corpus = encodable(corpus, codec, settings.slotwise)
+    deadline = run.deadline(started, _DEFAULT_MINUTES)
+    corpus = encodable(corpus, codec, settings.slotwise, part_way(deadline, _ENCODING_SHARE))
     corpus.check_trainable()
     if len(corpus.styles) < 2:
         raise PenblendError("A mapping needs pairs, or sentences of two or more styles.")
-    deadline = run.deadline(started, _DEFAULT_MINUTES)
     train, validation = hold_out(corpus)
     with seeded(run.seed), denormals_flushed():
         vectors = (

@@ -67,7 +67,7 @@ class Objective(nn.Module):
         states = network.decoder(batch.target, condition, word_dropout)
         on_base = isinstance(network, PretrainedNetwork)
         share = settings.writing * (_WRITING_OF_PAIRS if self.paired and model.content_dim else 1)
-        some = _some_rows(len(real), 1 if on_base else share)
+        some = _some_rows(real, 1 if on_base else share)
         tokens = network.decoder.sentence_loss(states[some], condition[some], batch.target[some])
         losses = {"tokens": tokens}
         if isinstance(network, SlotNetwork):
@@ -79,7 +79,7 @@ class Objective(nn.Module):
                 context = network.context(
                     batch.source, self.cache.states(batch.source, network.read)
                 )
-                some = _some_rows(len(real), share)
+                some = _some_rows(real, share)
                 log_p = network.writer.log_likelihood(batch.target[some], condition[some])
                 losses["base"] = -log_p.sum() / real[some].sum()
             slots, lengths = network.slots(batch.source), (batch.source != END).sum(1)
@@ -93,9 +93,10 @@ class Objective(nn.Module):
         groups = batch.style if self.standard is None else torch.zeros_like(batch.style)
         prior, length = self.standard or model.prior, int(real.sum()) / len(real)
         posterior = Posterior(mean, log_std, mean + noise, groups, prior, length)
-        for name, penalty in PENALTIES.items():
-            if weight := getattr(settings, name):
-                losses[name] = weight * (annealed if name == "kl" else 1) * penalty(posterior)
+        with torch.autocast(mean.device.type, enabled=False):  # distances need every digit
+            for name, penalty in PENALTIES.items():
+                if weight := getattr(settings, name):
+                    losses[name] = weight * (annealed if name == "kl" else 1) * penalty(posterior)
         if self.heads is not None:
             losses |= self.heads(posterior.sample, batch.target, batch.style)
         return losses
@@ -122,5 +123,7 @@ class Objective(nn.Module):
         return share.clamp(0, 3)[:, None] * line
 
 
-def _some_rows(rows: int, share: float) -> Tensor | slice:
-    return slice(None) if share == 1 else torch.randperm(rows)[: math.ceil(share * rows)]
+def _some_rows(rows: Tensor, share: float) -> Tensor | slice:
+    if share == 1:
+        return slice(None)
+    return torch.randperm(len(rows), device=rows.device)[: math.ceil(share * len(rows))]

@@ -1,7 +1,8 @@
 """A corpus encoded once, and batches of its vectors."""
 
+import math
+import time
 import warnings
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +12,14 @@ from torch import Tensor
 from penblend.codec import Codec
 from penblend.data.corpus import Corpus
 from penblend.data.rows import TokenRows
+from penblend.data.spool import selected
 from penblend.errors import PenblendWarning
+from penblend.models.coder import Coder
 from penblend.models.mapping import encoded
 from penblend.models.model import Model
 
 _BATCH_ROWS = 128
-_ENCODING_ROWS = 1024
+_ENCODING_ROWS, _TIMED_ROWS = 1024, 512
 _MOST_NUMBERS = 2**28  # 1 GB
 
 
@@ -27,22 +30,38 @@ class Moves(NamedTuple):
     targets: tuple[str, ...] = ()
 
 
-def encodable(corpus: Corpus, codec: Codec, slotwise: bool) -> Corpus:
-    """The rows that fit in a penblend model's vector, and whose vectors fit in memory."""
-    room = _MOST_NUMBERS // (1 if slotwise else codec.dim) // max(len(corpus.styles), 1)
-    texts = {style: own[:: len(own) // room + 1] for style, own in corpus.texts.items()}
-    if isinstance(codec, Model):
-        tokenizer, most = codec._coder.tokenizer, codec._coder.config.max_tokens
-        fits = {
-            style: list(TokenRows(own, tokenizer).lengths <= most) for style, own in texts.items()
-        }
-        if corpus.paired:
-            fits = dict.fromkeys(fits, list(map(all, zip(*fits.values(), strict=True))))
-        texts = {style: list(compress(own, fits[style])) for style, own in texts.items()}
-    if left_out := len(corpus) - len(kept := Corpus(texts, corpus.paired)):
-        message = f"{left_out:,} sentences were left out: too long, or past 1 GB of vectors."
+def encodable(corpus: Corpus, codec: Codec, slotwise: bool, deadline: float) -> Corpus:
+    """The rows that fit in a penblend model's vector, in memory, and before the deadline."""
+    kept = _short_enough(corpus, codec._coder) if isinstance(codec, Model) else corpus
+    room = math.inf if slotwise else _MOST_NUMBERS / codec.dim
+    if deadline < math.inf and len(kept) > _ENCODING_ROWS:
+        trial, began = kept.sample(_TIMED_ROWS), time.monotonic()
+        encoded(codec, trial)
+        affordable = len(trial) * (deadline - began) / max(time.monotonic() - began, 1e-6)
+        room = min(room, max(affordable, _ENCODING_ROWS))
+    most = room / max(len(kept.styles), 1)
+    thinned = {
+        style: selected(own, np.diff(np.arange(len(own) + 1) * min(most / len(own), 1) // 1) > 0)
+        for style, own in kept.texts.items()
+        if len(kept) > room and own
+    }
+    kept = Corpus({**kept.texts, **thinned}, corpus.paired)
+    if left_out := len(corpus) - len(kept):
+        message = (
+            f"{left_out:,} sentences were left out: too long, past 1 GB of vectors, or more than "
+            "there is time to encode."
+        )
         warnings.warn(message, PenblendWarning, stacklevel=2)
     return kept
+
+
+def _short_enough(corpus: Corpus, coder: Coder) -> Corpus:
+    lengths = (TokenRows(own, coder.tokenizer).lengths for own in corpus.texts.values())
+    fits = [own <= coder.config.max_tokens for own in lengths]
+    if corpus.paired:
+        fits = [fits[0] & fits[1]] * 2
+    groups = zip(corpus.texts.items(), fits, strict=True)
+    return Corpus({style: selected(own, short) for (style, own), short in groups}, corpus.paired)
 
 
 class StoredVectors:

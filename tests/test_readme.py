@@ -1,0 +1,44 @@
+"""The README's examples, run as they are written but for the time that they train."""
+
+import re
+import shlex
+from pathlib import Path
+
+from servers import serving
+from toy import SMALL_FLAGS, reviews, write_csv
+
+ROOT = Path(__file__).parents[1]
+README = (ROOT / "README.md").read_text(encoding="utf-8")
+
+
+def test_the_commands_and_the_python(cli, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    write_csv(tmp_path / "reviews.csv", reviews(200))
+    write_csv(tmp_path / "test.csv", reviews(220)[200:])
+    commands = [
+        shlex.split(line, comments=True)[1:] for line in re.findall("(?m)^penblend .*", README)
+    ]
+    assert {"train", "generate", "rewrite", "evaluate", "serve"} <= {c[0] for c in commands}
+    for name, *arguments in commands:
+        if name == "serve":
+            with serving(*arguments) as server:
+                assert server.call("/")[0] == 200
+            continue
+        shorter = {"train": ["--steps=120", *SMALL_FLAGS], "evaluate": ["--pool=5"]}.get(name, [])
+        outcome = cli(name, *arguments, *shorter)
+        assert outcome.status == 0, outcome.err
+    (program,) = re.findall("(?s)```python\n(.*?)```", README)
+    exec(program, {})
+    assert "soup" in capsys.readouterr().out
+
+
+def test_links_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md"), ROOT / "benchmarks/README.md"]:
+        for link in re.findall(r"\]\(([^):]+)\)", page.read_text(encoding="utf-8")):
+            file, _, heading = link.partition("#")
+            assert (target := page.parent / file if file else page).exists(), (page, link)
+            if heading:
+                titles = re.findall("(?m)^#+ (.*)", target.read_text(encoding="utf-8").lower())
+                assert heading in [re.sub(r"[^\w -]", "", t).replace(" ", "-") for t in titles], (
+                    link
+                )
