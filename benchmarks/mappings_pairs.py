@@ -59,9 +59,11 @@ class Study:
             found = scores([result.text for result in results], self.dev)
             return min(found["ref_bleu"], LEAST_BLEU[self.name]), found["sari"]
 
-        strength = max(STRENGTHS, key=merit) if tuned else 1
         seconds = steps * StepClock.saved(self.out / row)
-        self.record(row, model, seconds, mapping=row, strength=strength)
+        self.record(row, model, seconds, mapping=row)
+        if tuned:
+            strength = max(STRENGTHS, key=merit)
+            self.record(f"{row}-tuned", model, seconds, mapping=row, strength=strength)
 
     def seq2seq(self, row, **options):
         if not (folder := self.out / row).exists():

@@ -1,6 +1,9 @@
 """Whether this process is one of several that torchrun started."""
 
 import os
+import time
+
+STARTED = "PENBLEND_STARTED"  # set by the command that launched this process
 
 
 def is_launched() -> bool:
@@ -9,3 +12,8 @@ def is_launched() -> bool:
 
 def is_leader() -> bool:
     return not is_launched() or int(os.environ.get("RANK", 0)) == 0
+
+
+def command_start() -> float:
+    """The monotonic time from which a command's minutes count."""
+    return float(os.environ.get(STARTED, time.monotonic()))

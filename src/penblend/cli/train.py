@@ -1,5 +1,4 @@
 import sys
-import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -13,7 +12,7 @@ from penblend.data.arguments import check_range
 from penblend.data.corpus import Corpus
 from penblend.data.layout import GUESS
 from penblend.data.reading import read_corpus
-from penblend.launching import is_launched
+from penblend.launching import command_start, is_launched
 
 if TYPE_CHECKING:
     from penblend import Model
@@ -72,7 +71,7 @@ def train(
     processes
         Share each step among this many: one for each GPU, or for a few cores.
     """
-    started = time.monotonic()
+    started = command_start()
     from penblend.config import Run
     from penblend.storage.folders import check_output
 
@@ -84,7 +83,7 @@ def train(
     corpus.check_trainable()
     if processes > 1 and not is_launched():
         del corpus
-        relaunch(processes)
+        relaunch(processes, started)
         return
     print(*corpus_lines(corpus, samples=0), sep="\n", file=sys.stderr)
     from penblend.training.design import chosen_design

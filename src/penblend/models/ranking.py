@@ -13,9 +13,10 @@ from penblend.models.coder import Coder
 from penblend.nn.pretrained import PretrainedNetwork
 from penblend.nn.sequences import sorted_batches
 
-_MARGIN = 0.5  # log-odds of the wanted style, past which more of it earns little
+_MARGIN = 1  # log-odds of the wanted style, past which more of it earns little
 _NGRAMS, _PROBE = 0.5, 0.7  # the trust in each classifier's log-odds
-_FLUENCY, _BASE_FLUENCY = 0.1, 0.25  # a nat
+_BASE_STYLE = 2.5  # beside 1 without a base, since its fluency counts for more too
+_FLUENCY, _BASE_FLUENCY = 0.12, 0.4  # a nat
 _EDIT = 1  # a word changed
 _NATS_A_WORD = 3  # given back for each word, or deleting would be the cheapest way to be fluent
 _FINALISTS, _BASE_ENTRANTS, _BASE_FINALISTS = 5, 16, 6
@@ -70,9 +71,11 @@ class Ranking:
         return [own[0].text if own else old for old, own in zip(sources, winners, strict=True)]
 
     def _ranked(self, field: list[_Candidate]) -> list[_Candidate]:
+        weight = self.strength * (_BASE_STYLE if self.coder.config.base else 1)
+
         def cost(candidate: _Candidate) -> float:
             lacking = float(np.logaddexp(0, _MARGIN * self.strength - candidate.log_odds))
-            return self.strength * lacking + _EDIT * candidate.edits - candidate.fluency
+            return weight * lacking + _EDIT * candidate.edits - candidate.fluency
 
         return sorted(field, key=cost)
 

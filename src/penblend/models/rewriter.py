@@ -16,7 +16,7 @@ from penblend.models.screening import NO_CHANGE, fault, source_faults, without_i
 from penblend.nn.sequences import pad
 
 _ALREADY_THERE = 0.9
-_BATCH_SOURCES, _BASE_COST = 192, 3
+_BATCH_SOURCES, _BASE_COST = 288, 4
 
 
 @dataclass(frozen=True)
@@ -91,8 +91,9 @@ class Rewriter:
 
         unfamiliar = list(map(coder.unfamiliar, sources))
         kept = [own + protected.spans(text) for text, own in zip(sources, unfamiliar, strict=True)]
-        # A mapping may have dropped slots, and then only the check for lost terms protects them.
-        locks = slot_locks(coder, sources, kept) if isinstance(move, StyleMove) else None
+        # Where a mapping has dropped slots, only the check for lost terms protects them.
+        before, after = (coder.autoencoder.split(v)[0].any(2) for v in (vectors, start.vectors))
+        locks = slot_locks(coder, sources, kept) * (after >= before).all(1, keepdim=True)
         reasons = source_faults(coder, sources, vectors, unfamiliar)
         options: list[list[str]] = []
         for row, own in enumerate(propose(coder, start, self.search, locks)):
