@@ -2,10 +2,10 @@
 
 import argparse
 import json
-import os
 import re
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterable
 from pathlib import Path
@@ -23,14 +23,25 @@ def parser(description: str, minutes: float) -> argparse.ArgumentParser:
     return arguments
 
 
+# A child's peak memory starts at its parent's, so a small process stands between.
+_MEASURE = """
+import os, subprocess, sys
+_, status, usage = os.wait4(subprocess.Popen(sys.argv[2:]).pid, 0)
+os.write(int(sys.argv[1]), b"%d" % usage.ru_maxrss)
+sys.exit(bool(status))
+"""
+
+
 def measured(*arguments: object, **streams) -> dict[str, float]:
     """Run a penblend command, and give its wall time and peak memory."""
     started = time.monotonic()
     command = [sys.executable, "-m", "penblend", *map(str, arguments)]
-    _, status, usage = os.wait4(subprocess.Popen(command, **streams).pid, 0)
-    if status:
-        raise SystemExit(f"Failed: {' '.join(command)}")
-    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    with tempfile.TemporaryFile() as peak:
+        between = [sys.executable, "-S", "-c", _MEASURE, str(peak.fileno())]
+        if subprocess.run([*between, *command], pass_fds=[peak.fileno()], **streams).returncode:
+            raise SystemExit(f"Failed: {' '.join(command)}")
+        peak.seek(0)
+        megabytes = int(peak.read()) / (2**20 if sys.platform == "darwin" else 2**10)
     return {"seconds": round(time.monotonic() - started, 1), "peak_mb": round(megabytes)}
 
 

@@ -6,7 +6,6 @@ import json
 import subprocess
 import sys
 import time
-from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -42,13 +41,13 @@ with TemporaryDirectory() as name:
     table, lines = scratch / "data.csv", scratch / "lines.txt"
     for times in 1, 10:
         # Each copy is marked, so that its sentences are new ones.
-        write_table(table, ((f"{t} {copy}", style) for copy in range(times) for t, style in rows))
-        show(f"inspect x{times}", measured("inspect", table, **QUIET))
+        folder = scratch / f"text-{times}"
+        for style in {style for _, style in rows}:
+            own = [text for text, label in rows if label == style]
+            write(folder / f"{style}.txt", (f"{t} {copy}" for copy in range(times) for t in own))
+        show(f"inspect x{times}", measured("inspect", folder, **QUIET))
         output = scratch / f"model-{times}"
-        show(f"train x{times}", measured("train", table, "-o", output, "--steps=20", **QUIET))
-        write(lines, islice(cycle(text for text, _ in rows), 5000 * times))
-        flags = "--to=positive", "--plain", "-i", lines
-        show(f"rewrite {5000 * times}", measured("rewrite", args.model, *flags, **QUIET))
+        show(f"train x{times}", measured("train", folder, "-o", output, "--steps=1", **QUIET))
 
     write(lines, ["word " * 2_000_000])
     show("a 10 MB line", refusal("rewrite", args.model, "--to=positive", "-i", lines))

@@ -170,7 +170,7 @@ class MappingSettings(Validated):
     adversarial: Weight = 0.008
     classifier_noise: Weight = 0.5
     learning_rate: float = Field(default=3e-4, gt=0)
-    fgim_threshold: Share = 0.1
+    fgim_threshold: Share = 0.02
 
     @model_validator(mode="after")
     def _compatible(self) -> Self:
