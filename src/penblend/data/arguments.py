@@ -25,9 +25,8 @@ def text_list(texts: str | Iterable[str]) -> list[str]:
 
 
 def check_range(name: str, value: Any, low: float, high: float, whole: bool = False) -> None:
-    if not isinstance(value, numbers.Integral if whole else numbers.Real) or not (
-        low <= value <= high
-    ):
+    is_number = isinstance(value, numbers.Integral if whole else numbers.Real)
+    if not (is_number and low <= value <= high):
         kind = "a whole number" if whole else "a number"
         raise PenblendError(f"{name} is {value!r}; it must be {kind} from {low:,} to {high:,}.")
 

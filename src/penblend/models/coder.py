@@ -1,6 +1,6 @@
 """Text to vectors and back, in batches."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -39,11 +39,6 @@ class Coder:
     tokenizer: Tokenizer
     autoencoder: Autoencoder
     seen: Seen
-
-    def batches(
-        self, texts: Sequence[str], size: int = BATCH_ROWS
-    ) -> Iterator[tuple[list[int], Tensor]]:
-        return sorted_batches(self.tokenizer.encode(texts), size)
 
     def fits(self, text: str) -> bool:
         return self.tokenizer.count(text) <= self.config.max_tokens

@@ -53,6 +53,7 @@ def snapped(mapped: Tensor, source: Tensor, codes: Tensor, glued: Tensor) -> Ten
         same_word = (word[:, :, None] == word[:, None]).float()  # [B, S, S]
         left = mapped.norm(dim=2) / source.norm(dim=2).clamp(min=1e-9)
         filled = (same_word @ left[..., None])[..., 0] >= _DROPPED_BELOW * same_word.sum(2)
+        filled |= ~(filled & source.any(2)).any(1, keepdim=True)  # never a whole sentence
         best = (mapped @ directions.T).masked_fill(glued, -torch.inf).max(2)
         stays = (mapped * F.normalize(source, dim=2)).sum(2) >= best.values
         taken = torch.where(
