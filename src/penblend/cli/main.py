@@ -85,6 +85,9 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     gc.set_threshold(50_000)  # collections would otherwise be a fifth of the time to import torch
+    if sys.argv[1:2] == ["rewrite"]:
+        # torch keeps a kernel for every shape of batch, so memory would grow with the input.
+        os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "8")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if is_leader():
         sys.exit(run(sys.argv[1:]))
