@@ -52,7 +52,7 @@ class Ranking:
         tokens = iter(self.coder.tokenizer.encode(list(chain(*options))))
         fields = [
             [_candidate(old, text, next(tokens), origin) for text in own]
-            for old, own, origin in zip(map(pieces, sources), options, origins, strict=True)
+            for old, own, origin in zip(map(_bare_pieces, sources), options, origins, strict=True)
         ]
         network = self.coder.autoencoder.network(self.to)
         on_base = isinstance(network, PretrainedNetwork)
@@ -100,9 +100,12 @@ class Ranking:
 
 
 def _candidate(old: list[str], text: str, tokens: list[int], origin: int) -> _Candidate:
-    new = pieces(text)
-    edits = Levenshtein.distance(old, new, processor=lambda own: [p.strip().lower() for p in own])
-    return _Candidate(text, tokens, origin, len(new), edits)
+    new = _bare_pieces(text)
+    return _Candidate(text, tokens, origin, len(new), Levenshtein.distance(old, new))
+
+
+def _bare_pieces(text: str) -> list[str]:
+    return [piece.strip().lower() for piece in pieces(text)]
 
 
 def _contested(fields: list[list[_Candidate]]) -> Iterator[tuple[list[_Candidate], Tensor]]:

@@ -64,13 +64,8 @@ class Rewriter:
         outcomes: dict[str, tuple[str, str]] = {}
         for start in range(0, len(pieces), size):
             batch = pieces[start : start + size]
-            outcomes.update(
-                zip(
-                    batch,
-                    self._sentences(batch, pad([rows[piece] for piece in batch])),
-                    strict=True,
-                )
-            )
+            tokens = pad([rows[piece] for piece in batch])
+            outcomes.update(zip(batch, self._sentences(batch, tokens), strict=True))
         return [_joined(text, own, outcomes) for text, own in zip(texts, spans, strict=True)]
 
     def _pieces(self, text: str) -> list[Span]:

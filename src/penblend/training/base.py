@@ -1,4 +1,4 @@
-"""Starting a model from a pretrained base, and the losses and caches that only it has."""
+"""Starting a model from a pretrained base, and fitting the probe on its states."""
 
 import time
 from dataclasses import dataclass
@@ -67,7 +67,6 @@ def fit_probe(network: PretrainedNetwork, examples: Examples, deadline: float) -
             return value
 
         optimiser.step(loss)
-    probe.requires_grad_(False)
 
 
 @torch.no_grad()
