@@ -1,5 +1,7 @@
 """The processes that train one model together, and the device that each of them uses."""
 
+import atexit
+import gc
 from typing import Any, Literal, get_args
 
 import torch
@@ -57,6 +59,7 @@ class LaunchedTeam(Team):
             find_unused_parameters=True, broadcast_buffers=False
         )
         self._accelerator = own = Accelerator(cpu=device == "cpu", kwargs_handlers=[sharing])
+        atexit.register(_leave_group)
         self.rank, self.size = own.process_index, own.num_processes
         self.device = torch.device("cpu") if device == "cpu" else own.device
 
@@ -67,3 +70,10 @@ class LaunchedTeam(Team):
         exact = torch.tensor([numbers], dtype=torch.double, device=self.device)
         gathered: Tensor = self._accelerator.gather(exact)
         return gathered.amax(0).tolist()
+
+
+def _leave_group() -> None:
+    """End the group's threads first: one that frees a tensor as Python shuts down aborts it."""
+    gc.collect()  # a discarded model holds the group through a cycle
+    if torch.distributed.is_initialized():
+        torch.distributed.destroy_process_group()
