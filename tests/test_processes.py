@@ -28,7 +28,9 @@ def under_torchrun(tmp_path_factory, reviews_csv):
     root = tmp_path_factory.mktemp("team")
     script = root / "script.py"
     script.write_text(
-        "import os, pathlib, penblend\n"
+        "import atexit, os, pathlib, penblend\n"
+        "names = lambda: [p.read_text() for p in pathlib.Path('/proc/self/task').glob('*/comm')]\n"
+        "atexit.register(lambda: pathlib.Path(f'threads{os.getpid()}').write_text(str(names())))\n"
         f"model = penblend.train({str(reviews_csv)!r}, steps={STEPS}, settings={SMALL_SLOTS},"
         " output='m', device='cpu')\n"
         "pathlib.Path(os.environ['RANK']).write_text(model.fingerprint)\n"
@@ -48,6 +50,13 @@ def test_two_processes_end_equal_and_learn_as_well_as_one(
     assert last_validation(folder)["tokens"] < 1.1 * last_validation(model_folder)["tokens"]
     results = model.rewrite(unseen_negatives, "positive")
     assert np.mean([styles_in(result.text) == {"positive"} for result in results]) >= 0.9
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="threads are listed through /proc")
+def test_the_groups_threads_end_before_python_does(under_torchrun):
+    """One that outlives it sometimes aborts a process whose training had succeeded."""
+    left = [path.read_text() for path in under_torchrun[0].parent.glob("threads*")]
+    assert len(left) == 2 and not any("gloo" in names for names in left)
 
 
 def test_a_stopped_team_resumes_to_the_same_weights(under_torchrun, reviews_csv, tmp_path, cli):

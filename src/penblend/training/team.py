@@ -52,6 +52,8 @@ class Team:
 
 class LaunchedTeam(Team):
     def __init__(self, device: str) -> None:
+        # Imported once the group exists, this would keep it for ever as a default argument.
+        import torch.distributed.nn
         from accelerate import Accelerator, DistributedDataParallelKwargs
 
         # A step leaves out the Gaussians of absent styles, and a base's adapters at first.
