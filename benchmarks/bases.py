@@ -1,6 +1,10 @@
 """Train on pretrained bases, and write outputs to score."""
 
-from runs import parser, thinned, trained, write, yelp_sources
+import json
+
+from runs import paired_task, parser, thinned, trained, training_pairs, write, yelp_sources
+
+SIMPLER = {"length": 0.85, "new": 0.15}  # chosen on turkcorpus's valid set
 
 
 def on_base(args, data, name, usual):
@@ -9,13 +13,16 @@ def on_base(args, data, name, usual):
     return trained(data, folder, args.minutes, f"--base={base}"), folder
 
 
+def write_rewrites(folder, results):
+    write(folder.with_name(f"{folder.name}.txt"), (result.text for result in results))
+    share = sum(result.status == "rewritten" for result in results) / len(results)
+    print(json.dumps({"outputs": folder.name, "rewritten": round(100 * share, 1)}))
+
+
 def rewrite_yelp(args, data, name):
     model, folder = on_base(args, data, name, "facebook/bart-base")
     wanted = yelp_sources(args.data, args.dev).items()
-    write(
-        folder.with_name(f"{folder.name}.txt"),
-        (r.text for to, own in wanted for r in model.rewrite(own, to)),
-    )
+    write_rewrites(folder, [r for to, own in wanted for r in model.rewrite(own, to)])
 
 
 def yelp(args):
@@ -28,6 +35,13 @@ def yelp_2000(args):
     )
 
 
+def wikisimple(args):
+    pairs = training_pairs(args.data, "wikisimple", args.out)
+    model, folder = on_base(args, pairs, "wikisimple", "facebook/bart-base")
+    sources = paired_task(args.data, "wikisimple", args.dev).sources
+    write_rewrites(folder, model.rewrite(sources, controls=SIMPLER))
+
+
 def mnli(args):
     model, folder = on_base(args, args.data / "mnli/train", "mnli", "distilbert/distilgpt2")
     for style in model.styles:
@@ -35,7 +49,7 @@ def mnli(args):
 
 
 if __name__ == "__main__":
-    tasks = {task.__name__: task for task in (yelp, yelp_2000, mnli)}
+    tasks = {task.__name__: task for task in (yelp, yelp_2000, wikisimple, mnli)}
     arguments = parser(__doc__, minutes=15)
     arguments.add_argument("--only", nargs="+", choices=tasks, default=list(tasks))
     arguments.add_argument("--base", help="in place of the recommended one")

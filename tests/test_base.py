@@ -10,7 +10,9 @@ from toy import SMALL_SLOTS, reviews, styles_in
 
 import penblend
 from penblend import PenblendError, PenblendWarning
+from penblend.data.gaps import GAP
 from penblend.nn.backbone import load_backbone
+from penblend.nn.gap_search import fill_gaps
 from penblend.nn.sequences import pad
 from penblend.training.state_cache import StateCache
 
@@ -26,6 +28,7 @@ def trained(request, tmp_path_factory, reviews_csv):
 
 
 only_gpt2 = pytest.mark.parametrize("trained", ["gpt2"], indirect=True)
+only_bart = pytest.mark.parametrize("trained", ["bart"], indirect=True)
 
 
 def test_it_rewrites_and_keeps_a_word_that_only_the_base_knows(trained, unseen_negatives):
@@ -51,6 +54,34 @@ def test_stepping_through_the_cache_agrees_with_one_pass(trained):
         state = writer.step(token, state, centre)
         total, token = total + writer.logits(state[0], centre).log_softmax(1)[0, wanted], wanted
     assert total.item() == pytest.approx(writer.log_likelihood(tokens, centre).item(), abs=1e-3)
+
+
+@only_bart
+def test_gaps_are_filled_in_the_style_and_the_rest_is_copied(trained):
+    coder = trained[0]._coder
+    writer, centres = coder.autoencoder.network().writer, coder.autoencoder.centres()
+    before, after = coder.tokenizer.encode([f"The {UNSEEN_THING} was", "today."])
+    rows, bonus = pad([[*before, GAP, *after]] * 2), torch.zeros(2, len(writer.bias))
+    filled = [coder.lines(own) for own in fill_gaps(writer, rows, centres, bonus, 3)]
+    for style, own in zip(trained[0].styles, filled, strict=True):
+        assert styles_in(own[0]) == {style}
+        assert all(t.startswith(f"The {UNSEEN_THING} was") and t.endswith("today.") for t in own)
+
+
+def test_bfloat16_scores_as_float32_does(trained, monkeypatch, unseen_negatives):
+    model, root = trained
+    monkeypatch.setattr("penblend.nn.backbone._suits_bfloat16", lambda width: True)
+    load_backbone.cache_clear()
+    halved = penblend.load(root / "m")
+    load_backbone.cache_clear()
+    tokens = pad(model._coder.tokenizer.encode(unseen_negatives))
+    centres = model._coder.autoencoder.centres()[:1].expand(len(tokens), -1)
+    exact, near = (
+        own._coder.autoencoder.network().writer.log_likelihood(tokens, centres)
+        for own in (model, halved)
+    )
+    assert 0 < (exact - near).abs().max() < 0.5
+    assert styles_in(halved.rewrite(unseen_negatives[0], "positive")[0].text) == {"positive"}
 
 
 def test_it_is_a_codec_and_reloads_the_same(trained, unseen_negatives):

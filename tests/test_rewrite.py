@@ -86,6 +86,7 @@ def test_only_the_edit_that_invents_a_word_is_undone():
         "Zed besought it, and it was poor.", "Zed begreed it, and it was lovely.", seen
     )
     assert mended == "Zed besought it, and it was lovely."
+    assert without_invented_words("It wasn't poor.", "It soup't poor.", seen) == "It wasn't poor."
 
 
 def test_a_paragraph_is_split_and_joined_with_its_spacing(model):

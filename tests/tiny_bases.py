@@ -10,7 +10,8 @@ SPECIAL = {"bos_token": "<s>", "pad_token": "<pad>", "eos_token": "</s>", "unk_t
 
 
 def _tokenizer(kind, texts):
-    options = {"special_tokens": list(SPECIAL.values()), "show_progress": False}
+    special = SPECIAL | ({"mask_token": "<mask>"} if kind == "bart" else {})
+    options = {"special_tokens": list(special.values()), "show_progress": False}
     if kind == "t5":
         tokenizer = Tokenizer(models.Unigram())
         tokenizer.pre_tokenizer, tokenizer.decoder = (
@@ -29,7 +30,7 @@ def _tokenizer(kind, texts):
     tokenizer.post_processor = processors.TemplateProcessing(
         single=template, special_tokens=[("<s>", 0), ("</s>", 2)]
     )
-    return hf.PreTrainedTokenizerFast(tokenizer_object=tokenizer, **SPECIAL)
+    return hf.PreTrainedTokenizerFast(tokenizer_object=tokenizer, **special)
 
 
 def _model(kind, size):

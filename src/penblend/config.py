@@ -142,6 +142,8 @@ class ModelConfig(Validated):
     settings: Settings
     styles: tuple[str, ...] = Field(min_length=1, max_length=MAX_STYLES)
     paired: bool
+    lower_cased: bool = False
+    tokenised: bool = False  # with spaces before its punctuation
     base: BaseConfig | None = None
     vocabulary: int = Field(ge=1, le=2**19)
     max_tokens: int = Field(ge=1, le=MAX_TOKENS)

@@ -20,6 +20,11 @@ def measured_controls(script: Sequence[int]) -> dict[str, float]:
     return {"length": min(max(written / read, low), high), "new": 1 - script.count(KEEP) / written}
 
 
+def misfit(script: Sequence[int], controls: Mapping[str, float]) -> float:
+    measured = measured_controls(script)
+    return sum(abs(measured[name] - value) for name, value in controls.items())
+
+
 def control_features(controls: Mapping[str, float]) -> list[float]:
     """For each control, whether it is given, and its value."""
     values = {"length": math.log(controls.get("length", 1)), "new": controls.get("new", 0)}

@@ -5,8 +5,9 @@ from typing import Literal, NamedTuple
 
 from rapidfuzz.distance import LCSseq
 
+CONTRACTION = r"['’]t\b"  # unlike 's or 'll, this follows only a few words, and is part of them
 # Scripts from Thai on mostly have no spaces, so each of their characters is a piece.
-_PIECE = re.compile(r"\s*(?:[^\W\u0e00-\U0010ffff]+|\S)|\s+")
+_PIECE = re.compile(rf"\s*(?:[^\W\u0e00-\U0010ffff]+(?:{CONTRACTION})?|\S)|\s+")
 
 
 class Difference(NamedTuple):

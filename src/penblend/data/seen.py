@@ -11,10 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from penblend.data.corpus import Corpus, sentence_hash
+from penblend.data.differences import CONTRACTION
 from penblend.data.sentences import Span
 
 # Scripts from Thai on mostly have no spaces, so a run of their letters is not a word.
-_SPACED_WORD = re.compile(r"[^\W\d_\u0e00-\U0010ffff]+")
+_LETTERS = r"[^\W\d_\u0e00-\U0010ffff]+"
+_SPACED_WORD = re.compile(rf"{_LETTERS}(?:{CONTRACTION})?")
 _PIECE = re.compile(rf"{_SPACED_WORD.pattern}|\S")
 
 
@@ -23,7 +25,9 @@ def _character_hashes(text: str) -> list[int]:
 
 
 def _word_hashes(text: str) -> list[int]:
-    return [sentence_hash(f"\0{word}") for word in set(_SPACED_WORD.findall(text))]
+    return [
+        sentence_hash(f"\0{word}") for word in set(_SPACED_WORD.findall(text.replace("’", "'")))
+    ]
 
 
 @dataclass(frozen=True)

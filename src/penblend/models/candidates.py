@@ -18,6 +18,9 @@ _STRETCHES = (1, 0.7, 0.45, 1.3)
 _DRAWN_STEPS = 64
 # A pair has one right answer, and the old word is nearer to it than a wild guess is.
 _CAUTION = 1
+# A greedy pass seldom makes as many edits as controls ask for, so their candidates are nudged: by
+# nats between these, to keep, delete, replace and insert.
+_NUDGES = (0.0, -1, 0, -1), (0.0, 4, 6, 4)
 
 
 @dataclass(frozen=True)
@@ -40,21 +43,28 @@ class Start:
 def propose(coder: Coder, start: Start, search: Search, locks: Tensor | None) -> list[list[str]]:
     """Each source's different candidates. They do not depend on the other sources."""
     slots, condition = coder.autoencoder.split(start.vectors)
-    stretches = search.strength * torch.tensor(_STRETCHES[: search.candidates])
+    stretches = search.strength * torch.tensor(
+        _STRETCHES[: 1 if search.controls else search.candidates]
+    )
     moved = condition[:, None] + stretches[:, None] * start.offsets[:, None]
     if isinstance(network := coder.autoencoder.network(), SlotNetwork):
         controls = torch.tensor(control_features(search.controls)) if search.controls else None
         reading = read_content(network, slots, moved, start.tokens, search.guidance > 0, controls)
-        uniform = None
-        if (draws := math.ceil(search.candidates / len(stretches))) > 1:
-            fixed = torch.Generator().manual_seed(0)
+        uniform, nudges, fixed = None, None, torch.Generator().manual_seed(0)
+        if search.controls:
+            least, most = torch.tensor(_NUDGES)
+            nudges = torch.lerp(
+                least, most, torch.rand(search.candidates, len(most), generator=fixed)
+            )
+            nudges[0] = 0
+        elif (draws := math.ceil(search.candidates / len(stretches))) > 1:
             uniform = torch.rand(len(stretches), draws, _DRAWN_STEPS, 2, generator=fixed)
             uniform[:, 0] = -1
             uniform = uniform.repeat(len(slots), 1, 1, 1)
         if locks is not None:
             locks = locks.repeat_interleave(len(stretches), 0)
         caution = _CAUTION * coder.config.paired
-        tokens = edit(network, reading, search.guidance, uniform, locks, caution)
+        tokens = edit(network, reading, search.guidance, uniform, locks, caution, nudges)
     else:
         tokens = coder.write(moved.flatten(0, 1))
     in_turn = tokens.view(len(slots), len(stretches), -1, tokens.shape[1]).transpose(1, 2)

@@ -45,7 +45,7 @@ def read_coder(folder: CheckedFolder) -> Coder:
         raise PenblendError(f"{folder.folder / TOKENIZER} is not this model's vocabulary.")
     if config.base and isinstance(network := autoencoder.network(), PretrainedNetwork):
         backbone = load_backbone(config.base.name, config.base.revision)
-        if backbone.digest() != config.base.digest:
+        if backbone.digest != config.base.digest:
             raise PenblendError(
                 f"The base {config.base.name} has changed since {folder.folder} was trained. Put "
                 f"the old one's folder as base.name in {folder.config_path}."

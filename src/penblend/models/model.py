@@ -228,7 +228,7 @@ class Model:
         check_controls(controls or {})
         if candidates is None:
             usual = _BASE_CANDIDATES if config.base else _CANDIDATES
-            candidates = 1 if plain or config.paired or mapping else usual
+            candidates = 1 if plain or mapping or (config.paired and not controls) else usual
         check_range("strength", strength, 0, MAX_STRENGTH)
         check_range("guidance", guidance, 0, MAX_STRENGTH)
         check_range("candidates", candidates, 1, MAX_CANDIDATES, whole=True)

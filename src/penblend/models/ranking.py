@@ -8,18 +8,22 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 from torch import Tensor
 
+from penblend.data.controls import misfit
 from penblend.data.differences import pieces
+from penblend.data.edits import edit_script
+from penblend.models.candidates import Search
 from penblend.models.coder import Coder
 from penblend.nn.pretrained import PretrainedNetwork
 from penblend.nn.sequences import sorted_batches
 
+# Costs are in units of one word changed.
 _MARGIN = 1  # log-odds of the wanted style, past which more of it earns little
 _NGRAMS, _PROBE = 0.5, 0.7  # the trust in each classifier's log-odds
 _BASE_STYLE = 2.5  # beside 1 without a base, since its fluency counts for more too
 _FLUENCY, _BASE_FLUENCY = 0.12, 0.4  # a nat
-_EDIT = 1  # a word changed
+_MISFIT = 1  # a token more or fewer than the controls ask for
 _NATS_A_WORD = 3  # given back for each word, or deleting would be the cheapest way to be fluent
-_FINALISTS, _BASE_ENTRANTS, _BASE_FINALISTS = 5, 16, 6
+_FINALISTS, _BASE_ENTRANTS, _BASE_FINALISTS = 5, 12, 10
 
 
 @dataclass
@@ -28,56 +32,81 @@ class _Candidate:
     tokens: list[int]
     origin: int
     words: int
-    edits: int
+    cost: float  # of its edits, or of missing the controls
     log_odds: float = 0
     fluency: float = 0
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """The least change that reaches the style and still reads well. Costly scores come last."""
+    """The least change that reaches the style, or meets the controls, and still reads well.
+
+    Each stage takes each source's options, and gives the best of them in order.
+    """
 
     coder: Coder
+    sources: Sequence[str]
+    origins: Sequence[int]
     to: int
-    strength: float
+    search: Search
+    is_sound: Callable[[str, str], bool]
 
-    def best(
-        self,
-        sources: Sequence[str],
-        options: Sequence[Sequence[str]],
-        origins: Sequence[int],
-        is_sound: Callable[[str, str], bool],
-    ) -> list[str]:
-        """For each source its best sound option, or else itself."""
-        tokens = iter(self.coder.tokenizer.encode(list(chain(*options))))
-        fields = [
-            [_candidate(old, text, next(tokens), origin) for text in own]
-            for old, own, origin in zip(map(_bare_pieces, sources), options, origins, strict=True)
-        ]
-        network = self.coder.autoencoder.network(self.to)
-        on_base = isinstance(network, PretrainedNetwork)
-        self._add_style(fields, _NGRAMS, self.coder.autoencoder.classifier)
-        entrants = _BASE_ENTRANTS if on_base else _FINALISTS
-        fields = [
-            list(islice((c for c in self._ranked(own) if is_sound(source, c.text)), entrants))
-            for source, own in zip(sources, fields, strict=True)
-        ]
-        self._set_fluency(fields, _FLUENCY, network.decoder.log_likelihood)
-        if isinstance(network, PretrainedNetwork):
-            fields = [self._ranked(own)[:_BASE_FINALISTS] for own in fields]
+    def shortlists(self, options: Sequence[Sequence[str]]) -> list[list[str]]:
+        """By the cheap scores."""
+        fields = self._sound(
+            self._fields(options), _BASE_ENTRANTS if self.coder.config.base else _FINALISTS
+        )
+        decoder = self.coder.autoencoder.network(self.to).decoder
+        return self._by_fluency(fields, _FLUENCY, decoder.log_likelihood)
+
+    def by_base(
+        self, network: PretrainedNetwork, options: Sequence[Sequence[str]]
+    ) -> list[list[str]]:
+        fields = self._fields(options)
+        if not self.coder.config.paired:
             self._add_style(fields, _PROBE, lambda rows: network.probe(network.summary(rows)))
-            self._set_fluency(fields, _BASE_FLUENCY, network.writer.log_likelihood)
-        winners = (self._ranked(own)[:1] for own in fields)
-        return [own[0].text if own else old for old, own in zip(sources, winners, strict=True)]
+        fields = self._sound(fields, _BASE_FINALISTS)
+        return self._by_fluency(fields, _BASE_FLUENCY, network.writer.log_likelihood)
+
+    def _fields(self, options: Sequence[Sequence[str]]) -> list[list[_Candidate]]:
+        fields = []
+        tokens = iter(self.coder.tokenizer.encode(list(chain(*options))))
+        for source, own, origin in zip(self.sources, options, self.origins, strict=True):
+            old = _bare_pieces(source)
+            fields.append(
+                [
+                    _Candidate(text, next(tokens), origin, len(new), Levenshtein.distance(old, new))
+                    for text, new in zip(own, map(_bare_pieces, own), strict=True)
+                ]
+            )
+        if self.search.controls:
+            self._set_misfits(fields)
+        else:
+            self._add_style(fields, _NGRAMS, self.coder.autoencoder.classifier)
+        return fields
+
+    def _sound(self, fields: list[list[_Candidate]], most: int) -> list[list[_Candidate]]:
+        return [
+            list(islice((c for c in self._ranked(own) if self.is_sound(source, c.text)), most))
+            for source, own in zip(self.sources, fields, strict=True)
+        ]
 
     def _ranked(self, field: list[_Candidate]) -> list[_Candidate]:
-        weight = self.strength * (_BASE_STYLE if self.coder.config.base else 1)
+        strength = self.search.strength
+        weight = strength * (_BASE_STYLE if self.coder.config.base else 1)
 
         def cost(candidate: _Candidate) -> float:
-            lacking = float(np.logaddexp(0, _MARGIN * self.strength - candidate.log_odds))
-            return weight * lacking + _EDIT * candidate.edits - candidate.fluency
+            lacking = float(np.logaddexp(0, _MARGIN * strength - candidate.log_odds))
+            return weight * lacking + candidate.cost - candidate.fluency
 
         return sorted(field, key=cost)
+
+    def _set_misfits(self, fields: list[list[_Candidate]]) -> None:
+        tokenizer = self.coder.tokenizer
+        for source, field in zip(tokenizer.encode(self.sources), fields, strict=True):
+            for candidate in field:
+                script = edit_script(tokenizer.words(source), tokenizer.words(candidate.tokens))
+                candidate.cost = _MISFIT * len(source) * misfit(script, self.search.controls)
 
     def _add_style(
         self, fields: list[list[_Candidate]], trust: float, classify: Callable[[Tensor], Tensor]
@@ -86,22 +115,18 @@ class Ranking:
             for candidate, logits in zip(batch, classify(tokens).tolist(), strict=True):
                 candidate.log_odds += trust * (logits[self.to] - logits[candidate.origin])
 
-    def _set_fluency(
+    def _by_fluency(
         self,
         fields: list[list[_Candidate]],
         weight: float,
         log_likelihood: Callable[[Tensor, Tensor], Tensor],
-    ) -> None:
+    ) -> list[list[str]]:
         centre = self.coder.autoencoder.centres()[self.to]
         for batch, tokens in _contested(fields):
             nats = log_likelihood(tokens, centre.expand(len(batch), -1)).tolist()
             for candidate, own in zip(batch, nats, strict=True):
                 candidate.fluency = weight * (own + _NATS_A_WORD * candidate.words)
-
-
-def _candidate(old: list[str], text: str, tokens: list[int], origin: int) -> _Candidate:
-    new = _bare_pieces(text)
-    return _Candidate(text, tokens, origin, len(new), Levenshtein.distance(old, new))
+        return [[candidate.text for candidate in self._ranked(own)] for own in fields]
 
 
 def _bare_pieces(text: str) -> list[str]:

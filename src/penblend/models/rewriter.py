@@ -2,20 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from functools import partial
+from typing import Literal, NamedTuple
 
 import torch
 from torch import Tensor
 
+from penblend.data.folding import Folding
 from penblend.data.protected import Protected
 from penblend.data.sentences import Span, spliced
 from penblend.models.candidates import Search, Start, propose, slot_locks
 from penblend.models.coder import Coder
 from penblend.models.ranking import Ranking
+from penblend.models.refilling import refilled
 from penblend.models.screening import NO_CHANGE, fault, source_faults, without_invented_words
-from penblend.nn.sequences import pad
+from penblend.nn.pretrained import PretrainedNetwork
+from penblend.nn.sequences import sorted_batches
 
-_ALREADY_THERE = 0.9
+_ALREADY_THERE, _THERE = 0.9, "it is in that style already"
 _BATCH_SOURCES, _BASE_COST = 288, 4
 
 
@@ -27,6 +31,13 @@ class Rewrite:
     text: str
     status: Literal["rewritten", "unchanged"]
     reason: str = ""
+
+
+class Outcome(NamedTuple):
+    """Of one sentence. The reason counts only if the text is the source."""
+
+    text: str
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -57,53 +68,99 @@ class Rewriter:
             text[start:end] for text, own in zip(texts, spans, strict=True) for start, end in own
         )
         different = list(dict.fromkeys(cut))
-        rows = dict(zip(different, self.coder.tokenizer.encode(different), strict=True))
-        pieces = sorted(rows, key=lambda piece: len(rows[piece]))
-        size = _BATCH_SOURCES // (1 if self.search.candidates == 1 else 2)
-        size //= _BASE_COST if self.coder.config.base else 1
-        outcomes: dict[str, tuple[str, str]] = {}
-        for start in range(0, len(pieces), size):
-            batch = pieces[start : start + size]
-            tokens = pad([rows[piece] for piece in batch])
-            outcomes.update(zip(batch, self._sentences(batch, tokens), strict=True))
+        if self.protected is None:
+            found = self._in_batches(different, self._plainly)
+        else:
+            found = self._folded(different, self.protected)
+        outcomes = dict(zip(different, found, strict=True))
         return [_joined(text, own, outcomes) for text, own in zip(texts, spans, strict=True)]
 
     def _pieces(self, text: str) -> list[Span]:
         spans = self.coder.spans(text, by_sentence=self.protected is not None)
         return [(start, end) for start, end in spans if any(map(str.isalpha, text[start:end]))]
 
-    def _sentences(self, sources: list[str], tokens: Tensor) -> list[tuple[str, str]]:
-        """Each source's new text, and the reason if that is the source itself."""
-        coder, move, protected = self.coder, self.move, self.protected
-        vectors, origins = coder.autoencoder.encode(tokens), [-1] * len(sources)
-        if isinstance(move, StyleMove):
-            origins, centres = self._origins(tokens, move), coder.autoencoder.centres()
-            start = Start(vectors, centres[move.to] - centres[origins], tokens)
-        else:
-            start = Start(move(vectors), torch.zeros(len(sources), 1))
-        if protected is None:
-            return [(own[0], NO_CHANGE) for own in propose(coder, start, self.search, None)]
+    def _folded(self, sources: list[str], protected: Protected) -> list[Outcome]:
+        """Rewritten in the case and spacing of the model's corpus, and put back into their own."""
+        config = self.coder.config
+        folding = Folding(config.lower_cased, config.tokenised, protected)
+        folded = [
+            form if form == source or self.coder.fits(form) else source
+            for source, form in zip(sources, map(folding.fold, sources), strict=True)
+        ]
+        outcomes = []
+        found = self._in_batches(folded, partial(self._with_care, protected))
+        for source, (text, reason) in zip(sources, found, strict=True):
+            if not reason and (unfolded := folding.unfold(source, text)) != text:
+                text, reason = unfolded, fault(source, unfolded, protected)
+            outcomes.append(Outcome(source if reason else text, reason))
+        return outcomes
 
+    def _in_batches(
+        self, sources: list[str], rewrite: Callable[[list[str], Tensor], list[Outcome]]
+    ) -> list[Outcome]:
+        size = _BATCH_SOURCES // (1 if self.search.candidates == 1 else 2)
+        size //= _BASE_COST if self.coder.config.base else 1
+        outcomes: dict[int, Outcome] = {}
+        for places, tokens in sorted_batches(self.coder.tokenizer.encode(sources), size):
+            batch = [sources[place] for place in places]
+            outcomes.update(zip(places, rewrite(batch, tokens), strict=True))
+        return [outcomes[place] for place in range(len(sources))]
+
+    def _plainly(self, sources: list[str], tokens: Tensor) -> list[Outcome]:
+        start = self._start(tokens, self.coder.autoencoder.encode(tokens))
+        return [Outcome(own[0], NO_CHANGE) for own in propose(self.coder, start, self.search, None)]
+
+    def _with_care(self, protected: Protected, sources: list[str], tokens: Tensor) -> list[Outcome]:
+        coder, vectors = self.coder, self.coder.autoencoder.encode(tokens)
+        start = self._start(tokens, vectors)
         unfamiliar = list(map(coder.unfamiliar, sources))
         kept = [own + protected.spans(text) for text, own in zip(sources, unfamiliar, strict=True)]
         # Where a mapping has dropped slots, only the check for lost terms protects them.
         before, after = (coder.autoencoder.split(v)[0].any(2) for v in (vectors, start.vectors))
         locks = slot_locks(coder, sources, kept) * (after >= before).all(1, keepdim=True)
         reasons = source_faults(coder, sources, vectors, unfamiliar)
-        options: list[list[str]] = []
-        for row, own in enumerate(propose(coder, start, self.search, locks)):
-            if isinstance(move, StyleMove) and origins[row] == move.to:
-                reasons[row] = reasons[row] or "it is in that style already"
-            mended = (without_invented_words(sources[row], text, coder.seen) for text in own)
-            options.append([] if reasons[row] else list(dict.fromkeys(mended)))
-        ranking = Ranking(
-            coder, move.to if isinstance(move, StyleMove) else 0, self.search.strength
-        )
-        chosen = ranking.best(sources, options, origins, lambda a, b: not fault(a, b, protected))
+        if isinstance(self.move, StyleMove):
+            there = (_THERE * (own == self.move.to) for own in self._origins(tokens, self.move))
+            reasons = [first or second for first, second in zip(reasons, there, strict=True)]
+        proposed = zip(propose(coder, start, self.search, locks), reasons, strict=True)
+        options = self._mended(sources, [[] if reason else own for own, reason in proposed])
+        ranked = self._ranked(sources, tokens, options, protected)
         return [
-            (text, "" if text != source else reason or fault(source, own[0], protected))
-            for source, text, reason, own in zip(sources, chosen, reasons, options, strict=True)
+            Outcome(best[0], "") if best else Outcome(old, reason or fault(old, own[0], protected))
+            for old, best, reason, own in zip(sources, ranked, reasons, options, strict=True)
         ]
+
+    def _mended(self, sources: list[str], options: list[list[str]]) -> list[list[str]]:
+        return [
+            list(dict.fromkeys(without_invented_words(old, new, self.coder.seen) for new in own))
+            for old, own in zip(sources, options, strict=True)
+        ]
+
+    def _ranked(
+        self, sources: list[str], tokens: Tensor, options: list[list[str]], protected: Protected
+    ) -> list[list[str]]:
+        """Each source's sound options, best first."""
+
+        def is_sound(source: str, text: str) -> bool:
+            return not fault(source, text, protected)
+
+        if self.search.candidates == 1 or not isinstance(move := self.move, StyleMove):
+            pairs = zip(sources, options, strict=True)
+            return [[text for text in own if is_sound(old, text)] for old, own in pairs]
+        origins = self._origins(tokens, move)
+        ranking = Ranking(self.coder, sources, origins, move.to, self.search, is_sound)
+        options = ranking.shortlists(options)
+        if not isinstance(network := self.coder.autoencoder.network(), PretrainedNetwork):
+            return options
+        more = refilled(self.coder, sources, options, origins, move.to)
+        joined = [first + second for first, second in zip(options, more, strict=True)]
+        return ranking.by_base(network, self._mended(sources, joined))
+
+    def _start(self, tokens: Tensor, vectors: Tensor) -> Start:
+        if not isinstance(move := self.move, StyleMove):
+            return Start(move(vectors), torch.zeros(len(vectors), 1))
+        centres = self.coder.autoencoder.centres()
+        return Start(vectors, centres[move.to] - centres[self._origins(tokens, move)], tokens)
 
     def _origins(self, tokens: Tensor, move: StyleMove) -> list[int]:
         """Each source's style: as given, or else the likeliest other than the target.
@@ -119,9 +176,9 @@ class Rewriter:
         return others.masked_fill(there & ranks, move.to).tolist()
 
 
-def _joined(source: str, spans: list[Span], outcomes: dict[str, tuple[str, str]]) -> Rewrite:
+def _joined(source: str, spans: list[Span], outcomes: dict[str, Outcome]) -> Rewrite:
     pieces = [source[start:end] for start, end in spans]
-    text = spliced(source, spans, [outcomes[piece][0] for piece in pieces])
-    reasons = (outcomes[piece][1] for piece in pieces if outcomes[piece][0] == piece)
+    text = spliced(source, spans, [outcomes[piece].text for piece in pieces])
+    reasons = (outcomes[piece].reason for piece in pieces if outcomes[piece].text == piece)
     reason = next(reasons, "" if pieces else "it has no words")
     return Rewrite(source, text, "unchanged" if text == source else "rewritten", reason)

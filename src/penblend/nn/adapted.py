@@ -9,8 +9,9 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from penblend.config import BaseConfig
+from penblend.data.gaps import GAP
 from penblend.data.tokenizer import END
-from penblend.nn.backbone import Backbone
+from penblend.nn.backbone import Backbone, Memory
 from penblend.nn.sequences import through_end
 
 _COMMON_TOKENS = 1500  # of the base's own, which training must learn to hold down
@@ -63,44 +64,62 @@ class AdaptedDecoder(nn.Module):
 
     def attach(self, backbone: Backbone) -> None:
         self.backbone = backbone
-        head = backbone.output_embeddings[self.base_ids[: len(self.bias)]]
-        self.register_buffer("head", head, persistent=False)
+        head = backbone.output_embeddings[self.base_ids]
+        head -= head[: len(self.bias)].mean(0)  # GPT-2's logits are too far from 0 for bfloat16
+        self.register_buffer("head", head.to(backbone.dtype), persistent=False)
         is_mark = torch.isin(self.base_ids, torch.tensor(backbone.marks))
         is_mark[END] = False
         rare = torch.arange(len(is_mark)) >= len(self.bias)
         self.register_buffer("handicap", _HANDICAP * rare + _BARRED * is_mark, persistent=False)
 
-    def _decode(self, tokens: Tensor, condition: Tensor, **caching: Any) -> tuple[Tensor, Any]:
+    def _decode(self, tokens: Tensor, condition: Tensor, **options: Any) -> tuple[Tensor, Any]:
         adjust = partial(self._adjust, condition)
-        states, cache = self.backbone.decode(self.base_ids[tokens], adjust, **caching)
+        states, cache = self.backbone.decode(self.base_ids[tokens], adjust, **options)
         return self.adapters[-1](states, condition) * self.backbone.output_scale, cache
 
     def _adjust(self, condition: Tensor, block: int, states: Tensor) -> Tensor:
         return self.adapters[block](states, condition)
 
-    def log_likelihood(self, tokens: Tensor, condition: Tensor) -> Tensor:
-        """[B], of whole sentences. A token outside the short output layer joins it for its turn."""
+    def read_gapped(self, gapped: Tensor) -> Memory:
+        """For writing those sentences out with their gaps filled."""
+        assert self.backbone.gap is not None
+        ids = self.base_ids[gapped].masked_fill(gapped == GAP, self.backbone.gap)
+        return self.backbone.memory(ids, (gapped != END).sum(1))
+
+    def log_likelihood(
+        self, tokens: Tensor, condition: Tensor, memory: Memory | None = None
+    ) -> Tensor:
+        """[B], of whole sentences."""
         real = through_end(tokens)
-        states, target = self._decode(tokens[:, :-1], condition)[0][real], tokens[real]
-        logits = F.linear(states, self.head, self.bias - self.handicap[: len(self.bias)]).float()
-        rare = target >= len(self.bias)
-        own = (states * self.backbone.output_embeddings[self.base_ids[target]]).sum(1) - _HANDICAP
-        logits = torch.cat([logits, own.masked_fill(~rare, -torch.inf)[:, None]], 1)
-        log_p = -F.cross_entropy(logits, target.clamp(max=len(self.bias)), reduction="none")
+        states = self._decode(tokens[:, :-1], condition, memory=memory)[0][real]
+        log_p = -F.cross_entropy(*self.short_logits(states, tokens[real]), reduction="none")
         return log_p.new_zeros(len(tokens)).index_add(0, real.nonzero()[:, 0], log_p)
+
+    def short_logits(self, states: Tensor, expected: Tensor) -> tuple[Tensor, Tensor]:
+        """Logits of the common tokens, and last of an `expected` rare one; and its column."""
+        common = len(self.bias)
+        logits = F.linear(states.to(self.head.dtype), self.head[:common]).float()
+        own = (states * self.head[expected]).sum(1) - _HANDICAP
+        own = own.masked_fill(expected < common, -torch.inf)[:, None]
+        logits = torch.cat([logits + (self.bias - self.handicap[:common]), own], 1)
+        return logits, expected.clamp(max=common)
 
     def start(self, condition: Tensor) -> tuple[Tensor, Past]:
         return condition[:, :0], Past()
 
     def step(
-        self, token: Tensor, state: tuple[Tensor, Past], condition: Tensor
+        self,
+        token: Tensor,
+        state: tuple[Tensor, Past],
+        condition: Tensor,
+        memory: Memory | None = None,
     ) -> tuple[Tensor, Past]:
         cache = state[1].cache
         tokens = token[:, None][:, : cache is not None]  # the base has its own start mark
-        states, cache = self._decode(tokens, condition, cache=cache, caching=True)
+        states, cache = self._decode(tokens, condition, memory=memory, cache=cache, caching=True)
         return states[:, -1], Past(cache)
 
     def logits(self, states: Tensor, condition: Tensor) -> Tensor:
         """Over the whole vocabulary, so that it can write words that the corpus lacks."""
-        logits = F.linear(states, self.backbone.output_embeddings)[:, self.base_ids]
-        return logits + F.pad(self.bias, (0, len(self.base_ids) - len(self.bias))) - self.handicap
+        bias = F.pad(self.bias, (0, len(self.head) - len(self.bias))) - self.handicap
+        return F.linear(states.to(self.head.dtype), self.head) + bias

@@ -2,11 +2,11 @@
 
 import hashlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -15,6 +15,8 @@ from penblend.errors import PenblendError
 from penblend.extras import require_extra
 
 Adjust = Callable[[int, Tensor], Tensor]  # (a decoder block's number, its output) -> a new output
+
+_WIDE = 256  # below this, bfloat16 saves no time
 
 # A variable of the calling thread, since threads and models share one backbone.
 _ADJUST: ContextVar[Adjust | None] = ContextVar("adjust", default=None)
@@ -26,6 +28,18 @@ def _adjusted(number: int, block: nn.Module, inputs: Any, output: Any) -> Any:
     if isinstance(output, tuple):
         return adjust(number, output[0]), *output[1:]
     return adjust(number, output)
+
+
+def _suits_bfloat16(width: int) -> bool:
+    """A CPU that has it multiplies several times faster so, and any other far more slowly."""
+    return width >= _WIDE and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+class Memory(NamedTuple):
+    """What a decoder attends to."""
+
+    states: Tensor  # [B, S, width]
+    real: Tensor  # [B, S]
 
 
 class Backbone:
@@ -50,8 +64,17 @@ class Backbone:
             block.register_forward_hook(partial(_adjusted, number))
         self.layers, self.width = len(blocks), self.embeddings.shape[1]
         self.output_scale = self.width**-0.5 if getattr(config, "scale_decoder_outputs", 0) else 1
+        self.digest = _digest(model)
+        self.dtype = torch.bfloat16 if _suits_bfloat16(self.width) else torch.float32
+        for layer in model.base_model.modules():
+            weight = getattr(layer, "weight", None)
+            is_matrix = isinstance(weight, Tensor) and weight.ndim == 2
+            if is_matrix and not isinstance(layer, nn.Embedding):
+                layer.to(torch.float32 if weight is self.output_embeddings else self.dtype)
+        # A base that has a mask token was pretrained to write its input out with the gaps filled.
+        self.gap: int | None = tokenizer.mask_token_id if config.is_encoder_decoder else None
         # To write from nothing, a decoder attends to what its encoder makes of a blank.
-        blank = self.end if tokenizer.mask_token_id is None else tokenizer.mask_token_id
+        blank = self.end if self.gap is None else self.gap
         self._blank = self.read(torch.tensor([[blank, self.end]]), torch.tensor([1]))[:, :1]
 
     @property
@@ -62,36 +85,53 @@ class Backbone:
     def output_embeddings(self) -> Tensor:
         return self.model.get_output_embeddings().weight
 
-    def digest(self) -> str:
-        """Of a few numbers from every weight: enough to tell one release from another."""
-        samples = torch.cat([w.flatten()[:: w.numel() // 64 + 1] for w in self.model.parameters()])
-        return hashlib.sha256(samples.sort().values.numpy().tobytes()).hexdigest()
-
     @torch.no_grad()
     def read(self, ids: Tensor, lengths: Tensor) -> Tensor:
         """A state [B, S, width] for each token and the end mark; a causal one is from before it."""
         if self._encoder is None:
             return self.decode(ids[:, :-1])[0]
-        ids = _after(self._opening, ids)
-        real = torch.arange(ids.shape[1], device=ids.device) <= lengths[:, None] + len(
-            self._opening
-        )
-        states = self._encoder(input_ids=ids, attention_mask=real).last_hidden_state
-        return states[:, len(self._opening) :]
+        return self.memory(ids, lengths).states[:, len(self._opening) :]
+
+    @torch.no_grad()
+    def memory(self, ids: Tensor, lengths: Tensor) -> Memory:
+        ids, last = _after(self._opening, ids), lengths + len(self._opening)
+        real = torch.arange(ids.shape[1], device=ids.device) <= last[:, None]
+        with self._precision(ids):
+            states = self._encoder(input_ids=ids, attention_mask=real).last_hidden_state
+        return Memory(states.float(), real)
 
     def decode(
-        self, ids: Tensor, adjust: Adjust | None = None, cache: Any = None, caching: bool = False
+        self,
+        ids: Tensor,
+        adjust: Adjust | None = None,
+        memory: Memory | None = None,
+        cache: Any = None,
+        caching: bool = False,
     ) -> tuple[Tensor, Any]:
         """The state after each id, and with no `cache` the one before them all; and a new cache."""
-        inputs = {"input_ids": ids if cache is not None else _after(self.start, ids)}
-        if self._encoder is not None:
+        inputs: dict[str, Any] = {"input_ids": _after(self.start if cache is None else [], ids)}
+        if memory is not None:
+            inputs["encoder_hidden_states"], inputs["encoder_attention_mask"] = memory
+        elif self._encoder is not None:
             inputs["encoder_hidden_states"] = self._blank.to(ids.device).expand(len(ids), -1, -1)
         token = _ADJUST.set(adjust)
         try:
-            output = self._decoder(**inputs, cache=cache, use_cache=caching)
+            with self._precision(ids):
+                output = self._decoder(**inputs, cache=cache, use_cache=caching)
         finally:
             _ADJUST.reset(token)
-        return output.last_hidden_state[:, -ids.shape[1] - (cache is None) :], output.cache
+        return output.last_hidden_state[:, -ids.shape[1] - (cache is None) :].float(), output.cache
+
+    def _precision(self, ids: Tensor) -> Any:
+        if self.dtype == torch.float32:
+            return nullcontext()
+        return torch.autocast(ids.device.type, self.dtype)
+
+
+def _digest(model: nn.Module) -> str:
+    """Of a few numbers from every weight: enough to tell one release from another."""
+    samples = torch.cat([w.flatten()[:: w.numel() // 64 + 1] for w in model.parameters()])
+    return hashlib.sha256(samples.sort().values.numpy().tobytes()).hexdigest()
 
 
 def _after(opening: list[int], ids: Tensor) -> Tensor:

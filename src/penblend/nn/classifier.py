@@ -30,5 +30,8 @@ class NgramClassifier(nn.Module):
         It is the gradient of the weights' log likelihood, so it is zero where they are met.
         """
         lacking = weights - self(F.pad(written, (0, 1), value=END)).softmax(1)
-        tokens = torch.arange(vocabulary, device=written.device)
-        return lacking @ self.weight[tokens % len(self.weight)].T
+        return lacking @ self.token_evidence(vocabulary).T
+
+    def token_evidence(self, vocabulary: int) -> Tensor:
+        """[vocabulary, styles]: what each token says alone."""
+        return self.weight[torch.arange(vocabulary, device=self.weight.device) % len(self.weight)]

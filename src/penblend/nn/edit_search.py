@@ -15,6 +15,7 @@ FREE, KEPT, SEALED = range(3)  # a sealed slot is kept, and nothing is inserted 
 _PLAUSIBLE_NATS = 5  # guidance may only promote choices this near the best
 _TEMPERATURE = 0.8
 _BARRED = -1e9
+_EVERY_ROW = slice(None)
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ def edit(
     uniform: Tensor | None = None,
     locks: Tensor | None = None,
     caution: float = 0,
+    nudges: Tensor | None = None,
 ) -> Tensor:
     """Tokens [B * draws, T], greedy except where `uniform` [B, draws, steps, 2] is in [0, 1).
 
@@ -66,6 +68,7 @@ def edit(
     Guidance g scores a choice by log p + g (log p - log p'), with p' from the second view.
     `locks` [B, S] holds FREE, KEPT or SEALED for each slot.
     With `caution` c, a new token needs p(action) p(token)^c above the probability of keeping.
+    `nudges` [draws, actions], in place of `uniform`, are added to the scores for starting an edit.
     """
     decoder, editor = network.decoder, network.editor
     views, batch = reading.latent.shape[:2]
@@ -79,7 +82,8 @@ def edit(
     begun = decoder.step(torch.full_like(row, END).repeat(views), decoder.start(flat), flat)
     state, cell = (part.unflatten(0, (views, batch)) for part in begun)
     # For each draw that has not ended: its place in the output, and its path
-    path = row.repeat_interleave(1 if uniform is None else uniform.shape[1])
+    draws = uniform.shape[1] if uniform is not None else len(nudges) if nudges is not None else 1
+    path = row.repeat_interleave(draws)
     live = torch.arange(len(path))
     output = lengths.new_full((len(live), int((room + lengths).max()) + 1), END)
     step = 0
@@ -93,7 +97,10 @@ def edit(
         )
         logits[:, (in_view == END) | (lock != FREE), DELETE : REPLACE + 1] = _BARRED
         logits[:, (written >= room[row]) | (lock == SEALED), DELETE:] = _BARRED
-        action = _pick(logits, guidance, path, None if chance is None else chance[:, 0])
+        scores = _guided(logits, guidance)[path]
+        if nudges is not None:
+            scores += nudges[live % draws] * (previous[path] == KEEP)[:, None]
+        action = scores.argmax(1) if chance is None else _drawn(scores, chance[:, 0])
         token = in_view[path]
         if len(new := (action >= REPLACE).nonzero()[:, 0]):
             asked, place = (path[new] * len(ACTIONS) + action[new]).unique(return_inverse=True)
@@ -102,10 +109,13 @@ def edit(
             guesses = decoder.logits(state[:, own], reading.latent[:, row[own]], correction)
             total = guesses[0].logsumexp(1) if caution else None
             guesses[..., decoder.unwritable] = _BARRED
-            guess = _pick(guesses, guidance, place, None if chance is None else chance[new, 1])
+            guided = _guided(guesses, guidance)
+            guess = (
+                guided.argmax(1)[place] if chance is None else _drawn(guided, chance[new, 1], place)
+            )
             if total is not None:
                 doubt = total[place] - guesses[0, place, guess]
-                sure = (logits[0, own, wanted] - logits[0, own, KEEP])[place] > caution * doubt
+                sure = scores[new, action[new]] - scores[new, KEEP] > caution * doubt
                 action[new[~sure]] = KEEP
                 new, guess = new[sure], guess[sure]
             token[new] = guess
@@ -134,14 +144,16 @@ def edit(
     return output
 
 
-def _pick(logits: Tensor, guidance: float, paths: Tensor, uniform: Tensor | None) -> Tensor:
-    """A choice for each of `paths`, from `logits` [views, N, choices]."""
+def _guided(logits: Tensor, guidance: float) -> Tensor:
+    """Scores [N, choices] from `logits` [views, N, choices]."""
     scores = logits[0]
-    if guidance:
-        implausible = scores < scores.amax(1, keepdim=True) - _PLAUSIBLE_NATS
-        scores = (scores + guidance * (scores - logits[1])).masked_fill(implausible, -torch.inf)
-    best = scores.argmax(1)[paths]
-    if uniform is None:
-        return best
-    drawn = draw((scores / _TEMPERATURE).softmax(1)[paths], uniform.clamp(min=0))
-    return torch.where(uniform < 0, best, drawn)
+    if not guidance:
+        return scores
+    implausible = scores < scores.amax(1, keepdim=True) - _PLAUSIBLE_NATS
+    return (scores + guidance * (scores - logits[1])).masked_fill(implausible, -torch.inf)
+
+
+def _drawn(scores: Tensor, uniform: Tensor, rows: Tensor | slice = _EVERY_ROW) -> Tensor:
+    """A choice for each of `rows`; the best one where `uniform` is negative."""
+    drawn = draw((scores / _TEMPERATURE).softmax(1)[rows], uniform.clamp(min=0))
+    return torch.where(uniform < 0, scores.argmax(1)[rows], drawn)

@@ -19,7 +19,7 @@ from penblend.nn.sequences import sorted_batches
 from penblend.training.examples import Examples
 
 _CALIBRATION_TOKENS = 800
-_PROBE_TOKENS, _PROBE_ROUNDS = 60_000, 12
+_PROBE_TOKENS, _PROBE_ROUNDS = 150_000, 24
 _PROBE_DECAY = 0.01
 
 
@@ -38,7 +38,7 @@ class Base:
         config = BaseConfig(
             name=name,
             revision=revision,
-            digest=backbone.digest(),
+            digest=backbone.digest,
             width=backbone.width,
             layers=backbone.layers,
             learned=min(used + 2, tokenizer.size),  # with the end mark, and one for all the rest

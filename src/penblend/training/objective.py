@@ -7,19 +7,23 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from penblend.data.gaps import gapped
 from penblend.data.tokenizer import END
+from penblend.nn.adapted import AdaptedDecoder
 from penblend.nn.autoencoder import Autoencoder
+from penblend.nn.backbone import Memory
 from penblend.nn.networks import SlotNetwork
 from penblend.nn.penalties import PENALTIES, Posterior
 from penblend.nn.pretrained import PretrainedNetwork
 from penblend.nn.prior import StylePrior
-from penblend.nn.sequences import through_end
+from penblend.nn.sequences import pad, through_end
 from penblend.training.state_cache import StateCache
 
 _ANNEALING_SHARE = 0.5  # of the run, over which the KL weight and word dropout rise
 _EDIT_WEIGHT = 2
 _WRITING_OF_PAIRS = 0.25  # a model of pairs is mostly for rewriting
 _WITHOUT_BASE = 0.3  # of the run, in which steps are ten times cheaper and the styles settle
+_EXTRA_GAPS = 0.06  # of the tokens that need no edit
 
 
 class Batch(NamedTuple):
@@ -71,17 +75,11 @@ class Objective(nn.Module):
         tokens = network.decoder.sentence_loss(states[some], condition[some], batch.target[some])
         losses = {"tokens": tokens}
         if isinstance(network, SlotNetwork):
-            if not isinstance(network, PretrainedNetwork):
-                context = network.context(batch.source)
-            elif progress < _WITHOUT_BASE:
-                context = states.new_zeros(*batch.source.shape, settings.encoder)
-            else:
-                context = network.context(
-                    batch.source, self.cache.states(batch.source, network.read)
-                )
-                some = _some_rows(real, share)
-                log_p = network.writer.log_likelihood(batch.target[some], condition[some])
-                losses["base"] = -log_p.sum() / real[some].sum()
+            context = states.new_zeros(*batch.source.shape, settings.encoder * on_base)
+            if isinstance(network, PretrainedNetwork) and progress >= _WITHOUT_BASE:
+                read = self.cache.states(batch.source, network.read)
+                context = network.context(batch.source, read)
+                losses |= self._writer_losses(network.writer, batch, condition, share)
             slots, lengths = network.slots(batch.source), (batch.source != END).sum(1)
             memory = network.editor.read(slots, lengths, shift, context, batch.controls)
             edits = network.editor.loss(
@@ -100,6 +98,27 @@ class Objective(nn.Module):
         if self.heads is not None:
             losses |= self.heads(posterior.sample, batch.target, batch.style)
         return losses
+
+    def _writer_losses(
+        self, writer: AdaptedDecoder, batch: Batch, condition: Tensor, share: float
+    ) -> dict[str, Tensor]:
+        """A base writes some sentences from nothing, and if it can, fills the edits of others."""
+
+        def loss(rows: Tensor, memory: Memory | None = None) -> Tensor:
+            target = batch.target[rows]
+            log_p = writer.log_likelihood(target, condition[rows], memory)
+            return -log_p.sum() / through_end(target).sum()
+
+        rows = torch.randperm(len(condition))[: math.ceil(share * len(condition))]
+        if writer.backbone.gap is None or self.paired:
+            return {"base": loss(rows)}
+        whole, mended = rows[: math.ceil(len(rows) / 2)], rows[len(rows) // 2 :]
+        sources, scripts = batch.source[mended].tolist(), batch.script[mended].tolist()
+        extra = [(torch.rand(len(own)) < _EXTRA_GAPS).nonzero()[:, 0].tolist() for own in sources]
+        memory = writer.read_gapped(
+            pad(list(map(gapped, sources, scripts, extra))).to(batch.source)
+        )
+        return {"base": loss(whole), "gaps": loss(mended, memory)}
 
     @torch.no_grad()
     def _shift(self, batch: Batch, difference: Tensor) -> Tensor:

@@ -9,6 +9,7 @@ import torch
 
 from penblend.config import BaseConfig, ModelConfig, Run, Settings
 from penblend.data.corpus import Corpus
+from penblend.data.folding import is_lower_cased, is_tokenised
 from penblend.data.holdout import hold_out
 from penblend.data.seen import Seen
 from penblend.data.sentences import fitting_spans
@@ -81,13 +82,15 @@ def untrained_coder(
     run: Run,
     base: BaseConfig | None,
 ) -> Coder:
-    lengths = data.train.rows.lengths
+    lengths, sample = data.train.rows.lengths, corpus.sample()
     slots = 16 * math.ceil(_SPARE_LENGTH * np.quantile(lengths, 0.9995) / 16)
     config = ModelConfig(
         recipe=recipe,
         settings=settings,
         styles=tuple(corpus.styles),
         paired=corpus.paired,
+        lower_cased=is_lower_cased(sample),
+        tokenised=is_tokenised(sample),
         base=base,
         vocabulary=data.tokenizer.size,
         max_tokens=min(max(slots, _FEWEST_SLOTS), settings.longest),

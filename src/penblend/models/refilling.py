@@ -1,0 +1,50 @@
+"""More candidates from a base that fills gaps: the editor says where, and the base says what."""
+
+from collections.abc import Sequence
+from itertools import chain, islice
+
+from penblend.data.edits import edit_script
+from penblend.data.gaps import gapped
+from penblend.models.coder import Coder
+from penblend.nn.adapted import AdaptedDecoder
+from penblend.nn.gap_search import fill_gaps
+from penblend.nn.sequences import sorted_batches
+
+_PATTERNS, _FILLS = 3, 5
+_STEERING = 1.0  # the weight of the n-gram classifier's evidence for a word
+_STRETCH = 0.5
+_BATCH_ROWS = 48
+
+
+def refilled(
+    coder: Coder,
+    sources: Sequence[str],
+    candidates: Sequence[Sequence[str]],
+    origins: Sequence[int],
+    to: int,
+) -> list[list[str]]:
+    """For each source, other words in the places that its first few candidates changed."""
+    found: list[list[str]] = [[] for _ in sources]
+    writer = coder.autoencoder.network().writer
+    if not isinstance(writer, AdaptedDecoder) or writer.backbone.gap is None or coder.config.paired:
+        return found
+    patterns = [_patterns(coder, *pair) for pair in zip(sources, candidates, strict=True)]
+    owners = [number for number, own in enumerate(patterns) for _ in own]
+    evidence = coder.autoencoder.classifier.token_evidence(len(writer.bias)).T
+    centres = coder.autoencoder.centres()
+    for places, rows in sorted_batches(list(chain(*patterns)), _BATCH_ROWS):
+        origin = [origins[owners[place]] for place in places]
+        condition = centres[to] + _STRETCH * (centres[to] - centres[origin])
+        bonus = _STEERING * (evidence[to] - evidence[origin])
+        for place, own in zip(
+            places, fill_gaps(writer, rows, condition, bonus, _FILLS), strict=True
+        ):
+            found[owners[place]] += [text.strip() for text in coder.lines(own)]
+    return found
+
+
+def _patterns(coder: Coder, source: str, candidates: Sequence[str]) -> list[tuple[int, ...]]:
+    tokens, *others = coder.tokenizer.encode([source, *candidates])
+    words = coder.tokenizer.words
+    every = (tuple(gapped(tokens, edit_script(words(tokens), words(own)))) for own in others)
+    return list(islice(dict.fromkeys(every), _PATTERNS))
