@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from penblend.evaluation.evaluate import evaluate
     from penblend.models.mapping import Mapping
     from penblend.models.model import Model, load
-    from penblend.models.rewriter import Rewrite
+    from penblend.models.passages import Rewrite
     from penblend.training.mapping import fit_mapping
     from penblend.training.train import train
 
@@ -34,7 +34,7 @@ _HOMES = {
     "Mapping": "models.mapping",
     "fit_mapping": "training.mapping",
     "Model": "models.model",
-    "Rewrite": "models.rewriter",
+    "Rewrite": "models.passages",
     "evaluate": "evaluation.evaluate",
     "load": "models.model",
     "train": "training.train",

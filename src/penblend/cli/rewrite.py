@@ -69,7 +69,8 @@ def rewrite(
     control
         For a model of pairs: length=0.8, a ratio; or new=0.1, the share of tokens that are new.
     candidates
-        How many rewrites to rank: 16 by default, 48 with a base, or 1 for a model of pairs.
+        How many rewrites to rank: 16 by default, 48 with a base, or 1 for a mapping, and for
+        a model of pairs with no --control.
     guidance
         How far to steer each choice away from the opposite style.
     plain

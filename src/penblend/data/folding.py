@@ -50,8 +50,6 @@ class Folding:
 
     def unfold(self, source: str, rewritten: str) -> str:
         """The source, with the edits that turned its folded form into `rewritten`."""
-        if self.fold(source) == source:
-            return rewritten
         old, new = self._units(source), self._units(rewritten)
         blocks = LCSseq.editops(
             *([u.folded for u in own] for own in (old, new))

@@ -26,7 +26,8 @@ from penblend.models.files import model_files, read_coder, read_metrics
 from penblend.models.generator import Generator, Sample, chosen_decoding, planned_orders
 from penblend.models.mapping import Fgim
 from penblend.models.mapping import Mapping as LearnedMapping
-from penblend.models.rewriter import MappedMove, Rewrite, Rewriter, StyleMove
+from penblend.models.passages import Rewrite, rewrite_passages
+from penblend.models.rewriter import MappedMove, Rewriter, StyleMove
 from penblend.nn.networks import SlotNetwork
 from penblend.storage.checked import MAPPINGS, CheckedFolder
 from penblend.storage.folders import exclusive, is_vacant, replace_files
@@ -244,7 +245,7 @@ class Model:
             move = partial(learned._moved, style=style, strength=strength, fgim=fgim)
         search = Search(strength, candidates, guidance, controls or {})
         protected = None if plain else Protected(keep)
-        return Rewriter(self._coder, move, search, protected).rewrite(text_list(texts))
+        return rewrite_passages(Rewriter(self._coder, move, search, protected), text_list(texts))
 
     def _style_move(self, to: str | None, origin: str | None) -> StyleMove:
         styles = self.styles

@@ -1,16 +1,14 @@
-"""Rewriting: move a sentence's vector towards another style, decode it, and check the result."""
+"""Rewriting sentences: move each one's vector to another style, decode it, check the result."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from penblend.data.folding import Folding
 from penblend.data.protected import Protected
-from penblend.data.sentences import Span, spliced
 from penblend.models.candidates import Search, Start, propose, slot_locks
 from penblend.models.coder import Coder
 from penblend.models.ranking import Ranking
@@ -21,16 +19,6 @@ from penblend.nn.sequences import sorted_batches
 
 _ALREADY_THERE, _THERE = 0.9, "it is in that style already"
 _BATCH_SOURCES, _BASE_COST = 288, 4
-
-
-@dataclass(frozen=True)
-class Rewrite:
-    """`reason` says why the text, or some sentence of it, is unchanged; otherwise it is empty."""
-
-    source: str
-    text: str
-    status: Literal["rewritten", "unchanged"]
-    reason: str = ""
 
 
 class Outcome(NamedTuple):
@@ -60,44 +48,10 @@ class Rewriter:
     search: Search
     protected: Protected | None
 
-    def rewrite(self, texts: Sequence[str]) -> list[Rewrite]:
-        if not self.search.strength:
-            return [Rewrite(text, text, "unchanged", "the strength is 0") for text in texts]
-        spans = [self._pieces(text) for text in texts]
-        cut = (
-            text[start:end] for text, own in zip(texts, spans, strict=True) for start, end in own
-        )
-        different = list(dict.fromkeys(cut))
-        if self.protected is None:
-            found = self._in_batches(different, self._plainly)
-        else:
-            found = self._folded(different, self.protected)
-        outcomes = dict(zip(different, found, strict=True))
-        return [_joined(text, own, outcomes) for text, own in zip(texts, spans, strict=True)]
-
-    def _pieces(self, text: str) -> list[Span]:
-        spans = self.coder.spans(text, by_sentence=self.protected is not None)
-        return [(start, end) for start, end in spans if any(map(str.isalpha, text[start:end]))]
-
-    def _folded(self, sources: list[str], protected: Protected) -> list[Outcome]:
-        """Rewritten in the case and spacing of the model's corpus, and put back into their own."""
-        config = self.coder.config
-        folding = Folding(config.lower_cased, config.tokenised, protected)
-        folded = [
-            form if form == source or self.coder.fits(form) else source
-            for source, form in zip(sources, map(folding.fold, sources), strict=True)
-        ]
-        outcomes = []
-        found = self._in_batches(folded, partial(self._with_care, protected))
-        for source, (text, reason) in zip(sources, found, strict=True):
-            if not reason and (unfolded := folding.unfold(source, text)) != text:
-                text, reason = unfolded, fault(source, unfolded, protected)
-            outcomes.append(Outcome(source if reason else text, reason))
-        return outcomes
-
-    def _in_batches(
-        self, sources: list[str], rewrite: Callable[[list[str], Tensor], list[Outcome]]
-    ) -> list[Outcome]:
+    def rewrite(self, sources: list[str]) -> list[Outcome]:
+        """Each source fits in a vector."""
+        protected = self.protected
+        rewrite = self._plainly if protected is None else partial(self._with_care, protected)
         size = _BATCH_SOURCES // (1 if self.search.candidates == 1 else 2)
         size //= _BASE_COST if self.coder.config.base else 1
         outcomes: dict[int, Outcome] = {}
@@ -174,11 +128,3 @@ class Rewriter:
         there = logits.softmax(1)[:, move.to] > _ALREADY_THERE
         ranks = self.protected is not None and not self.coder.config.paired
         return others.masked_fill(there & ranks, move.to).tolist()
-
-
-def _joined(source: str, spans: list[Span], outcomes: dict[str, Outcome]) -> Rewrite:
-    pieces = [source[start:end] for start, end in spans]
-    text = spliced(source, spans, [outcomes[piece].text for piece in pieces])
-    reasons = (outcomes[piece].reason for piece in pieces if outcomes[piece].text == piece)
-    reason = next(reasons, "" if pieces else "it has no words")
-    return Rewrite(source, text, "unchanged" if text == source else "rewritten", reason)

@@ -25,7 +25,7 @@ class Autoencoder(nn.Module):
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
         self.settings = settings = config.settings
-        self.max_tokens, self.paired = config.max_tokens, config.paired
+        self.paired = config.paired
         styles = len(config.styles)
         self.content_dim = config.max_tokens * settings.slot if settings.network == "slots" else 0
         self.label_dim = 0 if settings.labels == "none" else styles

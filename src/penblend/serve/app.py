@@ -12,7 +12,7 @@ from penblend import __version__
 from penblend.data.differences import differences
 from penblend.models.latent_map import LatentMap
 from penblend.models.model import Model
-from penblend.models.rewriter import Rewrite
+from penblend.models.passages import Rewrite
 from penblend.serve import schemas
 from penblend.serve.refusals import add_refusals
 from penblend.serve.worker import Worker
