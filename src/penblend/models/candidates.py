@@ -20,7 +20,7 @@ _DRAWN_STEPS = 64
 _CAUTION = 1
 # A greedy pass seldom makes as many edits as controls ask for, so their candidates are nudged: by
 # nats between these, to keep, delete, replace and insert.
-_NUDGES = (0.0, -1, 0, -1), (0.0, 4, 6, 4)
+_NUDGES = (0.0, 0, 0, -1), (0.0, 3.5, 4.5, 3)
 
 
 @dataclass(frozen=True)

@@ -14,16 +14,25 @@ from penblend.data.edits import edit_script
 from penblend.models.candidates import Search
 from penblend.models.coder import Coder
 from penblend.nn.pretrained import PretrainedNetwork
+from penblend.nn.search import Writer
 from penblend.nn.sequences import sorted_batches
 
-# Costs are in units of one word changed.
+
+@dataclass(frozen=True)
+class _Weights:
+    """Costs are in units of one word changed."""
+
+    ngrams: float  # the trust in that classifier's log-odds; a base's probe has 1
+    style: float
+    fluency: float  # a nat
+    nats_a_word: float  # given back, or deleting would be the cheapest way to be fluent
+
+
+_CHEAP = _Weights(ngrams=0.5, style=1, fluency=0.12, nats_a_word=3)
+_BASE = _Weights(ngrams=0.25, style=1.5, fluency=0.15, nats_a_word=4.5)
 _MARGIN = 1  # log-odds of the wanted style, past which more of it earns little
-_NGRAMS, _PROBE = 0.5, 0.7  # the trust in each classifier's log-odds
-_BASE_STYLE = 2.5  # beside 1 without a base, since its fluency counts for more too
-_FLUENCY, _BASE_FLUENCY = 0.12, 0.4  # a nat
-_MISFIT = 1  # a token more or fewer than the controls ask for
-_NATS_A_WORD = 3  # given back for each word, or deleting would be the cheapest way to be fluent
-_FINALISTS, _BASE_ENTRANTS, _BASE_FINALISTS = 5, 12, 10
+_MISFIT = 0.3  # a token more or fewer than the controls ask for
+_FINALISTS, _BASE_ENTRANTS, _BASE_FINALISTS = 5, 8, 14
 
 
 @dataclass
@@ -52,23 +61,22 @@ class Ranking:
     is_sound: Callable[[str, str], bool]
 
     def shortlists(self, options: Sequence[Sequence[str]]) -> list[list[str]]:
-        """By the cheap scores."""
-        fields = self._sound(
-            self._fields(options), _BASE_ENTRANTS if self.coder.config.base else _FINALISTS
-        )
-        decoder = self.coder.autoencoder.network(self.to).decoder
-        return self._by_fluency(fields, _FLUENCY, decoder.log_likelihood)
+        """By the small network's own scores."""
+        most = _BASE_ENTRANTS if self.coder.config.base else _FINALISTS
+        fields = self._sound(self._fields(options, _CHEAP), _CHEAP, most)
+        return self._by_fluency(fields, _CHEAP, self.coder.autoencoder.network(self.to).decoder)
 
     def by_base(
         self, network: PretrainedNetwork, options: Sequence[Sequence[str]]
     ) -> list[list[str]]:
-        fields = self._fields(options)
+        fields = self._fields(options, _BASE)
         if not self.coder.config.paired:
-            self._add_style(fields, _PROBE, lambda rows: network.probe(network.summary(rows)))
-        fields = self._sound(fields, _BASE_FINALISTS)
-        return self._by_fluency(fields, _BASE_FLUENCY, network.writer.log_likelihood)
+            self._add_style(fields, 1, lambda rows: network.probe(network.summary(rows)))
+        return self._by_fluency(self._sound(fields, _BASE, _BASE_FINALISTS), _BASE, network.writer)
 
-    def _fields(self, options: Sequence[Sequence[str]]) -> list[list[_Candidate]]:
+    def _fields(
+        self, options: Sequence[Sequence[str]], weights: _Weights
+    ) -> list[list[_Candidate]]:
         fields = []
         tokens = iter(self.coder.tokenizer.encode(list(chain(*options))))
         for source, own, origin in zip(self.sources, options, self.origins, strict=True):
@@ -82,22 +90,27 @@ class Ranking:
         if self.search.controls:
             self._set_misfits(fields)
         else:
-            self._add_style(fields, _NGRAMS, self.coder.autoencoder.classifier)
+            self._add_style(fields, weights.ngrams, self.coder.autoencoder.classifier)
         return fields
 
-    def _sound(self, fields: list[list[_Candidate]], most: int) -> list[list[_Candidate]]:
+    def _sound(
+        self, fields: list[list[_Candidate]], weights: _Weights, most: int
+    ) -> list[list[_Candidate]]:
         return [
-            list(islice((c for c in self._ranked(own) if self.is_sound(source, c.text)), most))
+            list(
+                islice(
+                    (c for c in self._ranked(own, weights) if self.is_sound(source, c.text)), most
+                )
+            )
             for source, own in zip(self.sources, fields, strict=True)
         ]
 
-    def _ranked(self, field: list[_Candidate]) -> list[_Candidate]:
+    def _ranked(self, field: list[_Candidate], weights: _Weights) -> list[_Candidate]:
         strength = self.search.strength
-        weight = strength * (_BASE_STYLE if self.coder.config.base else 1)
 
         def cost(candidate: _Candidate) -> float:
             lacking = float(np.logaddexp(0, _MARGIN * strength - candidate.log_odds))
-            return weight * lacking + candidate.cost - candidate.fluency
+            return strength * weights.style * lacking + candidate.cost - candidate.fluency
 
         return sorted(field, key=cost)
 
@@ -116,17 +129,14 @@ class Ranking:
                 candidate.log_odds += trust * (logits[self.to] - logits[candidate.origin])
 
     def _by_fluency(
-        self,
-        fields: list[list[_Candidate]],
-        weight: float,
-        log_likelihood: Callable[[Tensor, Tensor], Tensor],
+        self, fields: list[list[_Candidate]], weights: _Weights, writer: Writer
     ) -> list[list[str]]:
         centre = self.coder.autoencoder.centres()[self.to]
         for batch, tokens in _contested(fields):
-            nats = log_likelihood(tokens, centre.expand(len(batch), -1)).tolist()
+            nats = writer.log_likelihood(tokens, centre.expand(len(batch), -1)).tolist()
             for candidate, own in zip(batch, nats, strict=True):
-                candidate.fluency = weight * (own + _NATS_A_WORD * candidate.words)
-        return [[candidate.text for candidate in self._ranked(own)] for own in fields]
+                candidate.fluency = weights.fluency * (own + weights.nats_a_word * candidate.words)
+        return [[candidate.text for candidate in self._ranked(own, weights)] for own in fields]
 
 
 def _bare_pieces(text: str) -> list[str]:

@@ -11,8 +11,9 @@ from penblend.nn.gap_search import fill_gaps
 from penblend.nn.sequences import sorted_batches
 
 _PATTERNS, _FILLS = 3, 5
-_STEERING = 1.0  # the weight of the n-gram classifier's evidence for a word
-_STRETCH = 0.5
+# A word gains nats by the n-gram classifier's evidence. Any more, and gaps fill with lists of them.
+_MOST_GAIN, _MOST_LOSS = 2, 4
+_STRETCH = 0.5  # how far past the wanted style's mean the base is asked to write
 _BATCH_ROWS = 48
 
 
@@ -23,7 +24,10 @@ def refilled(
     origins: Sequence[int],
     to: int,
 ) -> list[list[str]]:
-    """For each source, other words in the places that its first few candidates changed."""
+    """For each source, other words in the places that its first few candidates changed.
+
+    The edits of pairs take out content as well as style, and a base would invent other content.
+    """
     found: list[list[str]] = [[] for _ in sources]
     writer = coder.autoencoder.network().writer
     if not isinstance(writer, AdaptedDecoder) or writer.backbone.gap is None or coder.config.paired:
@@ -35,7 +39,7 @@ def refilled(
     for places, rows in sorted_batches(list(chain(*patterns)), _BATCH_ROWS):
         origin = [origins[owners[place]] for place in places]
         condition = centres[to] + _STRETCH * (centres[to] - centres[origin])
-        bonus = _STEERING * (evidence[to] - evidence[origin])
+        bonus = (evidence[to] - evidence[origin]).clamp(-_MOST_LOSS, _MOST_GAIN)
         for place, own in zip(
             places, fill_gaps(writer, rows, condition, bonus, _FILLS), strict=True
         ):

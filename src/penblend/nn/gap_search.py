@@ -10,7 +10,7 @@ from penblend.nn.adapted import AdaptedDecoder
 from penblend.nn.backbone import Memory
 
 _LONGEST_FILL = 4
-_HOPELESS_NATS = 7
+_HOPELESS_NATS = 9
 
 
 def fill_gaps(
