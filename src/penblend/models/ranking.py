@@ -29,10 +29,10 @@ class _Weights:
 
 
 _CHEAP = _Weights(ngrams=0.5, style=1, fluency=0.12, nats_a_word=3)
-_BASE = _Weights(ngrams=0.25, style=1.5, fluency=0.15, nats_a_word=4.5)
+_BASE = _Weights(ngrams=0.25, style=1.5, fluency=0.14, nats_a_word=5.5)
 _MARGIN = 1  # log-odds of the wanted style, past which more of it earns little
 _MISFIT = 0.3  # a token more or fewer than the controls ask for
-_FINALISTS, _BASE_ENTRANTS, _BASE_FINALISTS = 5, 8, 14
+_FINALISTS, _BASE_ENTRANTS, _BASE_FINALISTS = 5, 8, 12
 
 
 @dataclass
