@@ -12,7 +12,7 @@ from penblend.nn import penalties
 from penblend.nn.cross_entropy import linear_cross_entropy
 from penblend.nn.decoder import Decoder
 from penblend.nn.prior import StylePrior
-from penblend.nn.search import beam_search, draw, nucleus, write
+from penblend.nn.search import beam_search, draw, nucleus, without_tail, write
 from penblend.nn.sequences import BiLSTM, pad, through_end
 
 
@@ -106,6 +106,11 @@ def test_padding_does_not_reach_the_reader():
 def test_nucleus_keeps_the_fewest_that_reach_the_share():
     kept = nucleus(torch.tensor([[0.1, 0.5, 0.15, 0.25]]), 0.7)
     assert kept.tolist() == [[0, 0.5, 0, 0.25]]
+
+
+def test_the_tail_is_cut_relative_to_the_likeliest():
+    kept = without_tail(torch.tensor([[0.6, 0.15, 0.2, 0.05], [0.25] * 4]), 0.3)
+    torch.testing.assert_close(kept, torch.tensor([[0.75, 0, 0.25, 0], [0.25] * 4]))
 
 
 def test_draws_follow_the_probabilities():

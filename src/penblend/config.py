@@ -89,6 +89,7 @@ class Settings(Validated):
 
     # What `generate` does unless told otherwise
     temperature: Weight = 0.8
+    min_p: Share = 0
     select: bool = True
 
     @model_validator(mode="after")

@@ -70,6 +70,8 @@ _ON_A_BASE = {
     "batch_tokens": 512,
     "writing": 0.5,
     "checkpoint_seconds": 180,
+    "temperature": 1,
+    "min_p": 0.004,
 }
 
 

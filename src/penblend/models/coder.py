@@ -94,12 +94,12 @@ class Coder:
         steer: Callable[[Tensor], Tensor] | None = None,
     ) -> Tensor:
         """Tokens [B, max_tokens + 1]. A row that does not finish in END ran out of room."""
-        steps = self.config.max_tokens + 1
+        steps, min_p = self.config.max_tokens + 1, self.config.settings.min_p
         tokens = torch.empty(len(condition), steps, dtype=torch.long)
         for network, rows in self.autoencoder.route(condition):
             if decoding.beam > 1:
                 tokens[rows] = beam_search(network.writer, condition[rows], steps, decoding.beam)
             else:
-                sampling = decoding.temperature, decoding.top_p, decoding.generator
+                sampling = decoding.temperature, decoding.top_p, min_p, decoding.generator
                 tokens[rows] = write(network.writer, condition[rows], steps, *sampling, steer)
         return tokens

@@ -38,12 +38,19 @@ def nucleus(probabilities: Tensor, top_p: float) -> Tensor:
     return probabilities * (probabilities >= ranked.gather(1, last))
 
 
+def without_tail(probabilities: Tensor, min_p: float) -> Tensor:
+    """The distribution over entries that are at least `min_p` times as likely as the likeliest."""
+    kept = probabilities * (probabilities >= min_p * probabilities.amax(1, keepdim=True))
+    return kept / kept.sum(1, keepdim=True)
+
+
 def write(
     decoder: Writer,
     condition: Tensor,
     steps: int,
     temperature: float = 0,
     top_p: float = 1,
+    min_p: float = 0,
     generator: torch.Generator | None = None,
     steer: Callable[[Tensor], Tensor] | None = None,
 ) -> Tensor:
@@ -61,6 +68,8 @@ def write(
             logits += steer(output[live, :step])
         if temperature:
             probabilities = logits.div_(max(temperature, _COLDEST)).softmax(1)
+            if min_p:
+                probabilities = without_tail(probabilities, min_p)
             if top_p < 1:
                 probabilities = nucleus(probabilities, top_p)
             token = draw(probabilities, torch.rand(len(live), generator=generator).to(logits))
