@@ -20,15 +20,18 @@ def folder(model_folder, tmp_path):
     return Path(shutil.copytree(model_folder, tmp_path / "modèle copié"))
 
 
-@pytest.mark.parametrize("name", ["slots", "lstm", "pairs"])
-def test_a_format_1_model_opens_and_behaves_as_it_did(name):
-    model = penblend.load(FORMAT_1 / name)
+@pytest.mark.parametrize("name", ["slots", "lstm", "pairs", "on-base"])
+def test_a_format_1_model_opens_and_behaves_as_it_did(name, monkeypatch):
+    monkeypatch.chdir(FORMAT_1)  # where on-base's config finds its base
+    model = penblend.load(name)
     expected = json.loads((FORMAT_1 / f"{name}.json").read_text())
     vectors = model.encode(expected["sources"])
     np.testing.assert_allclose(vectors[:, -6:], expected["latents"], atol=1e-3)
     assert model.decode(vectors) == expected["decoded"]
     rewrite = partial(model.rewrite, expected["sources"], model.styles[1], plain=True)
     assert [result.text for result in rewrite()] == expected["rewritten"]
+    if "written" in expected:
+        assert model.generate(1, style="positive", seed=0, beam=2, raw=True) == expected["written"]
     if "mapped" in expected:
         assert [result.text for result in rewrite(mapping="slotwise")] == expected["mapped"]
 
