@@ -11,6 +11,8 @@ from penblend import PenblendError
 from penblend.data.differences import differences
 from penblend.data.reading import read_corpus
 from penblend.data.seen import Seen
+from penblend.models.candidates import Search
+from penblend.models.ranking import Ranking
 from penblend.models.screening import without_invented_words
 
 
@@ -235,6 +237,14 @@ def test_controls_choose_among_the_edits_that_pairs_show(model, cli, tmp_path):
         assert cause in cli("rewrite", tmp_path / "m", "--control", control, "a").err
     with pytest.raises(PenblendError, match="learned from pairs"):
         model.rewrite("a", "positive", controls={"length": 0.8})
+
+
+def test_controls_are_not_met_by_writing_a_new_clause(model):
+    source = "We thought the soup was awful today."
+    clause, words = (source.replace("today", new) for new in ("at table 12 for us", "last night"))
+    search = Search(strength=1, candidates=2, guidance=0, controls={"length": 3, "new": 1})
+    ranking = Ranking(model._coder, [source], [0], 0, search, lambda old, new: True)
+    assert ranking.shortlists([[clause, words]]) == [[words, clause]]
 
 
 def test_diff_marks_the_edits(cli, model_folder, model):

@@ -9,7 +9,7 @@ from rapidfuzz.distance import Levenshtein
 from torch import Tensor
 
 from penblend.data.controls import misfit
-from penblend.data.differences import pieces
+from penblend.data.differences import differences, pieces
 from penblend.data.edits import edit_script
 from penblend.models.candidates import Search
 from penblend.models.coder import Coder
@@ -32,6 +32,8 @@ _CHEAP = _Weights(ngrams=0.5, style=1, fluency=0.12, nats_a_word=3)
 _BASE = _Weights(ngrams=0.25, style=1.5, fluency=0.14, nats_a_word=5.5)
 _MARGIN = 1  # log-odds of the wanted style, past which more of it earns little
 _MISFIT = 0.3  # a token more or fewer than the controls ask for
+# A long run of new words is the language model writing on its own, and it invents facts.
+_NEW_RUN, _PAST_THE_RUN = 2, 1.5
 _FINALISTS, _BASE_ENTRANTS, _BASE_FINALISTS = 5, 8, 12
 
 
@@ -116,10 +118,12 @@ class Ranking:
 
     def _set_misfits(self, fields: list[list[_Candidate]]) -> None:
         tokenizer = self.coder.tokenizer
-        for source, field in zip(tokenizer.encode(self.sources), fields, strict=True):
+        encoded = tokenizer.encode(self.sources)
+        for source, tokens, field in zip(self.sources, encoded, fields, strict=True):
             for candidate in field:
-                script = edit_script(tokenizer.words(source), tokenizer.words(candidate.tokens))
-                candidate.cost = _MISFIT * len(source) * misfit(script, self.search.controls)
+                script = edit_script(tokenizer.words(tokens), tokenizer.words(candidate.tokens))
+                candidate.cost = _MISFIT * len(tokens) * misfit(script, self.search.controls)
+                candidate.cost += _PAST_THE_RUN * _words_past_runs(source, candidate.text)
 
     def _add_style(
         self, fields: list[list[_Candidate]], trust: float, classify: Callable[[Tensor], Tensor]
@@ -141,6 +145,14 @@ class Ranking:
 
 def _bare_pieces(text: str) -> list[str]:
     return [piece.strip().lower() for piece in pieces(text)]
+
+
+def _words_past_runs(source: str, text: str) -> int:
+    """Of the words that the source lacks, those past the first `_NEW_RUN` of each added span."""
+    old = set(_bare_pieces(source))
+    added = (_bare_pieces(span) for kind, span in differences(source, text) if kind == "added")
+    runs = (sum(piece.isalnum() and piece not in old for piece in span) for span in added)
+    return sum(max(run - _NEW_RUN, 0) for run in runs)
 
 
 def _contested(fields: list[list[_Candidate]]) -> Iterator[tuple[list[_Candidate], Tensor]]:
