@@ -109,12 +109,14 @@ class Objective(nn.Module):
             log_p = writer.log_likelihood(target, condition[rows], memory)
             return -log_p.sum() / through_end(target).sum()
 
-        rows = torch.randperm(len(condition))[: math.ceil(share * len(condition))]
+        count, device = len(condition), condition.device
+        rows = torch.randperm(count, device=device)[: math.ceil(share * count)]
         if writer.backbone.gap is None or self.paired:
             return {"base": loss(rows)}
         whole, mended = rows[: math.ceil(len(rows) / 2)], rows[len(rows) // 2 :]
         sources, scripts = batch.source[mended].tolist(), batch.script[mended].tolist()
-        extra = [(torch.rand(len(own)) < _EXTRA_GAPS).nonzero()[:, 0].tolist() for own in sources]
+        chosen = torch.rand(batch.source[mended].shape, device=device) < _EXTRA_GAPS
+        extra = [own.nonzero()[:, 0].tolist() for own in chosen]
         memory = writer.read_gapped(
             pad(list(map(gapped, sources, scripts, extra))).to(batch.source)
         )
