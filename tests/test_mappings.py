@@ -97,13 +97,12 @@ def test_over_the_papers_autoencoder_which_sees_no_labels(
     cli, tmp_path, reviews_csv, unseen_negatives
 ):
     texts = [text for text, _ in reviews(600)]
-    penblend.train(
-        texts,
-        recipe="dae",
-        steps=700,
-        settings=SMALL | {"latent": 32, "learning_rate": 0.015},
-        output=tmp_path / "m",
+    # Without these, so small a network drops the adjective, and a mapping has nothing to move.
+    quick = {"latent": 64, "latent_feed": "both", "word_dropout": 0.3, "learning_rate": 0.01}
+    model = penblend.train(
+        texts, recipe="dae", steps=1000, settings=SMALL | quick, output=tmp_path / "m"
     )
+    assert share_positive(model.reconstruct(unseen_negatives)) <= 0.1
     before = (tmp_path / "m" / "model.safetensors").read_bytes()
     assert (
         cli(
