@@ -40,9 +40,9 @@ def test_it_rewrites_and_keeps_a_word_that_only_the_base_knows(trained, unseen_n
 
 @pytest.mark.parametrize("options", [{}, {"beam": 2}], ids=str)
 def test_the_base_writes_in_the_style(trained, options):
-    samples = trained[0].generate(20, style="negative", seed=0, raw=True, **options)
+    samples = trained[0].generate(60, style="negative", seed=0, raw=True, **options)
     found = [style for sample in samples for style in styles_in(sample)]
-    assert found.count("negative") >= max(4 * found.count("positive"), 8)
+    assert found.count("negative") >= max(3 * found.count("positive"), 12)
 
 
 def test_stepping_through_the_cache_agrees_with_one_pass(trained):

@@ -1,5 +1,7 @@
 """Tiny models of real architectures, pretrained here on the toy language and a little more."""
 
+import json
+
 import torch
 import transformers as hf
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
@@ -26,6 +28,10 @@ def _tokenizer(kind, texts):
         alphabet = pre_tokenizers.ByteLevel.alphabet()
         trainer = trainers.BpeTrainer(vocab_size=480, initial_alphabet=alphabet, **options)
     tokenizer.train_from_iterator(texts, trainer)
+    if kind == "t5":  # that trainer orders its pieces differently on each run
+        pieces = [piece for piece, _ in json.loads(tokenizer.to_str())["model"]["vocab"]]
+        pieces[len(special) :] = sorted(pieces[len(special) :])
+        tokenizer.model = models.Unigram([(p, -1.0) for p in pieces], pieces.index("<unk>"))
     template = "$A </s>" if kind == "t5" else "<s> $A </s>"
     tokenizer.post_processor = processors.TemplateProcessing(
         single=template, special_tokens=[("<s>", 0), ("</s>", 2)]
