@@ -4,9 +4,9 @@ import numpy as np
 from runs import parser, thinned, trained
 from scoring import show
 
-from penblend.data.corpus import Corpus
-from penblend.data.reading import read_corpus
-from penblend.training.judge import fit_judge
+from penblend.corpus.corpus import Corpus
+from penblend.corpus.reading import read_corpus
+from penblend.evaluation.judge import fit_judge
 
 REAL, TIMES = 200, 4
 

@@ -4,7 +4,7 @@ import sys
 
 import matplotlib.pyplot as plt
 from runs import mapped, parser, read, thinned, trained, unlabelled, write, yelp_sources
-from scoring import fitted_standards, picked, show
+from scoring import fitted_measures, picked, show
 
 from penblend.evaluation.rewrites import Task, score_rewrites
 from penblend.metrics.bleu import corpus_bleu
@@ -24,7 +24,7 @@ train = args.data / "yelp/train"
 labelled = thinned(train, args.out / "yelp-15000", count=15_000)
 dev, test = yelp_sources(args.data, dev=True), yelp_sources(args.data, dev=False)
 task = Task([t for own in test.values() for t in own], [s for s in test for _ in test[s]], [])
-standards = fitted_standards(train)
+measures = fitted_measures(train)
 rows, curves = {}, {}
 
 
@@ -35,7 +35,7 @@ def rewritten(model, sources, **options):
 
 
 def scored(texts):
-    return picked(score_rewrites(texts, task, standards), MEASURES)
+    return picked(score_rewrites(texts, task, measures), MEASURES)
 
 
 def tuned_strength(model, mapping, kept):

@@ -5,7 +5,7 @@ from runs import StepClock, mapped, paired_task, parser, trained, training_pairs
 from scoring import show
 
 import penblend
-from penblend.data.reading import read_corpus
+from penblend.corpus.reading import read_corpus
 from penblend.metrics.bleu import bleu, bleu_counts
 from penblend.metrics.sari import corpus_sari, sari_counts
 from penblend.metrics.words import words
@@ -45,7 +45,9 @@ class Study:
 
     def steps_a_pass(self, model, side):
         texts = read_corpus(self.pairs).texts[side]
-        return sum(len(row) + 1 for row in model._coder.tokenizer.encode(texts)) / BATCH_TOKENS
+        return (
+            sum(len(row) + 1 for row in model._engine.parts.tokenizer.encode(texts)) / BATCH_TOKENS
+        )
 
     def mapping(self, row, model, tuned=False, **settings):
         mapped(model, self.out, self.pairs, row, self.args.minutes, **settings)

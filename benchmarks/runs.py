@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import penblend
-from penblend.data.reading import read_corpus
+from penblend.corpus.reading import read_corpus
 from penblend.evaluation.rewrites import Task
 
 

@@ -95,7 +95,7 @@ def learning(args):
         penblend.train(train, settings={"checkpoint_seconds": 1}, on_progress=watch)
     ours = time.monotonic() - started
     dae = trained(train, args.out / "yelp-dae", args.dae_minutes, "--recipe=dae")
-    reached = dae._coder.config.held_out["reconstruction_bleu"]
+    reached = dae._engine.config.held_out["reconstruction_bleu"]
     what = f"Training to BLEU {GOOD_BLEU}, beside `dae` stopped at {reached:.0f}"
     row(what, ours, 60 * args.dae_minutes, "s", "0.05 or less")
 

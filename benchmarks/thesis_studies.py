@@ -7,10 +7,10 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.patches import Ellipse
 from runs import parser, read, trained, write
-from scoring import Scored, fitted_standards, picked, show
+from scoring import Scored, fitted_measures, picked, show
 
 import penblend
-from penblend.data.reading import read_corpus
+from penblend.corpus.reading import read_corpus
 from penblend.evaluation.samples import Pool, score_pool
 
 QUESTION_WORDS = "how", "what", "when", "where", "which", "who", "why"
@@ -30,9 +30,9 @@ def latent_space(args):
     test = read_corpus(args.data / "mnli/test").texts
     figure, panels = plt.subplots(1, 2, figsize=(10, 4.4), layout="constrained")
     for axes, (title, model) in zip(panels, models.items(), strict=True):
-        coder = model._coder
-        points = [model.encode(filter(coder.fits, test[style])) for style in model.styles]
-        means, log_stds = (part.numpy() for part in coder.autoencoder.prior.every())
+        parts = model._engine.parts
+        points = [model.encode(filter(parts.fits, test[style])) for style in model.styles]
+        means, log_stds = (part.numpy() for part in parts.autoencoder.prior.every())
         together = np.concatenate(points)
         plane = np.linalg.svd(together - together.mean(0), full_matrices=False).Vh[:2].T
         for k, style in enumerate(model.styles):
@@ -49,19 +49,17 @@ def latent_space(args):
 
 def data_size(args):
     """Figure 4.3."""
-    standards = fitted_standards(args.data / "mnli_sources/train")
+    measures = fitted_measures(args.data / "mnli_sources/train")
     sizes, accuracy = (1000, 5000, 23_000), {"gmm-wae": {}, "wae": {}}
     for size in sizes:
         folder = args.out / f"sources-{size}"
-        for style, own in standards.train.texts.items():
+        for style, own in measures.train.texts.items():
             write(folder / f"{style}.txt", Random(0).sample(own, size))
         for recipe, row in accuracy.items():
             model = trained(
                 folder, args.out / f"{folder.name}-{recipe}", args.minutes, "--recipe", recipe
             )
-            row[f"{size:,}"] = Scored(model, standards, args.pool, blends=False).mean(["acc"])[
-                "acc"
-            ]
+            row[f"{size:,}"] = Scored(model, measures, args.pool, blends=False).mean(["acc"])["acc"]
     show("Figure 4.3: accuracy against sentences a style", accuracy)
     figure, axes = plt.subplots(figsize=(5.5, 3.5), layout="constrained")
     for recipe, row in accuracy.items():
@@ -76,7 +74,7 @@ def squad(args):
     questions, folder = read(args.data / "squad/train_questions.txt"), args.out / "squad"
     for word in QUESTION_WORDS:
         write(folder / f"{word}.txt", (q for q in questions if q.startswith(f"{word} ")))
-    standards, rows = fitted_standards(folder), {}
+    measures, rows = fitted_measures(folder), {}
     for name, flags in {
         "gmm-wae": ["--recipe=gmm-wae"],
         "gmm-vae": ["--recipe=gmm-vae"],
@@ -84,7 +82,7 @@ def squad(args):
         "separate-vaes": ["--recipe=vae", "--set=labels=separate", "--set=one_style_batches=true"],
     }.items():
         model = trained(folder, args.out / f"squad-{name}", args.minutes, *flags)
-        scored = Scored(model, standards, args.pool, blends=False)
+        scored = Scored(model, measures, args.pool, blends=False)
         rows[name] = scored.mean(["acc", "d1", "d2", "new", "ppl"])
     show("SQuAD questions", rows)
 
@@ -92,21 +90,21 @@ def squad(args):
 def push_apart(args):
     """From the thesis's close start: the recipe's own means begin beyond the penalty's reach."""
     close = "--set=prior_spread=1", "--set=prior_pace=4"
-    standards, rows = fitted_standards(args.data / "mnli/train"), {}
+    measures, rows = fitted_measures(args.data / "mnli/train"), {}
     for name, model in {
         "no penalty": mnli_model(args, "gmm-wae", "-close", *close),
         "with push_apart=3": mnli_model(args, "gmm-wae", "-pushed", *close, "--set=push_apart=3"),
     }.items():
-        means, log_stds = (part.numpy() for part in model._coder.autoencoder.prior.every())
+        means, log_stds = (part.numpy() for part in model._engine.parts.autoencoder.prior.every())
         gaps = np.linalg.norm((means[:, None] - means) / np.exp(log_stds), axis=-1)
-        scored = Scored(model, standards, args.pool)
+        scored = Scored(model, measures, args.pool)
         rows[name] = scored.mean(["acc", "d2"]) | scored.mean(["jsd", "blended"], blends=True)
         rows[name]["gap in deviations"] = gaps[gaps > 0].mean()
     show("The push-apart penalty", rows)
 
 
 def three_styles(args):
-    standards, rows = fitted_standards(args.data / "mnli/train"), {}
+    measures, rows = fitted_measures(args.data / "mnli/train"), {}
     blend = {"fiction": 1 / 3, "government": 0, "telephone": 1 / 3, "travel": 1 / 3}
     for recipe in "gmm-wae", "default":
         model = mnli_model(args, recipe)
@@ -116,7 +114,7 @@ def three_styles(args):
             "mix": {"mix": blend},
         }.items():
             texts = model.generate(args.pool, seed=0, raw=recipe != "default", **options)
-            row, votes = score_pool(Pool(list(blend.values()), texts), standards)
+            row, votes = score_pool(Pool(list(blend.values()), texts), measures)
             rows[f"{recipe}, {name}"] = dict(zip(blend, votes, strict=True))
             rows[f"{recipe}, {name}"] |= picked(row, ["jsd", "blended", "d2"])
     show("A third each of fiction, telephone and travel", rows)
@@ -124,14 +122,14 @@ def three_styles(args):
 
 def halves(args):
     """A blend must not be two halves glued together; real gluing shows what that would score."""
-    standards, model = fitted_standards(args.data / "mnli/train"), mnli_model(args, "default")
+    measures, model = fitted_measures(args.data / "mnli/train"), mnli_model(args, "default")
     pure = [model.generate(args.pool, style=style, seed=0) for style in model.styles]
     opposed = {"blends": [], "glued halves": []}
     for a, b in combinations(range(len(pure)), 2):
         blends = model.generate(args.pool, blend={model.styles[a]: 1, model.styles[b]: 1}, seed=0)
         for name, sides in {"blends": (blends, blends), "glued halves": (pure[a], pure[b])}.items():
             first, second = (
-                standards.judge.probabilities([half(text, which) for text in texts]).argmax(1)
+                measures.judge.probabilities([half(text, which) for text in texts]).argmax(1)
                 for which, texts in enumerate(sides)
             )
             opposed[name] += [{x, y} == {a, b} for x, y in zip(first, second, strict=True)]

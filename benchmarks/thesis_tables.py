@@ -6,11 +6,11 @@ The data is a folder with train/ and test/, or any training data with --test.
 from pathlib import Path
 
 from runs import parser, trained
-from scoring import Scored, fitted_standards, picked, show
+from scoring import Scored, fitted_measures, picked, show
 
-from penblend.data.reading import read_corpus
+from penblend.corpus.reading import read_corpus
+from penblend.engines.latent.recipes import RECIPES
 from penblend.evaluation.samples import anchor_rows
-from penblend.recipes import RECIPES
 
 SINGLES = "d1", "d2", "entropy", "ppl", "acc", "new"
 PAIRS = "d1", "d2", "entropy", "ppl", "jsd", "blended"
@@ -24,17 +24,17 @@ arguments.add_argument(
 args = arguments.parse_args()
 train, test = (args.data, args.test) if args.test else (args.data / "train", args.data / "test")
 
-standards = fitted_standards(train)
+measures = fitted_measures(train)
 scored = {}
 for recipe in args.recipes:
     folder = args.out / f"{args.data.stem}-{recipe}"
     model = trained(train, folder, args.minutes, "--recipe", recipe)
-    scored[recipe] = Scored(model, standards, args.pool)
+    scored[recipe] = Scored(model, measures, args.pool)
 
 if thesis := scored.get("gmm-wae"):
-    votes = {s: thesis.votes[s] | picked(thesis.rows[s], ["jsd"]) for s in standards.train.styles}
+    votes = {s: thesis.votes[s] | picked(thesis.rows[s], ["jsd"]) for s in measures.train.styles}
     show("Table 4.2: the judge's votes on gmm-wae's samples, %", votes)
-anchors = anchor_rows(read_corpus(test).texts, args.pool, standards)
+anchors = anchor_rows(read_corpus(test).texts, args.pool, measures)
 show(
     "Table 4.3: single styles",
     {recipe: own.mean(SINGLES) for recipe, own in scored.items()}

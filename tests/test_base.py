@@ -10,11 +10,11 @@ from toy import SMALL_SLOTS, reviews, styles_in
 
 import penblend
 from penblend import PenblendError, PenblendWarning
-from penblend.data.gaps import GAP
-from penblend.nn.backbone import load_backbone
-from penblend.nn.gap_search import fill_gaps
-from penblend.nn.sequences import pad
-from penblend.training.state_cache import StateCache
+from penblend.engines.latent.base.backbone import load_backbone
+from penblend.engines.latent.base.gap_search import fill_gaps
+from penblend.engines.latent.base.gaps import GAP
+from penblend.engines.latent.base.state_cache import StateCache
+from penblend.tokens.sequences import pad
 
 SETTINGS = SMALL_SLOTS | {"adapter": 96}
 
@@ -46,9 +46,9 @@ def test_the_base_writes_in_the_style(trained, options):
 
 
 def test_stepping_through_the_cache_agrees_with_one_pass(trained):
-    coder = trained[0]._coder
-    writer, centre = coder.autoencoder.network().writer, coder.autoencoder.centres()[:1]
-    tokens = pad(coder.tokenizer.encode(["The soup was awful today."]))
+    parts = trained[0]._engine.parts
+    writer, centre = parts.autoencoder.network().writer, parts.autoencoder.centres()[:1]
+    tokens = pad(parts.tokenizer.encode(["The soup was awful today."]))
     state, token, total = writer.start(centre), tokens[:, -1], 0
     for wanted in tokens.T:
         state = writer.step(token, state, centre)
@@ -58,11 +58,11 @@ def test_stepping_through_the_cache_agrees_with_one_pass(trained):
 
 @only_bart
 def test_gaps_are_filled_in_the_style_and_the_rest_is_copied(trained):
-    coder = trained[0]._coder
-    writer, centres = coder.autoencoder.network().writer, coder.autoencoder.centres()
-    before, after = coder.tokenizer.encode([f"The {UNSEEN_THING} was", "today."])
+    parts = trained[0]._engine.parts
+    writer, centres = parts.autoencoder.network().writer, parts.autoencoder.centres()
+    before, after = parts.tokenizer.encode([f"The {UNSEEN_THING} was", "today."])
     rows, bonus = pad([[*before, GAP, *after]] * 2), torch.zeros(2, len(writer.bias))
-    filled = [coder.lines(own) for own in fill_gaps(writer, rows, centres, bonus, 3)]
+    filled = [parts.lines(own) for own in fill_gaps(writer, rows, centres, bonus, 3)]
     for style, own in zip(trained[0].styles, filled, strict=True):
         assert styles_in(own[0]) == {style}
         assert all(t.startswith(f"The {UNSEEN_THING} was") and t.endswith("today.") for t in own)
@@ -70,14 +70,14 @@ def test_gaps_are_filled_in_the_style_and_the_rest_is_copied(trained):
 
 def test_bfloat16_scores_as_float32_does(trained, monkeypatch, unseen_negatives):
     model, root = trained
-    monkeypatch.setattr("penblend.nn.backbone._suits_bfloat16", lambda width: True)
+    monkeypatch.setattr("penblend.engines.bases.suits_bfloat16", lambda width: True)
     load_backbone.cache_clear()
     halved = penblend.load(root / "m")
     load_backbone.cache_clear()
-    tokens = pad(model._coder.tokenizer.encode(unseen_negatives))
-    centres = model._coder.autoencoder.centres()[:1].expand(len(tokens), -1)
+    tokens = pad(model._engine.parts.tokenizer.encode(unseen_negatives))
+    centres = model._engine.parts.autoencoder.centres()[:1].expand(len(tokens), -1)
     exact, near = (
-        own._coder.autoencoder.network().writer.log_likelihood(tokens, centres)
+        own._engine.parts.autoencoder.network().writer.log_likelihood(tokens, centres)
         for own in (model, halved)
     )
     assert 0 < (exact - near).abs().max() < 0.5

@@ -5,8 +5,8 @@ import pytest
 from toy import SMALL_SLOTS, reviews, styles_in
 
 import penblend
-from penblend.data.folding import Folding
-from penblend.data.protected import Protected
+from penblend.text.folding import Folding
+from penblend.text.protected import Protected
 
 FOLDING = Folding(lower_cased=True, tokenised=True, protected=Protected(["Joe's Diner"]))
 

@@ -12,14 +12,14 @@ from toy import SMALL, SMALL_SLOTS, reviews, styles_in
 
 import penblend
 from penblend import PenblendError
-from penblend.config import MappingConfig, MappingSettings
-from penblend.data.edits import counterparts
-from penblend.data.reading import read_corpus
-from penblend.nn.emb2emb import Emb2Emb
-from penblend.nn.fgim import fgim
-from penblend.nn.mappings import OffsetNet
-from penblend.nn.slotwise import snapped
-from penblend.training.stored_vectors import encodable
+from penblend.corpus.reading import read_corpus
+from penblend.mappings.config import MappingConfig, MappingSettings
+from penblend.mappings.emb2emb import Emb2Emb
+from penblend.mappings.fgim import fgim
+from penblend.mappings.maps import OffsetNet
+from penblend.mappings.slotwise import snapped
+from penblend.mappings.stored_vectors import encodable
+from penblend.tokens.edits import counterparts
 
 EXAMPLE = SimpleNamespace(
     **runpy.run_path(str(Path(__file__).parents[1] / "examples/word_codec.py"))

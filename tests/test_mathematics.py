@@ -7,13 +7,14 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from penblend.config import Settings
-from penblend.nn import penalties
-from penblend.nn.cross_entropy import linear_cross_entropy
-from penblend.nn.decoder import Decoder
-from penblend.nn.prior import StylePrior
-from penblend.nn.search import beam_search, draw, nucleus, without_tail, write
-from penblend.nn.sequences import BiLSTM, pad, through_end
+from penblend.engines.latent.config import Settings
+from penblend.engines.latent.networks import penalties
+from penblend.engines.latent.networks.bilstm import BiLSTM
+from penblend.engines.latent.networks.cross_entropy import linear_cross_entropy
+from penblend.engines.latent.networks.decoder import Decoder
+from penblend.engines.latent.networks.search import beam_search, draw, nucleus, without_tail, write
+from penblend.styles.gaussians import StylePrior
+from penblend.tokens.sequences import pad, through_end
 
 
 @pytest.fixture(autouse=True)

@@ -10,7 +10,7 @@ import pytest
 
 import penblend
 from penblend import PenblendError
-from penblend.models.card import model_card
+from penblend.card import model_card
 
 FORMAT_1 = Path(__file__).parent / "fixtures" / "format-1"
 
@@ -96,8 +96,8 @@ def test_missing_files_are_named(folder):
 
 
 def test_a_styles_name_stays_text_in_the_card(model):
-    config = model._coder.config.model_copy(update={"styles": ("<script>", "a|[b](c)")})
-    assert not any(markup in model_card(config) for markup in ("<script>", "a|", "[b]"))
+    config = model._engine.config.model_copy(update={"styles": ("<script>", "a|[b](c)")})
+    assert not any(markup in model_card(config, "", True) for markup in ("<script>", "a|", "[b]"))
 
 
 def test_loading_and_rewriting_leave_the_slow_imports_alone(model_folder):

@@ -12,7 +12,7 @@ from toy import SMALL_FLAGS, SMALL_SLOTS, reviews, styles_in
 
 import penblend
 from penblend import PenblendError
-from penblend.training.objective import Objective
+from penblend.engines.latent.training.objective import Objective
 
 STEPS = 225  # of two batches each, so as much data as the one-process model's 450
 ONE_THREAD = os.environ | {"OMP_NUM_THREADS": "1"}
@@ -25,7 +25,7 @@ def last_validation(folder):
 @pytest.fixture(scope="module")
 def under_torchrun(tmp_path_factory, reviews_csv):
     """The folder, and the fingerprint of the model that each process was left with."""
-    root = tmp_path_factory.mktemp("team")
+    root = tmp_path_factory.mktemp("workers")
     script = root / "script.py"
     script.write_text(
         "import atexit, os, pathlib, penblend\n"

@@ -7,14 +7,14 @@ from random import Random
 import pytest
 from toy import reviews, write_csv
 
-from penblend.data.corpus import Corpus, sentence_hash, tidy
-from penblend.data.edits import DELETE, INSERT, KEEP, edit_script
-from penblend.data.holdout import hold_out
-from penblend.data.reading import read_corpus
-from penblend.data.sentences import fitting_spans, sentence_spans
-from penblend.data.tokenizer import END, Tokenizer
-from penblend.data.weights import apportion, normalised, parse_weights
-from penblend.data.writing import table_header, table_line
+from penblend.corpus.corpus import Corpus, sentence_hash, tidy
+from penblend.corpus.holdout import hold_out
+from penblend.corpus.reading import read_corpus
+from penblend.corpus.writing import table_header, table_line
+from penblend.styles.weights import apportion, normalised, parse_weights
+from penblend.text.sentences import fitting_spans, sentence_spans
+from penblend.tokens.edits import DELETE, INSERT, KEEP, edit_script
+from penblend.tokens.tokenizer import END, Tokenizer
 
 PIECES = [
     *"abc XYZ  .,;!?'\"\\|=+-@0189\t",

@@ -12,8 +12,8 @@ import pytest
 from toy import reviews, write_csv
 
 from penblend import PenblendError
-from penblend.data.layout import Layout
-from penblend.data.reading import read_corpus
+from penblend.corpus.layout import Layout
+from penblend.corpus.reading import read_corpus
 
 ROWS = [
     *reviews(24),

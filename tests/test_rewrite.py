@@ -8,12 +8,12 @@ from toy import ADJECTIVES, SMALL_SLOTS, reviews, styles_in
 
 import penblend
 from penblend import PenblendError
-from penblend.data.differences import differences
-from penblend.data.reading import read_corpus
-from penblend.data.seen import Seen
-from penblend.models.candidates import Search
-from penblend.models.ranking import Ranking
-from penblend.models.screening import without_invented_words
+from penblend.corpus.reading import read_corpus
+from penblend.engines.latent.rewriting.candidates import Search
+from penblend.engines.latent.rewriting.ranking import Ranking
+from penblend.engines.latent.rewriting.screening import without_invented_words
+from penblend.engines.latent.seen import Seen
+from penblend.text.differences import differences
 
 
 def without_adjectives(text):
@@ -243,7 +243,7 @@ def test_controls_are_not_met_by_writing_a_new_clause(model):
     source = "We thought the soup was awful today."
     clause, words = (source.replace("today", new) for new in ("at table 12 for us", "last night"))
     search = Search(strength=1, candidates=2, guidance=0, controls={"length": 3, "new": 1})
-    ranking = Ranking(model._coder, [source], [0], 0, search, lambda old, new: True)
+    ranking = Ranking(model._engine.parts, [source], [0], 0, search, lambda old, new: True)
     assert ranking.shortlists([[clause, words]]) == [[words, clause]]
 
 

@@ -9,10 +9,10 @@ from toy import SMALL, SMALL_SLOTS, reviews, themed, themes_in
 
 import penblend
 from penblend import PenblendError, PenblendWarning
-from penblend.recipes import RECIPES
-from penblend.training.loop import Budget
-from penblend.training.sampler import Sampler
-from penblend.training.validation import diagnose
+from penblend.engines.latent.recipes import RECIPES
+from penblend.engines.latent.training.validation import diagnose
+from penblend.optimisation.batches import BatchOrder
+from penblend.optimisation.loop import Budget
 
 TEXTS, STYLES = zip(*reviews(300), strict=True)
 
@@ -126,15 +126,15 @@ def test_the_vector_follows_the_datas_lengths_and_nothing_is_cut_silently(model)
 
 def test_styles_of_1000_to_1_are_drawn_evenly():
     groups = [np.arange(5000), np.arange(5000, 5005)]
-    sampler = Sampler(groups, np.full(5005, 9), 200, seed=0, pure=True)
-    batches = [sampler.rows(step) for step in range(sampler.steps_an_epoch)]
+    order = BatchOrder(groups, np.full(5005, 9), 200, seed=0, pure=True)
+    batches = [order.rows(step) for step in range(order.steps_an_epoch)]
     assert np.mean(np.concatenate(batches) >= 5000) == 0.5
     assert all(len(set(batch >= 5000)) == 1 for batch in batches)
 
 
 def test_the_schedule_fits_itself_to_the_time_left(monkeypatch):
     clock = [0.0]
-    monkeypatch.setattr("penblend.training.loop.time.monotonic", lambda: clock[0])
+    monkeypatch.setattr("penblend.optimisation.loop.time.monotonic", lambda: clock[0])
     budget, seen = Budget(steps=10**9, deadline=100), []
     for now in range(10, 101, 10):
         clock[0] = now

@@ -8,10 +8,10 @@ from penblend.errors import PenblendError, PenblendWarning
 if TYPE_CHECKING:
     from penblend.codec import Codec
     from penblend.evaluation.evaluate import evaluate
-    from penblend.models.mapping import Mapping
-    from penblend.models.model import Model, load
-    from penblend.models.passages import Rewrite
-    from penblend.training.mapping import fit_mapping
+    from penblend.mappings.fitting import fit_mapping
+    from penblend.mappings.mapping import Mapping
+    from penblend.model import Model, load
+    from penblend.rewriting.pipeline import Rewrite
     from penblend.training.train import train
 
 __version__ = "0.1.0"
@@ -31,12 +31,12 @@ __all__ = [
 # Imported on first use, so that `import penblend` and `--help` do not wait for torch.
 _HOMES = {
     "Codec": "codec",
-    "Mapping": "models.mapping",
-    "fit_mapping": "training.mapping",
-    "Model": "models.model",
-    "Rewrite": "models.passages",
+    "Mapping": "mappings.mapping",
+    "fit_mapping": "mappings.fitting",
+    "Model": "model",
+    "Rewrite": "rewriting.pipeline",
     "evaluate": "evaluation.evaluate",
-    "load": "models.model",
+    "load": "model",
     "train": "training.train",
 }
 

@@ -51,3 +51,24 @@ class Differentiable(Protocol):
 
     def token_loss(self, vectors: "Tensor", targets: Sequence[str], /) -> "Tensor":
         """The mean cross-entropy of the targets' tokens, with a gradient for `vectors`."""
+
+
+# The rest are private: penblend's own models offer them, and no other codec needs to.
+
+
+@runtime_checkable
+class Bounded(Protocol):
+    def _fitting(self, texts: Sequence[str], /) -> NDArray[np.bool_]:
+        """Which of the texts are short enough for `encode`."""
+
+
+@runtime_checkable
+class Settling(Protocol):
+    def _settled(self, vectors: "Tensor", /) -> "Tensor":
+        """The vectors, with the part that sums up their slots made true of them again."""
+
+
+@runtime_checkable
+class Styled(Protocol):
+    def _has_style_block(self) -> bool:
+        """Whether a few of a vector's numbers were trained to hold its style."""

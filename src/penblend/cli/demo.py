@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from penblend.cli.train import train_and_report
-from penblend.data.reading import read_corpus
-from penblend.data.text_files import read_lines
+from penblend.corpus.reading import read_corpus
+from penblend.corpus.text_files import read_lines
 
 if TYPE_CHECKING:
     from penblend import Model

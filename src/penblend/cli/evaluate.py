@@ -6,8 +6,8 @@ from cyclopts import Parameter
 
 from penblend.cli.options import LayoutFlags
 from penblend.cli.streams import check_new_file, emit
-from penblend.data.layout import GUESS
-from penblend.data.writing import json_line
+from penblend.corpus.layout import GUESS
+from penblend.corpus.writing import json_line
 from penblend.evaluation.tables import TITLES, cells
 
 

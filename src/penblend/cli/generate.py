@@ -4,12 +4,12 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import penblend
+from penblend.arguments import check_range
 from penblend.cli.options import Json, OutputFile
 from penblend.cli.streams import check_new_file, emit, table_kind
-from penblend.data.arguments import check_range
-from penblend.data.weights import parse_weights
-from penblend.data.writing import table_header, table_line
+from penblend.corpus.writing import table_header, table_line
 from penblend.limits import MAX_SAMPLES
+from penblend.styles.weights import parse_weights
 
 _COLUMNS = ("text", "style")
 

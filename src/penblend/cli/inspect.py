@@ -7,10 +7,10 @@ from cyclopts import Parameter
 import penblend
 from penblend.cli.options import LayoutFlags
 from penblend.cli.streams import emit
-from penblend.data.corpus import Corpus
-from penblend.data.layout import GUESS
-from penblend.data.reading import read_corpus
-from penblend.data.writing import json_line
+from penblend.corpus.corpus import Corpus
+from penblend.corpus.layout import GUESS
+from penblend.corpus.reading import read_corpus
+from penblend.corpus.writing import json_line
 
 _SAMPLES = 3
 _REASONS_SHOWN = 20
@@ -28,11 +28,12 @@ def inspect(
 
     if names_model(path):
         model = penblend.load(path)
-        facts = model._coder.config.model_dump() | {
-            "dim": model.dim,
+        engine = model._engine
+        facts = engine.config.model_dump() | {
+            "dim": engine.vectors.dim if engine.vectors else None,
             "mappings": list(model._mappings),
         }
-        emit([json_line(facts)] if json else _model_lines(facts))
+        emit([json_line(facts)] if json else _model_lines(facts, engine.summary))
     else:
         corpus = read_corpus(path, layout=layout)
         emit([json_line(_corpus_facts(corpus))] if json else corpus_lines(corpus, _SAMPLES))
@@ -65,14 +66,14 @@ def corpus_lines(corpus: Corpus, samples: int) -> Iterator[str]:
         yield f"Skipped {len(corpus.skipped) - _REASONS_SHOWN:,} more, which `inspect --json` lists"
 
 
-def _model_lines(facts: dict[str, Any]) -> Iterator[str]:
+def _model_lines(facts: dict[str, Any], summary: str) -> Iterator[str]:
     run = facts["run"]
     yield f"Recipe {facts['recipe']}, trained for {run['step']:,} steps"
     if base := facts["base"]:
         yield f"On the base {base['name']} {base['revision']}".rstrip()
     if run["progress"] < 1:
         yield f"Unfinished, at {run['progress']:.0%}: `train --resume` goes on"
-    yield f"Vectors of {facts['dim']:,} numbers, for up to {facts['max_tokens']} tokens"
+    yield summary
     for style, count in zip(facts["styles"], facts["sentences"], strict=False):
         yield f"  {style}: {count:,} sentences"
     for name, value in facts["held_out"].items():

@@ -9,8 +9,8 @@ import penblend
 from penblend.cli.inspect import corpus_lines
 from penblend.cli.options import LayoutFlags, named_values
 from penblend.cli.progress import shown_progress
-from penblend.data.layout import GUESS
-from penblend.data.reading import read_corpus
+from penblend.corpus.layout import GUESS
+from penblend.corpus.reading import read_corpus
 from penblend.errors import PenblendError
 
 
@@ -60,7 +60,7 @@ def map(
     settings = named_values(overrides) | {"kind": kind}
     corpus = read_corpus(data, layout=layout)
     print(*corpus_lines(corpus, samples=0), sep="\n", file=sys.stderr)
-    from penblend.training.mapping import fit_mapping_since
+    from penblend.mappings.fitting import fit_mapping_since
 
     with shown_progress("Nothing is saved.") as report:
         mapping = fit_mapping_since(started, penblend.load(model), corpus, settings, run, report)

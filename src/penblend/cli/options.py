@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from penblend.data.layout import Layout
+from penblend.corpus.layout import Layout
 from penblend.errors import PenblendError
 
 InputFile = Annotated[

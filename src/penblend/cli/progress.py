@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from penblend.training.loop import Progress
+    from penblend.optimisation.loop import Progress
 
 _STOPS = (signal.SIGINT, signal.SIGTERM)
 

@@ -20,7 +20,7 @@ def push(model: Path, name: str, /, *, public: bool = False) -> None:
     from penblend.storage.hub import upload
 
     loaded = penblend.load(model)
-    if (base := loaded._coder.config.base) and not base.revision:
+    if (base := loaded._engine.config.base) and not base.revision:
         raise PenblendError(f"Its base is the folder {base.name}, which others do not have.")
     files = {path: content for path, content in loaded._files().items() if content is not None}
     upload(name, files, public)

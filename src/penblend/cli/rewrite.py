@@ -10,15 +10,15 @@ from cyclopts import Parameter
 import penblend
 from penblend.cli.options import InputFile, Json, LayoutFlags, OutputFile, named_numbers
 from penblend.cli.streams import check_new_file, chunks, emit, input_lines, is_typed, table_kind
-from penblend.data.columns import pair_columns, text_column
-from penblend.data.differences import marked
-from penblend.data.documents import Block, line_blocks, markdown_blocks, text_blocks
-from penblend.data.layout import GUESS
-from penblend.data.reading import is_table
-from penblend.data.table_files import JSON_KINDS, cell_text
-from penblend.data.tables import Table, read_table
-from penblend.data.text_files import kind
-from penblend.data.writing import RESULT_COLUMNS, table_header, table_line
+from penblend.corpus.columns import pair_columns, text_column
+from penblend.corpus.layout import GUESS
+from penblend.corpus.reading import is_table
+from penblend.corpus.table_files import JSON_KINDS, cell_text
+from penblend.corpus.tables import Table, read_table
+from penblend.corpus.text_files import kind
+from penblend.corpus.writing import RESULT_COLUMNS, table_header, table_line
+from penblend.documents.blocks import Block, line_blocks, markdown_blocks, text_blocks
+from penblend.text.differences import marked
 
 if TYPE_CHECKING:
     from penblend import Rewrite

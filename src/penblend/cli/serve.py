@@ -3,7 +3,7 @@ import sys
 from pathlib import Path
 
 import penblend
-from penblend.data.arguments import check_range
+from penblend.arguments import check_range
 from penblend.errors import PenblendError
 from penblend.extras import require_extra
 

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TypeVar
 
-from penblend.data.text_files import read_lines, stream_lines
+from penblend.corpus.text_files import read_lines, stream_lines
 from penblend.errors import PenblendError
 
 Item = TypeVar("Item")

@@ -4,21 +4,21 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
+from penblend.arguments import check_range
 from penblend.cli.inspect import corpus_lines
 from penblend.cli.launch import relaunch
 from penblend.cli.options import LayoutFlags, named_values
 from penblend.cli.progress import shown_progress
-from penblend.data.arguments import check_range
-from penblend.data.corpus import Corpus
-from penblend.data.layout import GUESS
-from penblend.data.reading import read_corpus
+from penblend.corpus.corpus import Corpus
+from penblend.corpus.layout import GUESS
+from penblend.corpus.reading import read_corpus
 from penblend.launching import command_start, is_launched
 
 if TYPE_CHECKING:
     from penblend import Model
     from penblend.config import Run
+    from penblend.optimisation.workers import Device
     from penblend.training.design import Design
-    from penblend.training.team import Device
 
 _START_AND_EXIT_SECONDS = 1.5
 
@@ -108,6 +108,6 @@ def train_and_report(
     with shown_progress("Saving. Add --resume to the same command to go on.") as report:
         model = train_since(started, corpus, design, run, output, resume, device, report)
     print(f"Saved {output}", file=sys.stderr)
-    if (bleu := model._coder.config.held_out.get("reconstruction_bleu")) is not None:
+    if (bleu := model._engine.config.held_out.get("reconstruction_bleu")) is not None:
         print(f"Held-out reconstruction: BLEU {bleu:.1f}", file=sys.stderr)
     return model

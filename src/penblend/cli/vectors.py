@@ -7,7 +7,7 @@ from pathlib import Path
 import penblend
 from penblend.cli.options import Encoding, InputFile, Json, OutputFile
 from penblend.cli.streams import check_new_file, chunks, emit, input_lines, is_typed
-from penblend.data.writing import json_line
+from penblend.corpus.writing import json_line
 from penblend.errors import PenblendError
 
 

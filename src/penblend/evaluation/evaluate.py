@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from penblend.data.arguments import check_range, check_seed
-from penblend.data.corpus import UNLABELLED, Corpus, style_key
-from penblend.data.layout import GUESS, Layout
-from penblend.data.reading import Data, read_corpus
+from penblend.arguments import check_range, check_seed
+from penblend.corpus.corpus import UNLABELLED, Corpus, style_key
+from penblend.corpus.layout import GUESS, Layout
+from penblend.corpus.reading import Data, read_corpus
 from penblend.errors import PenblendError
 from penblend.evaluation import rewrites, samples, systems
-from penblend.evaluation.standards import Row, Standards
+from penblend.evaluation.measures import Measures, Row
 from penblend.limits import MAX_SAMPLES
-from penblend.models.model import Model, load
+from penblend.model import Model, load
 from penblend.storage.checked import names_model
 
 Report = dict[str, Any]
@@ -33,7 +33,7 @@ class Evaluation:
     task: rewrites.Task
     pools: Mapping[str, samples.Pool]
     outputs: Mapping[str, list[str]]
-    standards: Standards
+    measures: Measures
 
 
 def evaluate(
@@ -83,43 +83,43 @@ def evaluate_files(
         task = systems.rewriting_task(test, train.styles, to, references)
         if isinstance(system, Model):
             pools = systems.model_pools(system, train.styles, pool, seed=seed)
-            outputs["reconstruction"] = system.reconstruct(task.sources)
+            if system._engine.vectors:
+                outputs["reconstruction"] = system.reconstruct(task.sources)
             if task.wanted:
                 outputs[SYSTEM] = systems.model_rewrites(system, task)
         else:
             outputs[SYSTEM] = systems.aligned_lines(system, len(task.sources))
 
-    standards = Standards(train, seed)
-    report = header(standards)
+    measures = Measures(train, seed)
+    report = header(measures)
     if isinstance(system, Model):
-        config = system._coder.config
-        report["settings"] |= {"recipe": config.recipe, "temperature": config.settings.temperature}
+        report["settings"]["recipe"] = system._engine.config.recipe
+        if sampler := system._engine.sampler:
+            report["settings"]["temperature"] = sampler.temperature
     if pools:
         report["settings"]["pool"] = {name: len(own.texts) for name, own in pools.items()}
-        report |= sample_tables(pools, test, standards)
+        report |= sample_tables(pools, test, measures)
     if outputs:
         report["settings"] |= {"sources": len(task.sources), "references": len(task.references)}
-        rows = {
-            name: rewrites.score_rewrites(own, task, standards) for name, own in outputs.items()
-        }
-        report["rewrites"] = plain_table(rewrites.anchor_rows(task, standards) | rows)
-    return Evaluation(report, system, test, task, pools, outputs, standards)
+        rows = {name: rewrites.score_rewrites(own, task, measures) for name, own in outputs.items()}
+        report["rewrites"] = plain_table(rewrites.anchor_rows(task, measures) | rows)
+    return Evaluation(report, system, test, task, pools, outputs, measures)
 
 
-def header(standards: Standards) -> Report:
-    accuracy = standards.judge_accuracy()
+def header(measures: Measures) -> Report:
+    accuracy = measures.judge_accuracy()
     judge = {"held-out": {"acc": accuracy}} if accuracy else {}
-    return {"settings": standards.settings(), "judge": plain_table(judge)}
+    return {"settings": measures.settings(), "judge": plain_table(judge)}
 
 
-def sample_tables(pools: Mapping[str, samples.Pool], test: Corpus, standards: Standards) -> Report:
-    scored = {name: samples.score_pool(pool, standards) for name, pool in pools.items()}
-    styles = standards.train.styles
+def sample_tables(pools: Mapping[str, samples.Pool], test: Corpus, measures: Measures) -> Report:
+    scored = {name: samples.score_pool(pool, measures) for name, pool in pools.items()}
+    styles = measures.train.styles
     real = {style_key(style): own for style, own in test.texts.items()}
     if len(styles) == 1:
         real.setdefault(style_key(styles[0]), real.get(UNLABELLED, []))
     size = max(len(pool.texts) for pool in pools.values())
-    summary = samples.anchor_rows({s: real.get(style_key(s), []) for s in styles}, size, standards)
+    summary = samples.anchor_rows({s: real.get(style_key(s), []) for s in styles}, size, measures)
     for name, blends in (SYSTEM, False), (f"{SYSTEM}, blends", True):
         if rows := [scored[key][0] for key, pool in pools.items() if pool.is_blend == blends]:
             summary[name] = samples.mean_row(rows)

@@ -5,14 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 from importlib.resources import files
 
-from penblend.data.differences import differences
 from penblend.evaluation import systems
 from penblend.evaluation.charts import chart
 from penblend.evaluation.evaluate import SYSTEM, Evaluation
 from penblend.evaluation.rewrites import Task, score_rewrites
 from penblend.evaluation.tables import TITLES, cells
-from penblend.models.latent_map import LatentMap
-from penblend.models.model import Model
+from penblend.model import Model
+from penblend.text.differences import differences
 
 _STRENGTHS = (0, 0.3, 0.6, 1, 1.5, 2)
 _CURVE_SOURCES, _MAPPED_SENTENCES = 200, 300
@@ -26,7 +25,9 @@ def report_page(evaluation: Evaluation) -> str:
         if rows := evaluation.report.get(key):
             parts += [f"<h2>{escape(title)}</h2>", _table(rows, shaded=key == "confusion")]
     if isinstance(model := evaluation.system, Model):
-        parts += [*_training_curves(model), _latent_map(model, evaluation)]
+        parts += _training_curves(model)
+        if model._engine.vectors:
+            parts.append(_latent_map(model, evaluation))
         if evaluation.task.wanted:
             parts.append(_trade_off(model, evaluation))
     parts += _texts(evaluation)
@@ -68,7 +69,7 @@ def _training_curves(model: Model) -> Iterator[str]:
 
 
 def _latent_map(model: Model, evaluation: Evaluation) -> str:
-    plane, texts = LatentMap(model._coder), evaluation.test.texts
+    plane, texts = model._vectors(), evaluation.test.texts
     rings = zip(model.styles, plane.outlines(), strict=True)
     most = max(_MAPPED_SENTENCES // len(texts), 1)
     return chart(
@@ -86,7 +87,7 @@ def _trade_off(model: Model, evaluation: Evaluation) -> str:
     curve = []
     for strength in _STRENGTHS:
         texts = systems.model_rewrites(model, task, strength=strength)
-        row = score_rewrites(texts, task, evaluation.standards)
+        row = score_rewrites(texts, task, evaluation.measures)
         curve.append([row[measure].score().value for measure in ("source_bleu", "acc")])
     line = {f"strength {', '.join(map(str, _STRENGTHS))}": curve}
     title = f"Accuracy against content, on {len(task.sources)} test sentences"

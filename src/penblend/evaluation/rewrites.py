@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from penblend.evaluation.standards import Row, Standards
+from penblend.evaluation.measures import Measures, Row
 from penblend.metrics.bleu import bleu, bleu_counts
 from penblend.metrics.intervals import bootstrap, bootstrap_mean
 from penblend.metrics.sari import corpus_sari, sari_counts, sentence_sari
@@ -19,14 +19,14 @@ class Task:
     references: Sequence[Sequence[str]]
 
 
-def score_rewrites(texts: Sequence[str], task: Task, standards: Standards) -> Row:
-    random, judge = standards.random, standards.judge
+def score_rewrites(texts: Sequence[str], task: Task, measures: Measures) -> Row:
+    random, judge = measures.random, measures.judge
     outputs, sources = ([words(text) for text in side] for side in (texts, task.sources))
     pairs = list(zip(sources, outputs, strict=True))
     row: Row = {}
     if task.wanted:
         votes = zip(judge.probabilities(texts).argmax(1), task.wanted, strict=True)
-        row["acc"] = standards.percentage([judge.styles[vote] == style for vote, style in votes])
+        row["acc"] = measures.percentage([judge.styles[vote] == style for vote, style in votes])
     row["source_bleu"] = bootstrap([bleu_counts(o, [s]) for s, o in pairs], bleu, random)
     if task.references:
         references = ([words(text) for text in own] for own in zip(*task.references, strict=True))
@@ -34,17 +34,15 @@ def score_rewrites(texts: Sequence[str], task: Task, standards: Standards) -> Ro
         row["ref_bleu"] = bootstrap([bleu_counts(o, r) for _, o, r in items], bleu, random)
         row["sari"] = bootstrap([sari_counts(*item) for item in items], corpus_sari, random)
         row["sentence_sari"] = bootstrap_mean([sentence_sari(*item) for item in items], random)
-    row["ppl"] = standards.perplexity(outputs)
-    row["rewritten"] = standards.percentage([source != output for source, output in pairs])
+    row["ppl"] = measures.perplexity(outputs)
+    row["rewritten"] = measures.percentage([source != output for source, output in pairs])
     return row
 
 
-def anchor_rows(task: Task, standards: Standards) -> dict[str, Row]:
+def anchor_rows(task: Task, measures: Measures) -> dict[str, Row]:
     """Copying, and the first reference scored against the others."""
-    rows = {"copy the input": score_rewrites(task.sources, task, standards)}
+    rows = {"copy the input": score_rewrites(task.sources, task, measures)}
     if task.references:
         first, *others = task.references
-        rows["real text"] = score_rewrites(
-            first, Task(task.sources, task.wanted, others), standards
-        )
+        rows["real text"] = score_rewrites(first, Task(task.sources, task.wanted, others), measures)
     return rows

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from penblend.data.corpus import Corpus
-from penblend.evaluation.standards import Row, Standards
+from penblend.corpus.corpus import Corpus
+from penblend.evaluation.measures import Measures, Row
 from penblend.metrics.distributions import jsd
 from penblend.metrics.diversity import NgramPool
 from penblend.metrics.intervals import average, bootstrap, bootstrap_mean, half_sample
@@ -27,41 +27,39 @@ class Pool:
         return max(self.weights) < 1
 
 
-def score_pool(pool: Pool, standards: Standards) -> tuple[Row, list[float]]:
+def score_pool(pool: Pool, measures: Measures) -> tuple[Row, list[float]]:
     """The pool's measures, and the % of the judge's votes that went to each style."""
-    weights, random = np.array(pool.weights), standards.random
-    found = standards.judge.probabilities(pool.texts)
+    weights, random = np.array(pool.weights), measures.random
+    found = measures.judge.probabilities(pool.texts)
     votes = np.eye(len(weights))[found.argmax(1)]
     sentences = [words(text) for text in pool.texts]
     row = {
-        "acc": standards.percentage(votes @ (weights > 0)),
+        "acc": measures.percentage(votes @ (weights > 0)),
         "jsd": bootstrap(votes, lambda total: jsd(total, weights), random),
     }
     if pool.is_blend:
-        row["blended"] = standards.percentage((found >= _BLENDED_SHARE * weights).all(1))
-    row |= _variety(sentences, standards) | {"ppl": standards.perplexity(sentences)}
-    row |= _novelty(sentences, standards)
+        row["blended"] = measures.percentage((found >= _BLENDED_SHARE * weights).all(1))
+    row |= _variety(sentences, measures) | {"ppl": measures.perplexity(sentences)}
+    row |= _novelty(sentences, measures)
     row["words"] = bootstrap_mean(list(map(len, sentences)), random)
     return row, (100 * votes.mean(0)).tolist()
 
 
-def _variety(sentences: Sequence[Words], standards: Standards) -> Row:
+def _variety(sentences: Sequence[Words], measures: Measures) -> Row:
     unigrams, bigrams = NgramPool(sentences, 1), NgramPool(sentences, 2)
-    measures = {"d1": unigrams.distinct, "d2": bigrams.distinct, "entropy": unigrams.entropy}
-    return {name: half_sample(len(sentences), f, standards.random) for name, f in measures.items()}
+    formulas = {"d1": unigrams.distinct, "d2": bigrams.distinct, "entropy": unigrams.entropy}
+    return {name: half_sample(len(sentences), f, measures.random) for name, f in formulas.items()}
 
 
-def _novelty(sentences: Sequence[Words], standards: Standards) -> Row:
+def _novelty(sentences: Sequence[Words], measures: Measures) -> Row:
     first_place = {tuple(words): place for place, words in reversed(list(enumerate(sentences)))}
     new = np.zeros(len(sentences))
-    new[
-        [place for words, place in first_place.items() if words and words not in standards.seen]
-    ] = 1
+    new[[place for words, place in first_place.items() if words and words not in measures.seen]] = 1
     grams = (ngrams(words, 4) for words in sentences)
-    seen = [(sum(gram in standards.seen_fourgrams for gram in own), len(own)) for own in grams]
+    seen = [(sum(gram in measures.seen_fourgrams for gram in own), len(own)) for own in grams]
     return {
-        "new": standards.percentage(new),
-        "seen4": bootstrap(seen, lambda total: 100 * total[0] / max(total[1], 1), standards.random),
+        "new": measures.percentage(new),
+        "seen4": bootstrap(seen, lambda total: 100 * total[0] / max(total[1], 1), measures.random),
     }
 
 
@@ -69,19 +67,17 @@ def mean_row(rows: Sequence[Row]) -> Row:
     return {name: average([row[name] for row in rows]) for name in rows[0]}
 
 
-def anchor_rows(
-    test: Mapping[str, Sequence[str]], size: int, standards: Standards
-) -> dict[str, Row]:
+def anchor_rows(test: Mapping[str, Sequence[str]], size: int, measures: Measures) -> dict[str, Row]:
     """Real test sentences, and lines copied from the training data, in pools of `size`."""
-    train: Corpus = standards.train
+    train: Corpus = measures.train
     real, copied = [], []
     for weights, (style, own) in zip(np.eye(len(train.styles)), train.texts.items(), strict=True):
-        lines = [own[place] for place in standards.random.permutation(len(own))[:size]]
-        copied.append(score_pool(Pool(weights.tolist(), lines), standards)[0])
+        lines = [own[place] for place in measures.random.permutation(len(own))[:size]]
+        copied.append(score_pool(Pool(weights.tolist(), lines), measures)[0])
         if texts := test.get(style, [])[:size]:
             # Variety depends on the pool's size, so a short test set is topped up for it.
             topped_up = [words(text) for text in [*texts, *lines][:size]]
-            row = score_pool(Pool(weights.tolist(), texts), standards)[0]
-            real.append(row | _variety(topped_up, standards))
+            row = score_pool(Pool(weights.tolist(), texts), measures)[0]
+            real.append(row | _variety(topped_up, measures))
     anchors = {"real text": real, "copy training lines": copied}
     return {name: mean_row(rows) for name, rows in anchors.items() if rows}

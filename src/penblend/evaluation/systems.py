@@ -7,18 +7,18 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-from penblend.data.arguments import text_list
-from penblend.data.corpus import UNLABELLED, Corpus, style_key
-from penblend.data.layout import GUESS
-from penblend.data.reading import is_table, read_corpus
-from penblend.data.tables import read_table
-from penblend.data.text_files import read_lines
-from penblend.data.weights import normalised, parse_weights, style_index
-from penblend.data.writing import REWRITTEN
+from penblend.arguments import text_list
+from penblend.corpus.corpus import UNLABELLED, Corpus, style_key
+from penblend.corpus.layout import GUESS
+from penblend.corpus.reading import is_table, read_corpus
+from penblend.corpus.tables import read_table
+from penblend.corpus.text_files import read_lines
+from penblend.corpus.writing import REWRITTEN
 from penblend.errors import PenblendError
 from penblend.evaluation.rewrites import Task
 from penblend.evaluation.samples import Pool
-from penblend.models.model import Model
+from penblend.model import Model
+from penblend.styles.weights import normalised, parse_weights, style_index
 
 Lines = str | os.PathLike[str] | Iterable[str]
 
@@ -29,7 +29,9 @@ def model_pools(
     model: Model, styles: Sequence[str], size: int, blends: bool = True, **options: Any
 ) -> dict[str, Pool]:
     """A pool for each style, and for even blends of pairs if the model can blend."""
-    blends &= model._coder.config.settings.labels != "separate"
+    if (sampler := model._engine.sampler) is None:
+        return {}
+    blends &= sampler.blends
     pairs = list(combinations(model.styles, 2))[: _MOST_PAIRS * blends]
     pools = {}
     for names in [*zip(model.styles), *pairs]:

@@ -9,13 +9,12 @@ from fastapi import FastAPI, HTTPException, Response
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
 
 from penblend import __version__
-from penblend.data.differences import differences
-from penblend.models.latent_map import LatentMap
-from penblend.models.model import Model
-from penblend.models.passages import Rewrite
+from penblend.model import Model
+from penblend.rewriting.pipeline import Rewrite
 from penblend.serve import schemas
 from penblend.serve.refusals import add_refusals
 from penblend.serve.worker import Worker
+from penblend.text.differences import differences
 
 _PAGE_FILES = {"index.html": "text/html", "page.css": "text/css", "page.js": "text/javascript"}
 _PAGE_HEADERS = {
@@ -50,7 +49,7 @@ def _add_api(app: FastAPI, model: Model, worker: Worker) -> None:
 
     @app.get("/styles")
     async def styles() -> schemas.Styles:
-        return schemas.Styles(styles=model.styles, paired=model._coder.config.paired)
+        return schemas.Styles(styles=model.styles, paired=model._engine.config.paired)
 
     @post("/generate")
     async def generate(request: schemas.GenerateRequest) -> schemas.Samples:
@@ -80,7 +79,6 @@ def _with_edits(result: Rewrite) -> schemas.Result:
 
 def _add_page(app: FastAPI, model: Model, worker: Worker) -> None:
     """Routes under /page belong to the page, and are no part of the API."""
-    plane = LatentMap(model._coder)
 
     @app.get("/", include_in_schema=False)
     async def index() -> Response:
@@ -100,5 +98,6 @@ def _add_page(app: FastAPI, model: Model, worker: Worker) -> None:
 
     @app.post("/page/map", include_in_schema=False)
     async def latent_map(request: schemas.TextsRequest) -> dict[str, Any]:
+        plane = model._vectors()
         points = await worker.alone(partial(plane.points, request.texts))
         return {"outlines": plane.outlines(), "points": points}

@@ -13,7 +13,8 @@ from penblend.storage.folders import last_good
 from penblend.storage.hub import is_hub_id
 
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
-MAPPINGS = "mappings"
+TOKENIZER, CARD, MAPPINGS = "tokenizer.json", "README.md", "mappings"
+METRICS, RESUME = "metrics.jsonl", "resume.safetensors"
 _LARGEST_CONFIG = 1_000_000
 _LFS_POINTER = b"version https://git-lfs"
 
@@ -52,11 +53,16 @@ class CheckedFolder:
             self.checksums: dict[str, str] = dict(self.config.pop("sha256"))
         except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
             raise PenblendError(f"{self.config_path} is damaged, or not penblend's.") from None
-        if version != FORMAT_VERSION:
+        if not 1 <= version <= FORMAT_VERSION:
             raise PenblendError(
-                f"{self.config_path} has format {version}, and this penblend reads format "
-                f"{FORMAT_VERSION}. Upgrade penblend."
+                f"{self.config_path} has format {version}, and this penblend reads formats "
+                f"1 to {FORMAT_VERSION}. Upgrade penblend."
             )
+
+    def metrics(self) -> bytes:
+        """No checksum covers them, and a model opens without them."""
+        path = self.folder / METRICS
+        return path.read_bytes() if path.is_file() else b""
 
     def read(self, name: str) -> bytes:
         path = self.folder / name

@@ -1,1 +1,1 @@
-"""One training loop, and one file for each thing that it trains."""
+"""From a user's data to a saved model, whatever its engine."""

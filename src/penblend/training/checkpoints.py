@@ -6,12 +6,11 @@ from pathlib import Path
 
 from torch import Tensor
 
-from penblend.config import Run, Settings
+from penblend.config import Run, Validated
+from penblend.engines.protocols import Engine
+from penblend.engines.registry import read_engine
 from penblend.errors import PenblendError, PenblendWarning
-from penblend.models.coder import Coder
-from penblend.models.files import RESUME, read_coder, read_metrics
-from penblend.nn.backbone import located
-from penblend.storage.checked import CheckedFolder
+from penblend.storage.checked import RESUME, CheckedFolder
 from penblend.storage.folders import is_vacant
 from penblend.storage.tensors import read_tensors
 from penblend.training.design import Design
@@ -19,7 +18,7 @@ from penblend.training.design import Design
 
 @dataclass
 class Checkpoint:
-    coder: Coder
+    engine: Engine
     metrics: bytes
     state: dict[str, Tensor]
 
@@ -30,24 +29,23 @@ def find_checkpoint(output: Path, design: Design, run: Run) -> Checkpoint | None
         warnings.warn(message, PenblendWarning, stacklevel=2)
         return None
     folder = CheckedFolder(output)
-    coder = read_coder(folder)
-    if coder.config.run.data != run.data:
+    engine = read_engine(folder)
+    if engine.config.run.data != run.data:
         raise PenblendError(f"Cannot resume {output}: it was trained on other data.")
-    config = coder.config
+    config = engine.config
     before = _request(
         config.recipe, config.base.name if config.base else None, config.settings, config.run
     )
-    base = design.base and located(design.base)[0]
-    for name, value in _request(design.recipe, base, design.settings, run).items():
+    for name, value in _request(design.plan.recipe, design.base, design.plan.settings, run).items():
         if before[name] != value:
             raise PenblendError(
                 f"Cannot resume {output}: {name} was {before[name]}, and is now {value}."
             )
-    state = read_tensors(folder, RESUME) if coder.config.run.progress < 1 else {}
-    return Checkpoint(coder, read_metrics(folder), state)
+    state = read_tensors(folder, RESUME) if engine.config.run.progress < 1 else {}
+    return Checkpoint(engine, folder.metrics(), state)
 
 
-def _request(recipe: str, base: str | None, settings: Settings, run: Run) -> dict[str, object]:
+def _request(recipe: str, base: str | None, settings: Validated, run: Run) -> dict[str, object]:
     return {
         "recipe": recipe,
         "base": base,

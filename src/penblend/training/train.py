@@ -9,25 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from penblend.config import Run
-from penblend.data.corpus import Corpus
-from penblend.data.reading import Data, read_corpus
+from penblend.corpus.corpus import Corpus
+from penblend.corpus.reading import Data, read_corpus
 from penblend.errors import PenblendError, PenblendWarning
-from penblend.models.coder import Coder
-from penblend.models.model import Model
-from penblend.nn.pretrained import PretrainedNetwork
+from penblend.model import Model
+from penblend.optimisation.loop import Progress, denormals_flushed
+from penblend.optimisation.workers import Device, Workers, chosen_device
 from penblend.storage.folders import check_output, exclusive
-from penblend.training.autoencoder import AutoencoderTraining
-from penblend.training.base import Base, fit_probe
 from penblend.training.checkpoints import find_checkpoint
-from penblend.training.classifier import NGRAM_COURSE, fit_classifier
 from penblend.training.design import Design, chosen_design
-from penblend.training.loop import Progress, denormals_flushed, part_way, seeded
-from penblend.training.preparation import Prepared, prepare, untrained_coder
-from penblend.training.team import Device, Team, chosen_device
+from penblend.training.run import Report, TrainingRun
 
 _DEFAULT_MINUTES = 10
-_CLASSIFIER_SHARE, _PROBE_SHARE = 0.15, 0.1  # of the time left, at most
-_ENOUGH_A_STYLE = 5000
 
 
 def train(
@@ -53,10 +46,11 @@ def train(
     `base` is a pretrained model's hub id or folder.
     `init` is a model whose vocabulary, network and settings are the starting point.
     """
+    started, design = time.monotonic(), chosen_design(recipe, settings or {}, init, base)
     return train_since(
-        time.monotonic(),
+        started + design.download_seconds,
         read_corpus(data, styles),
-        chosen_design(recipe, settings or {}, init, base),
+        design,
         Run.parse({"seed": seed, "minutes": minutes, "steps": steps}, "Bad argument"),
         None if output is None else Path(output),
         resume,
@@ -73,64 +67,29 @@ def train_since(
     output: Path | None,
     resume: bool,
     device: Device,
-    report: Callable[[Progress], None],
+    report: Report,
 ) -> Model:
     """`train`, with its minutes counted from the monotonic time `started`."""
     if resume and output is None:
         raise PenblendError("To resume, give the interrupted run's folder as `output`.")
-    team = Team.on(chosen_device(device))
-    with exclusive(output) if output and team.rank == 0 else nullcontext(), denormals_flushed():
+    workers = Workers.on(chosen_device(device))
+    with exclusive(output) if output and workers.rank == 0 else nullcontext(), denormals_flushed():
         if output:
             check_output(output, resume)
         corpus.check_trainable()
-        settings, init = design.settings, design.init
-        origins = {"data": corpus.digest(), "init": init.fingerprint if init else ""}
-        run = run.model_copy(update={**origins, "processes": team.size})
+        origins = {"data": corpus.digest(), "init": design.init, "processes": workers.size}
+        run = run.model_copy(update=origins)
         saved = find_checkpoint(output, design, run) if output and resume else None
-        if saved and (run := saved.coder.config.run).progress >= 1:
-            return Model(saved.coder, saved.metrics)
-        deadline = run.deadline(started, _DEFAULT_MINUTES)
-        if saved:
-            coder, data = saved.coder, prepare(corpus, saved.coder.tokenizer, settings)
-        else:
-            coder, data = _begun(corpus, design, run, deadline)
-        training = AutoencoderTraining(coder, data, output, deadline, team)
+        if saved and (run := saved.engine.config.run).progress >= 1:
+            return Model(saved.engine, saved.metrics)
+        plan, deadline = design.plan, run.deadline(started, _DEFAULT_MINUTES)
+        trainable = (
+            plan.resume(corpus, saved.engine) if saved else plan.start(corpus, run, deadline)
+        )
+        training = TrainingRun(trainable, output, deadline, workers)
         if saved:
             training.restore(saved.state, saved.metrics)
-        training.run(report)
-    for fault in coder.config.warnings:
+        training.finish(report)
+    for fault in trainable.engine.config.warnings:
         warnings.warn(fault, PenblendWarning, stacklevel=3)
-    return Model(coder, training.metrics)
-
-
-def _begun(corpus: Corpus, design: Design, run: Run, deadline: float) -> tuple[Coder, Prepared]:
-    """A new model with its classifiers fitted, and its data."""
-    settings = design.settings
-    if design.recipe == "default" and not (design.base or design.init):
-        _warn_if_small(corpus)
-    base = None if design.base is None else Base.fetch(design.base, corpus, settings.vocabulary)
-    given = base.tokenizer if base else design.init._coder.tokenizer if design.init else None
-    data = prepare(corpus, given, settings)
-    with seeded(run.seed):
-        coder = untrained_coder(
-            corpus, data, design.recipe, settings, run, base.config if base else None
-        )
-    model = coder.autoencoder
-    design.warm_start(model)
-    soon = part_way(deadline, _CLASSIFIER_SHARE)
-    fit_classifier(model.classifier, data.train, NGRAM_COURSE, run.seed, soon)
-    if base and isinstance(network := model.network(), PretrainedNetwork):
-        base.start(network, data.train)
-        fit_probe(network, data.train, part_way(deadline, _PROBE_SHARE))
-    return coder, data
-
-
-def _warn_if_small(corpus: Corpus) -> None:
-    if (usual := len(corpus) // len(corpus.styles)) < _ENOUGH_A_STYLE:
-        warnings.warn(
-            f"About {usual:,} sentences a style is little for a model trained from scratch, which "
-            f"wants {_ENOUGH_A_STYLE:,}. For more fluent text, add --base facebook/bart-base "
-            "to rewrite, or --base distilbert/distilgpt2 to write.",
-            PenblendWarning,
-            stacklevel=5,
-        )
+    return training.model

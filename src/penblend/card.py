@@ -1,0 +1,47 @@
+"""The model card. It holds counts and scores, and none of the training text."""
+
+import json
+import re
+
+from penblend.config import ModelConfig
+
+HELD_OUT_NAMES = {
+    "reconstruction_bleu": "Held-out reconstruction BLEU",
+    "shuffled_bleu": "The same from shuffled vectors",
+    "style_accuracy": "Held-out style accuracy, %",
+}
+
+
+def model_card(config: ModelConfig, summary: str, writes: bool) -> str:
+    counts = zip(config.styles, config.sentences, strict=False)
+    sections = [
+        "\n".join(["---", "library_name: penblend", *_base_lines(config), "---"]),
+        "# A penblend model",
+        f"Recipe `{config.recipe}`. {_literal(summary)}.",
+        "```sh\n"
+        + "penblend generate FOLDER_OR_HUB_ID -n 5\n" * writes
+        + 'penblend rewrite FOLDER_OR_HUB_ID --to STYLE "A sentence."\n```',
+        _table("Style | Training sentences", [(style, f"{n:,}") for style, n in counts]),
+        _table(
+            "Measure | Value",
+            [(HELD_OUT_NAMES.get(key, key), f"{v:.1f}") for key, v in config.held_out.items()],
+        ),
+    ]
+    if config.warnings:
+        sections += ["## Warnings", "\n".join(f"- {_literal(w)}" for w in config.warnings)]
+    return "\n\n".join(sections) + "\n"
+
+
+def _base_lines(config: ModelConfig) -> list[str]:
+    base = config.base
+    return [f"base_model: {json.dumps(base.name)}"] if base and base.revision else []
+
+
+def _table(header: str, rows: list[tuple[str, str]]) -> str:
+    body = (f"| {_literal(name)} | {value} |" for name, value in rows)
+    return "\n".join([f"| {header} |", "|---|---|", *body])
+
+
+def _literal(text: str) -> str:
+    """Escape Markdown and HTML, since a style's name is the user's text."""
+    return re.sub(r"[\\`*_\[\]<>|&!]", lambda match: f"&#{ord(match[0])};", text)

@@ -1,0 +1,1 @@
+"""Reading labelled data and pairs. Knows nothing of models."""

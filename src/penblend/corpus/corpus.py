@@ -1,0 +1,170 @@
+"""Labelled sentences, however they were read."""
+
+import hashlib
+import re
+import sys
+import unicodedata
+import zlib
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, compress
+from typing import Self
+
+import numpy as np
+
+from penblend.corpus.spool import Texts, chunked
+from penblend.errors import PenblendError, TooManyStyles
+from penblend.limits import MAX_LINE_CHARACTERS, MAX_STYLES, MIN_SENTENCES, MIN_SENTENCES_A_STYLE
+
+UNLABELLED = "text"  # the one style of data that has no labels
+PAIR_STYLES = ("source", "target")
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")  # JSON can hold an emoji that was cut in two
+_OUTLIER_TIMES, _OUTLIER_CHARACTERS = 100, 10_000
+
+
+def tidy(text: str) -> str:
+    """One line, with single spaces and composed accents."""
+    text = " ".join(text.split())
+    return (
+        text
+        if text.isascii()
+        else unicodedata.normalize("NFC", _HALF_CHARACTER.sub("\ufffd", text))
+    )
+
+
+def style_key(name: str) -> str:
+    """Names that differ only by case or spaces are one style."""
+    return unicodedata.normalize("NFKC", tidy(name)).casefold()
+
+
+def sentence_hash(text: str) -> int:
+    """Equal for sentences that differ only by case or spaces."""
+    return zlib.crc32("".join(text.casefold().split()).encode())
+
+
+def check_line(text: str, place: str) -> None:
+    if len(text) > MAX_LINE_CHARACTERS:
+        raise PenblendError(
+            f"{place} is over the limit of {MAX_LINE_CHARACTERS:,} characters. Break it into lines."
+        )
+
+
+@dataclass
+class Corpus:
+    """Each style's sentences. If `paired`, there are two styles, aligned row by row."""
+
+    texts: Mapping[str, Sequence[str]]
+    paired: bool = False
+    columns: dict[str, str] = field(default_factory=dict)  # role -> the column that has it
+    skipped: Counter[str] = field(default_factory=Counter)  # reason -> count
+    order: list[str] = field(default_factory=list)  # each row's style, from `of_rows`
+
+    @property
+    def styles(self) -> list[str]:
+        return list(self.texts)
+
+    def __len__(self) -> int:
+        return sum(map(len, self.texts.values()))
+
+    def sample(self, most: int = 200_000) -> list[str]:
+        """Evenly spaced sentences of every style."""
+        stride = len(self) // most + 1
+        return [text for own in self.texts.values() for text in own[::stride]]
+
+    def rows(self) -> list[tuple[str, str]]:
+        """(text, style) in the order that they were read."""
+        remaining = {style: iter(own) for style, own in self.texts.items()}
+        return [(next(remaining[style]), style) for style in self.order]
+
+    def digest(self) -> str:
+        digest = hashlib.sha256()
+        for style, own in self.texts.items():
+            for chunk in chunked(chain([style], own, [""])):
+                digest.update("".join(f"{text}\n" for text in chunk).encode())
+        return digest.hexdigest()
+
+    def check_trainable(self) -> None:
+        if len(self) < MIN_SENTENCES:
+            skipped = "".join(f", and skipped {n} {why}" for why, n in self.skipped.most_common(1))
+            raise PenblendError(
+                f"Found {len(self)} sentences{skipped}. Training needs at least {MIN_SENTENCES}, "
+                "and thousands for good results."
+            )
+        sizes = {style: _different(own, MIN_SENTENCES_A_STYLE) for style, own in self.texts.items()}
+        if small := [f"{s!r} has {n}" for s, n in sizes.items() if n < MIN_SENTENCES_A_STYLE]:
+            raise PenblendError(
+                f"A style is too small: each needs {MIN_SENTENCES_A_STYLE} different sentences, "
+                f"and {', '.join(small[:5])}. Add more, remove it, or name another column "
+                "with --style."
+            )
+
+    @classmethod
+    def of_rows(cls, rows: Iterable[tuple[str, str]], labels_from: str = "The labels") -> Self:
+        """From (text, label). A style is spelled as most of its rows spell it."""
+        labels: list[str] = []
+        sizes = array("q")
+        keys: dict[str, str] = {}
+        skipped: Counter[str] = Counter()
+
+        def usable() -> Iterator[str]:
+            for number, (text, label) in enumerate(rows, 1):
+                check_line(text, f"Row {number}")
+                if label not in keys:
+                    keys[label] = style_key(label)
+                    _check_style_count(len({*keys.values()} - {""}), labels_from)
+                if not (text := tidy(text)) or not keys[label]:
+                    skipped["rows with no style" if text else "rows with no text"] += 1
+                    continue
+                labels.append(sys.intern(str(label)))
+                sizes.append(len(text))
+                yield text
+
+        texts = Texts.of(usable())
+        names = {keys[label]: tidy(label) for label, _ in reversed(Counter(labels).most_common())}
+        numbers = {key: number for number, key in enumerate(sorted(names))}
+        styles = np.fromiter((numbers[keys[label]] for label in labels), np.int16)
+        # One pasted dump would otherwise be split into a large share of its style's sentences.
+        usual = np.array(sizes) <= max(
+            _OUTLIER_TIMES * np.median(sizes or [0]), _OUTLIER_CHARACTERS
+        )
+        if outliers := int((~usual).sum()):
+            skipped[f"rows over {_OUTLIER_TIMES} times the usual length"] = outliers
+        groups = {names[key]: texts[usual & (styles == number)] for key, number in numbers.items()}
+        order = [names[keys[label]] for label in compress(labels, usual)]
+        return cls({style: own for style, own in groups.items() if own}, False, {}, skipped, order)
+
+    @classmethod
+    def of_pairs(
+        cls, pairs: Iterable[tuple[str, str]], names: tuple[str, str] = PAIR_STYLES
+    ) -> Self:
+        skipped: Counter[str] = Counter()
+
+        def usable() -> Iterator[str]:
+            for number, pair in enumerate(pairs, 1):
+                check_line(max(pair, key=len), f"Row {number}")
+                if all(sides := [tidy(side) for side in pair]):
+                    yield from sides
+                else:
+                    skipped["pairs with an empty side"] += 1
+
+        texts = Texts.of(usable())
+        return cls({names[0]: texts[::2], names[1]: texts[1::2]}, True, skipped=skipped)
+
+
+def _check_style_count(count: int, labels_from: str) -> None:
+    if count > MAX_STYLES:
+        raise TooManyStyles(
+            f"{labels_from}: over the limit of {MAX_STYLES} different values, so these are "
+            "unlikely to be styles. Name the right column with --style."
+        )
+
+
+def _different(texts: Iterable[str], enough: int) -> int:
+    found: set[str] = set()
+    for text in texts:
+        found.add(text)
+        if len(found) >= enough:
+            break
+    return len(found)

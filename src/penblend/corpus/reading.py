@@ -1,0 +1,102 @@
+"""The one way in for data: a path or Python lists, to a corpus."""
+
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from penblend.corpus.columns import pair_columns, style_column, text_column
+from penblend.corpus.corpus import PAIR_STYLES, UNLABELLED, Corpus, style_key, tidy
+from penblend.corpus.folders import read_folder
+from penblend.corpus.layout import GUESS, Layout
+from penblend.corpus.prose import sentences
+from penblend.corpus.table_files import TABLE_KINDS, cell_text
+from penblend.corpus.tables import Table, read_table
+from penblend.corpus.text_files import kind, read_lines
+from penblend.errors import PenblendError, TooManyStyles
+
+Data = str | os.PathLike[str] | Iterable[Any]
+
+_LARGE_BYTES, _FIRST_ROWS = 2**20, 3000
+_UNREADABLE = {".pdf", ".doc", ".docx", ".odt", ".rtf", ".epub", ".zip"}
+
+
+def read_corpus(data: Data, styles: Iterable[Any] | None = None, layout: Layout = GUESS) -> Corpus:
+    if not isinstance(data, str | os.PathLike):
+        return _of_lists(data, styles)
+    if styles is not None:
+        raise PenblendError("`styles` goes with a list of texts, not with a path.")
+    if (path := Path(data)).is_dir():
+        return read_folder(path, layout)
+    if is_table(path, layout):
+        _refuse_early(path, layout)
+        return _of_table(read_table(path, layout), layout)
+    lines = read_lines(path, layout.encoding)
+    return Corpus.of_rows((text, UNLABELLED) for text in sentences(lines, layout))
+
+
+def is_table(path: Path, layout: Layout) -> bool:
+    """By its suffix, by the flags given, or by a tab inside nearly every line."""
+    if not path.exists():
+        raise PenblendError(f"There is no file or folder {path}.")
+    if kind(path) in _UNREADABLE:
+        raise PenblendError(f"{path} is not a table or plain text. Save it as .txt or .csv.")
+    if kind(path) in TABLE_KINDS or layout.separator or layout.text or layout.source:
+        return True
+    if layout.lines or kind(path) == ".md" or not path.is_file():
+        return False
+    with closing(read_lines(path, layout.encoding)) as lines:
+        sample = [line.strip() for line in islice(lines, 100) if line.strip()]
+    return len(sample) > 1 and sum("\t" in line for line in sample) >= 0.9 * len(sample)
+
+
+def _refuse_early(path: Path, layout: Layout) -> None:
+    """Spare the user the wait for a large table whose first rows are already over the limit."""
+    if path.stat().st_size > _LARGE_BYTES:
+        try:
+            _of_table(read_table(path, layout, _FIRST_ROWS), layout)
+        except TooManyStyles:
+            raise
+        except PenblendError:  # the rest of the table may explain it
+            return
+
+
+def _of_table(table: Table, layout: Layout) -> Corpus:
+    if not table.rows:
+        raise PenblendError(f"{table.origin} has a header and no rows. It needs sentences.")
+    if pair := pair_columns(table, layout):
+        source, target = (table.names[index] for index in pair)
+        usual = (style_key(source), style_key(target)) == PAIR_STYLES
+        names = PAIR_STYLES if usual else (tidy(source), tidy(target))
+        corpus = Corpus.of_pairs(zip(*map(table.column, pair), strict=True), names)
+        corpus.columns = {"source": source, "target": target}
+    else:
+        text = text_column(table, layout)
+        columns, labels = {"text": table.names[text]}, [UNLABELLED] * len(table.rows)
+        if (style := style_column(table, layout, text)) is not None:
+            columns["style"], labels = table.names[style], table.column(style)
+        rows = zip(table.column(text), labels, strict=True)
+        corpus = Corpus.of_rows(rows, f"{table.origin}, column {columns.get('style')!r}")
+        corpus.columns = columns
+    corpus.skipped.update(table.skipped)
+    return corpus
+
+
+def _of_lists(data: Iterable[Any], styles: Iterable[Any] | None) -> Corpus:
+    if not isinstance(data, Iterable) or isinstance(data, Mapping) or hasattr(data, "columns"):
+        raise PenblendError(
+            "Give a path, a list of texts with `styles`, or a list of pairs. For a data frame, "
+            "give its columns: train(frame['text'], frame['style'])."
+        )
+    items = list(data)
+    if items and styles is None and all(isinstance(i, tuple | list) and len(i) == 2 for i in items):
+        return Corpus.of_pairs((cell_text(source), cell_text(target)) for source, target in items)
+    if any(isinstance(item, tuple | list | dict | bytes) for item in items):
+        raise PenblendError("Each item must be a string, or each a (source, target) pair.")
+    if styles is None or isinstance(styles, str):
+        styles = [styles or UNLABELLED] * len(items)
+    if len(labels := list(styles)) != len(items):
+        raise PenblendError(f"There are {len(items):,} texts and {len(labels):,} styles.")
+    return Corpus.of_rows(zip(map(cell_text, items), map(cell_text, labels), strict=True))

@@ -1,0 +1,108 @@
+"""The cells of a table file, before anything is known of its header."""
+
+import glob
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from penblend.corpus.corpus import style_key
+from penblend.corpus.delimited import find_separator, split_cells
+from penblend.corpus.layout import TEXT_NAMES, Layout
+from penblend.corpus.text_files import kind, read_lines
+from penblend.errors import PenblendError
+
+JSON_KINDS = {".jsonl", ".ndjson", ".json"}
+_WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
+TABLE_KINDS = {".csv", ".tsv", ".tab", ".parquet", *JSON_KINDS, *_WORKBOOKS}
+_NOTES_ROWS = 10
+
+
+@dataclass
+class Cells:
+    rows: list[list[Any]]
+    names: list[str] | None = None  # for formats that name their own columns
+
+
+def cell_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if value is None or str(value) in {"nan", "<NA>", "NaT"}:  # how data frames mark a gap
+        return ""
+    if isinstance(value, bool | list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def read_cells(path: Path, layout: Layout, most: int | None = None) -> Cells:
+    """With `most`, only about that many rows."""
+    if kind(path) in JSON_KINDS:
+        records = list(_json_records(path, layout, most))
+        names = list(dict.fromkeys(key for record in records for key in record))
+        return Cells([[record.get(name) for name in names] for record in records], names)
+    if kind(path) == ".parquet":
+        return _parquet(path, most)
+    if kind(path) in _WORKBOOKS:
+        return _workbook(path, layout.sheet, most)
+    lines = list(islice(read_lines(path, layout.encoding), most))
+    expected = "," if kind(path) == ".csv" else "\t"
+    separator = layout.separator or find_separator(lines, expected)
+    if separator is None or (lines and style_key(lines[0]) in TEXT_NAMES):
+        cells = split_cells(lines, expected, str(path))
+        return Cells([[expected.join(row)] for row in cells])
+    return Cells(split_cells(lines, separator, str(path)))
+
+
+def _json_records(path: Path, layout: Layout, most: int | None) -> Iterator[dict[str, Any]]:
+    """Objects one after another, on a line each or not, or in an array."""
+    text, position = "\n".join(islice(read_lines(path, layout.encoding), most)), 0
+    decoder = json.JSONDecoder()
+    while True:
+        while position < len(text) and text[position] in " \t\n,":
+            position += 1
+        if position == len(text):
+            return
+        try:
+            value, position = decoder.raw_decode(text, position)
+        except (json.JSONDecodeError, RecursionError) as error:
+            line = text.count("\n", 0, getattr(error, "pos", position)) + 1
+            raise PenblendError(f"{path}, line {line}: this is not valid JSON.") from None
+        for record in value if isinstance(value, list) else [value]:
+            if not isinstance(record, dict):
+                line = text.count("\n", 0, position) + 1
+                raise PenblendError(f'{path}, line {line}: expected an object, as {{"text": ...}}.')
+            yield record
+
+
+def _parquet(path: Path, most: int | None) -> Cells:
+    import duckdb
+
+    try:
+        with duckdb.connect() as database:
+            table = database.read_parquet(glob.escape(str(path.resolve())))
+            rows = (table.limit(most) if most else table).fetchall()
+            return Cells([list(row) for row in rows], table.columns)
+    except duckdb.Error:
+        raise PenblendError(f"{path} is not a readable Parquet file.") from None
+
+
+def _workbook(path: Path, sheet: str | None, most: int | None) -> Cells:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    try:
+        book = CalamineWorkbook.from_path(path)
+        shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        if sheet is not None and sheet not in book.sheet_names:
+            raise PenblendError(f"{path} has no sheet {sheet!r}. It has: {', '.join(shown)}.")
+        sheets = {name: book.get_sheet_by_name(name) for name in ([sheet] if sheet else shown)}
+    except (CalamineError, OSError):
+        raise PenblendError(f"{path} is not a readable workbook.") from None
+    # A cover or a few notes beside the data are no rivals to it.
+    tallest = max((page.height for page in sheets.values()), default=0)
+    filled = [name for name, page in sheets.items() if page.height >= min(tallest, _NOTES_ROWS)]
+    if tallest and len(filled) > 1:
+        raise PenblendError(f"{path} has several sheets: {', '.join(filled)}. Choose with --sheet.")
+    rows = sheets[filled[0]].to_python(nrows=most) if filled else []
+    return Cells([[cell_text(value) for value in row] for row in rows])

@@ -1,0 +1,97 @@
+"""A table with its header found, and its titles and blank rows set aside."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from penblend.corpus.corpus import PAIR_STYLES, style_key
+from penblend.corpus.delimited import usual_width
+from penblend.corpus.layout import STYLE_NAMES, TEXT_NAMES, Layout
+from penblend.corpus.table_files import cell_text, read_cells
+from penblend.errors import PenblendError
+
+# A spreadsheet runs a cell that starts so, unless an apostrophe comes first.
+FORMULA = re.compile(r"'*\s*[=+@-]")
+
+_KNOWN_NAMES = {*TEXT_NAMES, *STYLE_NAMES, *PAIR_STYLES}
+_TITLE_ROWS = 20
+_SAMPLE_ROWS = 5000
+
+
+@dataclass
+class Table:
+    origin: str
+    names: list[str]
+    rows: list[list[Any]]  # each as long as `names`
+    skipped: Counter[str]
+
+    def column(self, index: int, most: int | None = None) -> list[str]:
+        """Its cells as text; with `most`, an even sample."""
+        stride = len(self.rows) // most + 1 if most else 1
+        return [cell_text(row[index]) for row in self.rows[::stride]]
+
+
+def read_table(path: Path, layout: Layout, most: int | None = None) -> Table:
+    cells = read_cells(path, layout, most)
+    rows = [row for row in cells.rows if any(cell_text(cell).strip() for cell in row)]
+    skipped = Counter({"empty rows": len(cells.rows) - len(rows)})
+    if not rows:
+        raise PenblendError(f"{path} is empty. It needs a column of sentences.")
+    if cells.names is not None:
+        return Table(str(path), cells.names, rows, +skipped)
+    start, headed = _first_row(rows, layout)
+    skipped["rows above the table"] = start
+    first = rows[start]
+    width = max(len(first), usual_width(rows[start:])[0] * (not headed))
+    named = [name.strip() for name in first] if headed else [""] * width
+    body = []
+    for row in rows[start + headed :]:
+        if any(cell.strip() for cell in row[width:]):
+            raise PenblendError(
+                f"{path}: the row that starts {row[0][:30]!r} has {len(row)} cells, and the table "
+                f"has {width} columns. Put quotes around text that holds the separator."
+            )
+        if headed and row == first:
+            skipped["repeated headers"] += 1
+        else:
+            body.append([_unguarded(cell) for cell in row[:width]] + [""] * (width - len(row)))
+    names = [name or f"column {number}" for number, name in enumerate(named, 1)]
+    return Table(str(path), names, body, +skipped)
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
+
+
+def _first_row(rows: list[list[str]], layout: Layout) -> tuple[int, bool]:
+    """Where the table starts, and whether that row is a header."""
+    sample = rows[:_TITLE_ROWS] + rows[_TITLE_ROWS :: len(rows) // _SAMPLE_ROWS + 1]
+    filled = [[cell for cell in row if cell.strip()] for row in sample]
+    full = min(usual_width(filled)[0], 2)
+    starts = [place for place, row in enumerate(filled[:_TITLE_ROWS]) if len(row) >= full] or [0]
+    given = {
+        style_key(n) for n in (layout.text, layout.style, layout.source) if n and not n.isdigit()
+    }
+    named = {
+        place: len({style_key(cell) for cell in rows[place]} & (_KNOWN_NAMES | given))
+        for place in starts
+        if not _has_recurring_cell(rows[place], sample)
+    }
+    if layout.header is not False and any(named.values()):
+        return max(named, key=named.__getitem__), True
+    if layout.header is not None:
+        return starts[0], layout.header
+    prose = any(len(c.split()) > 3 or re.search(r"[.!?。]\W*$", c) for c in rows[starts[0]])
+    return starts[0], starts[0] in named and not prose and full > 1
+
+
+def _has_recurring_cell(row: list[str], sample: list[list[str]]) -> bool:
+    """A label comes again in its column, and a column's name does not."""
+    return any(
+        mine.strip() and mine == theirs
+        for other in sample
+        if other != row
+        for mine, theirs in zip(row, other, strict=False)
+    )

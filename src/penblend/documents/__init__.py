@@ -1,0 +1,1 @@
+"""A format in, spans of prose out, and back."""

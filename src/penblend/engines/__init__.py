@@ -1,0 +1,1 @@
+"""What writes the words, behind the protocols of `protocols`."""

@@ -1,0 +1,1 @@
+"""Small networks over a sentence vector: the papers' recipes, and the default one."""

@@ -1,0 +1,1 @@
+"""A frozen pretrained model that advises the default network."""

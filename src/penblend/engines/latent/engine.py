@@ -1,0 +1,52 @@
+"""The latent engine, as the rest of penblend sees it."""
+
+import hashlib
+from typing import Any, Self
+
+from penblend.engines.latent.config import LatentConfig
+from penblend.engines.latent.files import part_files, read_parts
+from penblend.engines.latent.parts import LatentParts
+from penblend.engines.latent.rewriting.rewriter import LatentRewriter
+from penblend.engines.latent.sampler import LatentSampler
+from penblend.engines.latent.vectors import LatentVectors
+from penblend.engines.protocols import Request
+from penblend.storage.checked import CheckedFolder
+from penblend.storage.tensors import tensor_bytes
+from penblend.styles.controls import Attributes
+
+
+class LatentEngine:
+    passage_characters = 0
+
+    def __init__(self, parts: LatentParts) -> None:
+        self.parts, self.sampler, self.vectors = parts, LatentSampler(parts), LatentVectors(parts)
+        self.attributes: Attributes = {}
+
+    @classmethod
+    def read(cls, folder: CheckedFolder) -> Self:
+        return cls(read_parts(folder))
+
+    @property
+    def config(self) -> LatentConfig:
+        return self.parts.config
+
+    @property
+    def summary(self) -> str:
+        return f"Vectors of {self.vectors.dim:,} numbers, for up to {self.config.max_tokens} tokens"
+
+    @property
+    def fingerprint(self) -> str:
+        weights = tensor_bytes(self.parts.autoencoder.state_dict())
+        return hashlib.sha256(self.parts.tokenizer.definition.encode() + weights).hexdigest()
+
+    def fits(self, text: str) -> bool:
+        return self.parts.fits(text)
+
+    def rewriter(self, request: Request) -> LatentRewriter:
+        return LatentRewriter(self.parts, request)
+
+    def files(self) -> dict[str, bytes]:
+        return part_files(self.parts)
+
+    def record(self, **fields: Any) -> None:
+        self.parts.config = self.config.model_copy(update=fields)

@@ -1,0 +1,1 @@
+"""Tensors in, tensors out: networks, penalties and search."""

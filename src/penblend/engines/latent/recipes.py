@@ -1,0 +1,85 @@
+"""Named sets of settings. A recipe is data, never a subclass."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from penblend.engines.latent.config import Settings
+from penblend.errors import PenblendError
+
+_THESIS: dict[str, Any] = {
+    "network": "lstm",
+    "longest": 32,
+    "encoder": 100,
+    "hidden": 200,
+    "latent": 100,
+    "latent_feed": "both",
+    "noise": "none",
+    "one_style_batches": True,
+    "word_dropout": 0.2,
+    "prior_spread": 8,
+    "prior_pace": 0.3,
+    "rate": 0,
+    "mixture": 0,
+    "push_apart": 0,
+    "epochs": 40,
+    "temperature": 0,
+    "select": False,
+}
+_WAE = _THESIS | {"prior": "standard", "unit_variance": 0.05, "one_style_batches": False}
+_VARIATIONAL = {"mmd": 0, "unit_variance": 0, "kl": 0.05, "word_dropout": 0.5}
+_VAE = _WAE | _VARIATIONAL
+_DENOISING = _WAE | {
+    "longest": 128,
+    "encoder": 256,
+    "hidden": 512,
+    "latent": 512,
+    "latent_feed": "state",
+    "bottleneck": "bounded",
+    "noise": "delete",
+    "noise_rate": 0.1,
+    "word_dropout": 0,
+    "mmd": 0,
+    "unit_variance": 0,
+    "learning_rate": 2e-3,
+}
+
+RECIPES: dict[str, dict[str, Any]] = {
+    "default": {},
+    "gmm-wae": _THESIS,
+    "gmm-vae": _THESIS | _VARIATIONAL,
+    "wae": _WAE,
+    "wae-deterministic": _WAE | {"bottleneck": "deterministic", "unit_variance": 0},
+    "separate-waes": _WAE | {"labels": "separate", "one_style_batches": True},
+    "vae": _VAE,
+    "vae-multitask": _VAE | {"multitask": 1},
+    "vae-embedding": _VAE | {"labels": "embedding"},
+    "disentangled-vae": _VAE
+    | {"latent": 136, "style_dims": 8, "kl": 0.003, "multitask": 10, "disentangle": 1},
+    "dae": _DENOISING,
+    "seq2seq": _DENOISING | {"seq2seq": "direct"},
+    "seq2seq-mlp": _DENOISING | {"seq2seq": "mlp"},
+    "slots": {"noise": "none", "prior": "standard", "mixture": 0, "push_apart": 0},
+}
+
+
+# What changes in a recipe on a pretrained base
+_ON_A_BASE = {
+    "vocabulary": 7000,
+    "dropout": 0.1,
+    "learning_rate": 4e-3,
+    "batch_tokens": 512,
+    "writing": 0.5,
+    "checkpoint_seconds": 180,
+    "temperature": 1,
+    "min_p": 0.004,
+}
+
+
+def recipe_settings(
+    name: str, overrides: Mapping[str, Any] | None = None, on_base: bool = False
+) -> Settings:
+    values = {**(_ON_A_BASE if on_base else {}), **RECIPES[name], **(overrides or {})}
+    settings = Settings.parse(values, "Bad setting")
+    if on_base and settings.network != "slots":
+        raise PenblendError(f"A base goes with the recipes default and slots, not with {name}.")
+    return settings

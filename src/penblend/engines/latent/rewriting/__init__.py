@@ -1,0 +1,1 @@
+"""Candidates from a moved vector, and their ranking."""

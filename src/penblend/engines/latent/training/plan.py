@@ -1,0 +1,96 @@
+"""From a latent recipe and a corpus to a model that is ready for its first step."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self, cast
+
+from penblend.config import Run
+from penblend.corpus.corpus import Corpus
+from penblend.engines.latent.base.network import PretrainedNetwork
+from penblend.engines.latent.base.start import Base, fit_probe
+from penblend.engines.latent.config import Settings
+from penblend.engines.latent.engine import LatentEngine
+from penblend.engines.latent.networks.autoencoder import Autoencoder
+from penblend.engines.latent.parts import LatentParts
+from penblend.engines.latent.recipes import recipe_settings
+from penblend.engines.latent.training.preparation import prepare, untrained_parts
+from penblend.engines.latent.training.trainable import LatentTrainable
+from penblend.engines.protocols import Engine
+from penblend.errors import PenblendError, PenblendWarning
+from penblend.optimisation.classifier import NGRAM_SCHEDULE, fit_classifier
+from penblend.optimisation.loop import part_way, seeded
+
+_CLASSIFIER_SHARE, _PROBE_SHARE = 0.15, 0.1  # of the time left, at most
+_ENOUGH_A_STYLE = 5000
+
+
+@dataclass(frozen=True)
+class LatentPlan:
+    recipe: str
+    settings: Settings
+    base: str | None = None
+    init: LatentParts | None = None  # a model to start from
+    learns_attributes = False
+
+    @classmethod
+    def of_recipe(cls, recipe: str, overrides: Mapping[str, Any], base: str | None) -> Self:
+        return cls(recipe, recipe_settings(recipe, overrides, base is not None), base)
+
+    @classmethod
+    def from_model(
+        cls, init: LatentParts, recipe: str | None, overrides: Mapping[str, Any]
+    ) -> Self:
+        if recipe is not None:
+            return cls(recipe, recipe_settings(recipe, overrides), init=init)
+        settings = Settings.parse({**init.config.settings.model_dump(), **overrides}, "Bad setting")
+        return cls(init.config.recipe, settings, init=init)
+
+    def start(self, corpus: Corpus, run: Run, deadline: float) -> LatentTrainable:
+        settings = self.settings
+        if self.recipe == "default" and not (self.base or self.init):
+            _warn_if_small(corpus)
+        base = None if self.base is None else Base.fetch(self.base, corpus, settings.vocabulary)
+        given = base.tokenizer if base else self.init.tokenizer if self.init else None
+        data = prepare(corpus, given, settings)
+        with seeded(run.seed):
+            parts = untrained_parts(
+                corpus, data, self.recipe, settings, run, base.config if base else None
+            )
+        model = parts.autoencoder
+        if self.init:
+            _warm_start(model, self.init)
+        soon = part_way(deadline, _CLASSIFIER_SHARE)
+        fit_classifier(model.classifier, data.train, NGRAM_SCHEDULE, run.seed, soon)
+        if base and isinstance(network := model.network(), PretrainedNetwork):
+            base.start(network, data.train)
+            fit_probe(network, data.train, part_way(deadline, _PROBE_SHARE))
+        return LatentTrainable(LatentEngine(parts), data)
+
+    def resume(self, corpus: Corpus, engine: Engine) -> LatentTrainable:
+        latent = cast(LatentEngine, engine)
+        return LatentTrainable(latent, prepare(corpus, latent.parts.tokenizer, self.settings))
+
+
+def _warm_start(model: Autoencoder, init: LatentParts) -> None:
+    """Only the network carries over: the prior and the classifier belong to the styles."""
+    weights, fresh = init.autoencoder.networks.state_dict(), model.networks.state_dict()
+    if model.content_dim and model.paired != init.config.paired:
+        weights |= {k: w for k, w in fresh.items() if ".editor." in k}  # pairs add controls
+    if {k: w.shape for k, w in weights.items()} != {k: w.shape for k, w in fresh.items()}:
+        raise PenblendError(
+            "The network's sizes are not those of the model to start from. Leave out the "
+            "recipe, and any setting that changes a size."
+        )
+    model.networks.load_state_dict(weights)
+
+
+def _warn_if_small(corpus: Corpus) -> None:
+    if (usual := len(corpus) // len(corpus.styles)) < _ENOUGH_A_STYLE:
+        warnings.warn(
+            f"About {usual:,} sentences a style is little for a model trained from scratch, which "
+            f"wants {_ENOUGH_A_STYLE:,}. For more fluent text, add --base facebook/bart-base "
+            "to rewrite, or --base distilbert/distilgpt2 to write.",
+            PenblendWarning,
+            stacklevel=5,
+        )

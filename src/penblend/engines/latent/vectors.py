@@ -1,0 +1,68 @@
+"""The latent engine's sentence vectors."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from penblend.codec import Vectors
+from penblend.engines.latent.networks.networks import SlotNetwork
+from penblend.engines.latent.parts import BATCH_ROWS, LatentParts
+from penblend.engines.latent.plane import Plane
+from penblend.engines.protocols import Point
+from penblend.errors import PenblendError
+from penblend.tokens.rows import TokenRows
+
+
+class LatentVectors:
+    def __init__(self, parts: LatentParts) -> None:
+        self._parts, settings = parts, parts.config.settings
+        self.dim = parts.autoencoder.dim
+        self.slots = parts.autoencoder.content_dim // settings.slot, settings.slot
+        self.has_style_block = len(parts.config.styles) > 1 and settings.prior == "styles"
+
+    def fitting(self, texts: Sequence[str]) -> NDArray[np.bool_]:
+        return TokenRows(texts, self._parts.tokenizer).lengths <= self._parts.config.max_tokens
+
+    def encode(self, texts: Sequence[str]) -> Vectors:
+        parts = self._parts
+        for number, row in enumerate(rows := parts.tokenizer.encode(texts), 1):
+            if len(row) > parts.config.max_tokens:
+                raise PenblendError(
+                    f"Text {number} has {len(row)} tokens, and this model's vector holds "
+                    f"{parts.config.max_tokens}. Split it, as rewrite and reconstruct do."
+                )
+        return parts.encode(rows).numpy()
+
+    def decode(self, vectors: Vectors) -> list[str]:
+        batches = torch.from_numpy(vectors).split(BATCH_ROWS)
+        return [text for batch in batches for text in self._parts.decode(batch)]
+
+    def walk(self, ends: Vectors, steps: int) -> Vectors:
+        start, end = torch.tensor(ends)
+        return self._parts.autoencoder.walk(start, end, steps).numpy()
+
+    def continues_word(self, slots: Vectors) -> list[bool]:
+        if not isinstance(network := self._parts.autoencoder.network(), SlotNetwork):
+            raise PenblendError("This model's vectors have no slots.")
+        tokens = network.nearest_tokens(torch.tensor(slots)[None])[0].tolist()
+        return [self._parts.tokenizer.continues_word[token] for token in tokens]
+
+    def settled(self, vectors: Tensor) -> Tensor:
+        return self._parts.autoencoder.settled(vectors)
+
+    def token_loss(self, vectors: Tensor, targets: Sequence[str]) -> Tensor:
+        return self._parts.token_loss(vectors, targets)
+
+    def outlines(self) -> list[list[Point]]:
+        return self._plane.outlines()
+
+    def points(self, texts: Sequence[str]) -> list[Point]:
+        return self._plane.points(texts)
+
+    @cached_property
+    def _plane(self) -> Plane:
+        return Plane(self._parts)

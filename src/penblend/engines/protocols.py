@@ -1,0 +1,225 @@
+"""All that the rest of penblend knows of an engine."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from penblend.codec import Vectors
+from penblend.config import ModelConfig, Run, Validated
+from penblend.corpus.corpus import Corpus
+from penblend.styles.controls import Attributes
+from penblend.styles.target import Target
+from penblend.text.protected import Protected
+
+VectorMove = Callable[[Tensor], Tensor]
+IsSound = Callable[[str, str], bool]  # (source, candidate)
+Point = list[float]
+
+
+@dataclass(frozen=True)
+class Request:
+    """How to rewrite. `protected` is None for a plain pass, which neither ranks nor abstains."""
+
+    target: Target
+    origin: int | None  # the sources' style, if the user gave it
+    strength: float
+    candidates: int | None
+    guidance: float
+    protected: Protected | None
+    mapping: VectorMove | None = None  # which then moves the vectors, in place of the target
+
+
+class Proposal(NamedTuple):
+    """At least one candidate, or else the reason for none."""
+
+    candidates: list[str]
+    refusal: str = ""
+
+
+class Proposer(Protocol):
+    def propose(self, sources: Sequence[str]) -> list[Proposal]:
+        """Every source `fits` the engine."""
+
+
+class Scorer(Protocol):
+    def ranked(
+        self, sources: Sequence[str], candidates: Sequence[Sequence[str]], is_sound: IsSound
+    ) -> list[list[str]]:
+        """The best of each source's sound candidates, in order. It may add mended ones."""
+
+
+class Rewriter(Proposer, Scorer, Protocol):
+    """Serves one request."""
+
+
+@dataclass(frozen=True)
+class Decoding:
+    temperature: float = 0
+    top_p: float = 1
+    beam: int = 1
+    generator: torch.Generator | None = None
+
+
+class Draft(NamedTuple):
+    text: str
+    ended: bool  # rather than ran out of room
+    misfit: float  # from 0 to 1: how far it is from the target
+
+
+class Sampler(Protocol):
+    @property
+    def temperature(self) -> float:
+        """Unless the user gives one."""
+
+    @property
+    def selects(self) -> bool:
+        """Whether drawing too many and keeping the best is part of the recipe."""
+
+    @property
+    def blends(self) -> bool: ...
+
+    def draw(
+        self, target: Target, count: int, decoding: Decoding, independent: bool, steer: bool
+    ) -> list[Draft]:
+        """One batch, of at most `count`."""
+
+    def invents_a_word(self, text: str) -> bool: ...
+
+    def was_trained_on(self, text: str) -> bool: ...
+
+
+class VectorSpace(Protocol):
+    """Sentence vectors. The arguments have been checked, and the texts fit unless it says not."""
+
+    @property
+    def dim(self) -> int: ...
+
+    @property
+    def slots(self) -> tuple[int, int]: ...
+
+    @property
+    def has_style_block(self) -> bool: ...
+
+    def fitting(self, texts: Sequence[str]) -> NDArray[np.bool_]: ...
+
+    def encode(self, texts: Sequence[str]) -> Vectors:
+        """Refuses a text that is too long."""
+
+    def decode(self, vectors: Vectors) -> list[str]: ...
+
+    def walk(self, ends: Vectors, steps: int) -> Vectors: ...
+
+    def continues_word(self, slots: Vectors) -> list[bool]: ...
+
+    def settled(self, vectors: Tensor) -> Tensor: ...
+
+    def token_loss(self, vectors: Tensor, targets: Sequence[str]) -> Tensor: ...
+
+    def outlines(self) -> list[list[Point]]:
+        """Each style's Gaussian on a plane."""
+
+    def points(self, texts: Sequence[str]) -> list[Point]:
+        """Texts of any length on that plane."""
+
+
+class Engine(Protocol):
+    """A trained model's parts. `sampler` and `vectors` are None where it has no such thing."""
+
+    @property
+    def config(self) -> ModelConfig: ...
+
+    @property
+    def summary(self) -> str:
+        """A line for `inspect` and the card."""
+
+    @property
+    def fingerprint(self) -> str: ...
+
+    @property
+    def attributes(self) -> Attributes: ...
+
+    @property
+    def passage_characters(self) -> int:
+        """A text up to this long is best rewritten whole, and not sentence by sentence."""
+
+    @property
+    def sampler(self) -> Sampler | None: ...
+
+    @property
+    def vectors(self) -> VectorSpace | None: ...
+
+    def fits(self, text: str) -> bool: ...
+
+    def rewriter(self, request: Request) -> Rewriter:
+        """Refuses a request that it cannot serve."""
+
+    def files(self) -> dict[str, bytes]:
+        """All but the config, by name."""
+
+    def record(self, **fields: Any) -> None:
+        """Change fields of the config."""
+
+
+class Validation(NamedTuple):
+    losses: dict[str, float]
+    scores: dict[str, float]
+    samples: dict[str, str]
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Pacing:
+    learning_rate: float
+    paces: Mapping[nn.Module, float]  # as `Loop` takes them
+    epochs: int  # at most
+    steps_an_epoch: int
+    checkpoint_seconds: float
+    closing_seconds: float = 0  # to get ready to rewrite, after the last step
+
+
+class Trainable(Protocol):
+    @property
+    def engine(self) -> Engine: ...
+
+    @property
+    def objective(self) -> nn.Module:
+        """(batch, progress) -> losses by name."""
+
+    @property
+    def pacing(self) -> Pacing: ...
+
+    def batch(self, turn: int) -> Any:
+        """A named tuple that depends only on the seed and the turn."""
+
+    def validate(self) -> Validation:
+        """Also brings the engine up to date with the objective's weights."""
+
+    def unsaved_weights(self) -> dict[str, Tensor]:
+        """Those of the objective, by name, that the engine does not keep."""
+
+    def finish(self) -> None: ...
+
+
+class Plan(Protocol):
+    """What is to be trained, before any data is read."""
+
+    @property
+    def recipe(self) -> str: ...
+
+    @property
+    def base(self) -> str | None: ...
+
+    @property
+    def settings(self) -> Validated: ...
+
+    @property
+    def learns_attributes(self) -> bool: ...
+
+    def start(self, corpus: Corpus, run: Run, deadline: float) -> Trainable: ...
+
+    def resume(self, corpus: Corpus, engine: Engine) -> Trainable: ...

@@ -1,0 +1,38 @@
+"""Which engine opens a folder, and which one trains a recipe."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from penblend.engines.latent.engine import LatentEngine
+from penblend.engines.latent.recipes import RECIPES
+from penblend.engines.latent.training.plan import LatentPlan
+from penblend.engines.protocols import Engine, Plan
+from penblend.errors import PenblendError
+from penblend.storage.checked import CheckedFolder
+
+_READERS: dict[str, Callable[[CheckedFolder], Engine]] = {"latent": LatentEngine.read}
+_PLANNERS: dict[str, Callable[[str, Mapping[str, Any], str | None], Plan]] = {
+    **dict.fromkeys(RECIPES, LatentPlan.of_recipe),
+}
+
+
+def read_engine(folder: CheckedFolder) -> Engine:
+    name = str(folder.config.get("engine", "latent"))  # format 1 had no other
+    if name not in _READERS:
+        raise PenblendError(f"{folder.config_path}: there is no engine {name!r}. Upgrade penblend.")
+    return _READERS[name](folder)
+
+
+def plan_of(
+    recipe: str | None, overrides: Mapping[str, Any], base: str | None, init: Engine | None
+) -> Plan:
+    if recipe and recipe not in _PLANNERS:
+        raise PenblendError(f"There is no recipe {recipe!r}. Choose from: {', '.join(_PLANNERS)}.")
+    if init is None:
+        return _PLANNERS[recipe or "default"](recipe or "default", overrides, base)
+    on_base = base is not None or init.config.base or (recipe and recipe not in RECIPES)
+    if on_base or not isinstance(init, LatentEngine):
+        raise PenblendError(
+            "A model on a pretrained base cannot start from another, or be the start."
+        )
+    return LatentPlan.from_model(init.parts, recipe or None, overrides)

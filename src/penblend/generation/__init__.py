@@ -1,0 +1,1 @@
+"""Draw, filter and select. Knows no engine."""

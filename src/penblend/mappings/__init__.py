@@ -1,0 +1,1 @@
+"""Emb2Emb, over any `Codec`."""

@@ -1,0 +1,242 @@
+"""The trained model, as users hold it."""
+
+import os
+import secrets
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property, partial
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike, NDArray
+
+from penblend.arguments import check_range, check_seed, text_list, vector_rows
+from penblend.card import model_card
+from penblend.codec import Vectors
+from penblend.engines.protocols import Engine, Request, VectorSpace
+from penblend.engines.registry import read_engine
+from penblend.errors import PenblendError, PenblendWarning
+from penblend.generation.orders import chosen_decoding, planned_orders
+from penblend.generation.pipeline import Generation, Sample
+from penblend.limits import MAX_CANDIDATES, MAX_SAMPLES, MAX_STRENGTH
+from penblend.mappings.mapping import Fgim
+from penblend.mappings.mapping import Mapping as LearnedMapping
+from penblend.rewriting.pipeline import Rewrite, Rewriting
+from penblend.rewriting.reconstruction import reconstructed
+from penblend.storage.checked import CARD, MAPPINGS, METRICS, RESUME, CheckedFolder, with_config
+from penblend.storage.folders import exclusive, is_vacant, replace_files
+from penblend.storage.hub import local_folder
+from penblend.styles.controls import checked_controls
+from penblend.styles.target import Target
+from penblend.styles.weights import style_index
+from penblend.text.protected import Protected
+
+
+class Model:
+    """Made by `penblend.train` or `penblend.load`. Several threads may share one."""
+
+    def __init__(self, engine: Engine, metrics: bytes) -> None:
+        self._engine, self._metrics = engine, metrics
+        self._mappings: dict[str, LearnedMapping] = {}
+
+    def __repr__(self) -> str:
+        return f"<penblend.Model recipe={self._engine.config.recipe!r} styles={self.styles}>"
+
+    @property
+    def styles(self) -> list[str]:
+        return list(self._engine.config.styles)
+
+    @property
+    def dim(self) -> int:
+        """The length of a sentence vector."""
+        return self._vectors().dim
+
+    @property
+    def slots(self) -> tuple[int, int]:
+        """How many token slots a vector starts with, and the width of each."""
+        return self._vectors().slots
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for models that have the same vocabulary and weights."""
+        return self._engine.fingerprint
+
+    def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write the model's folder atomically. `overwrite` replaces a model, and nothing else."""
+        folder = Path(folder)
+        with exclusive(folder):
+            if not is_vacant(folder):
+                if not overwrite:
+                    raise PenblendError(
+                        f"{folder} already exists. Pass overwrite=True to replace it."
+                    )
+                CheckedFolder(folder)
+            replace_files(folder, self._files())
+
+    def _files(self, resume: bytes | None = None) -> dict[str, bytes | None]:
+        """None marks a file that the folder must not keep."""
+        engine = self._engine
+        card = model_card(engine.config, engine.summary, engine.sampler is not None)
+        checked = engine.files() | ({RESUME: resume} if resume else {})
+        mappings = {
+            f"{MAPPINGS}/{name}/{file}": content
+            for name, mapping in self._mappings.items()
+            for file, content in mapping._files().items()
+        }
+        return {
+            **{CARD: card.encode(), METRICS: self._metrics, RESUME: None},
+            **with_config(engine.config.model_dump(), checked),
+            **mappings,
+        }
+
+    def _vectors(self) -> VectorSpace:
+        if self._engine.vectors is None:
+            raise self._inability("has no sentence vector")
+        return self._engine.vectors
+
+    def _inability(self, what: str) -> PenblendError:
+        return PenblendError(
+            f"A model of the recipe {self._engine.config.recipe} {what}. For that, train one with "
+            "--recipe default."
+        )
+
+    @torch.inference_mode()
+    def encode(self, texts: str | Iterable[str]) -> Vectors:
+        """Vectors [texts, dim]. No label is needed. A text too long for one vector is refused."""
+        return self._vectors().encode(text_list(texts))
+
+    @torch.inference_mode()
+    def decode(self, vectors: ArrayLike) -> list[str]:
+        """One sentence for each row of `vectors` [n, dim], decoded greedily."""
+        rows = vector_rows(vectors, self.dim)
+        return self._vectors().decode(rows) if len(rows) else []
+
+    def continues_word(self, slots: Vectors) -> list[bool]:
+        """For each of `slots` [n, width], whether its token is glued to the one before."""
+        return self._vectors().continues_word(slots)
+
+    def _settled(self, vectors: torch.Tensor) -> torch.Tensor:
+        return self._vectors().settled(vectors)
+
+    def _fitting(self, texts: Sequence[str]) -> NDArray[np.bool_]:
+        return self._vectors().fitting(texts)
+
+    def _has_style_block(self) -> bool:
+        return self._vectors().has_style_block
+
+    def token_loss(self, vectors: torch.Tensor, targets: Sequence[str]) -> torch.Tensor:
+        """The mean cross-entropy of the targets' tokens, with a gradient for `vectors`."""
+        return self._vectors().token_loss(vectors, text_list(targets))
+
+    @torch.inference_mode()
+    def reconstruct(self, texts: str | Iterable[str]) -> list[str]:
+        """Each text through the vector and back; a long one piece by piece."""
+        return reconstructed(text_list(texts), self._vectors(), self._engine.fits)
+
+    def interpolate(self, first: str, last: str, steps: int = 7) -> list[str]:
+        """`steps` sentences on a path from one text's vector to the other's, ends included."""
+        check_range("steps", steps, 2, 1000, whole=True)
+        return self.decode(self._vectors().walk(self.encode([first, last]), steps))
+
+    @torch.inference_mode()
+    def generate(
+        self,
+        n: int = 10,
+        *,
+        style: str | None = None,
+        blend: Mapping[str, float] | None = None,
+        mix: Mapping[str, float] | None = None,
+        seed: int | None = None,
+        temperature: float | None = None,
+        top_p: float = 1,
+        beam: int = 1,
+        independent: bool = False,
+        raw: bool = False,
+    ) -> list[Sample]:
+        """`n` new sentences in one `style`, each a `blend` of styles, or a `mix` of pure ones.
+
+        With none of the three, the styles are mixed evenly. `independent` blends a separate draw
+        from each Gaussian. `raw` keeps every draw; otherwise repeats, loops, invented words
+        and training lines are dropped, with a warning if fewer than `n` remain.
+        """
+        if (sampler := self._engine.sampler) is None:
+            raise self._inability("rewrites, and writes no new sentences")
+        check_range("n", n, 0, MAX_SAMPLES, whole=True)
+        check_seed(seed := secrets.randbits(32) if seed is None else seed)
+        random = torch.Generator().manual_seed(int(seed))
+        decoding = chosen_decoding(sampler.temperature, temperature, top_p, beam, random)
+        orders = planned_orders(self.styles, n, style, blend, mix)
+        return Generation(sampler, decoding, independent, raw).of(orders, self.styles)
+
+    @torch.inference_mode()
+    def rewrite(
+        self,
+        texts: str | Iterable[str],
+        to: str | None = None,
+        *,
+        from_style: str | None = None,
+        strength: float = 1,
+        keep: str | Iterable[str] = (),
+        controls: Mapping[str, float | str] | None = None,
+        candidates: int | None = None,
+        guidance: float = 0,
+        plain: bool = False,
+        mapping: str | None = None,
+        fgim: Fgim = None,
+    ) -> list[Rewrite]:
+        """Each text in the style `to`, which for a model of pairs defaults to the target.
+
+        `strength` 0 returns the input, and more changes more. Numbers, links, addresses and the
+        `keep` terms survive exactly. `plain` is one greedy pass that checks nothing.
+        `controls` asks a model of pairs for a `length` ratio, or a share of `new` tokens.
+        `mapping` names a saved mapping to move the vector, and `fgim` refines its answer.
+        """
+        keep, controls = text_list(keep), checked_controls(controls or {}, self._engine.attributes)
+        if plain and (keep or guidance or candidates not in (None, 1)):
+            raise PenblendError("A plain rewrite takes no keep terms, guidance or candidates.")
+        check_range("strength", strength, 0, MAX_STRENGTH)
+        check_range("guidance", guidance, 0, MAX_STRENGTH)
+        if candidates is not None:
+            check_range("candidates", candidates, 1, MAX_CANDIDATES, whole=True)
+        if mapping is None:
+            if fgim:
+                raise PenblendError("FGIM refines a mapping's answer, so it needs a mapping.")
+            target, move = Target.named(self._wanted_style(to), self.styles, controls), None
+        elif candidates not in (None, 1) or from_style:
+            raise PenblendError("A mapping takes no candidates or source style.")
+        else:
+            learned = self._mapping(mapping)
+            style = learned._target(to, fgim)
+            target = Target.named(learned.styles[style], learned.styles, controls)
+            move = partial(learned._moved, style=style, strength=strength, fgim=fgim)
+        origin = None if from_style is None else style_index(from_style, self.styles)
+        protected = None if plain else Protected(keep)
+        request = Request(target, origin, strength, candidates, guidance, protected, move)
+        return Rewriting(self._engine, request).of(text_list(texts))
+
+    def _wanted_style(self, to: str | None) -> str:
+        styles = self.styles
+        if len(styles) < 2:
+            raise PenblendError("This model knows one style, so there is none to rewrite into.")
+        if to is None and not self._engine.config.paired:
+            raise PenblendError(f"Say which style to rewrite to: {', '.join(styles)}.")
+        return styles[1] if to is None else to
+
+    def _mapping(self, name: str) -> LearnedMapping:
+        if name in self._mappings:
+            return self._mappings[name]
+        known = ", ".join(self._mappings) or "none; `penblend map` fits one"
+        raise PenblendError(f"There is no mapping {name!r}. This model has: {known}.")
+
+
+def load(folder: str | os.PathLike[str]) -> Model:
+    """Open a folder or a hub id. This checks every file, and runs no code from any of them."""
+    checked = CheckedFolder(local_folder(Path(folder)))
+    model = Model(read_engine(checked), checked.metrics())
+    for path in sorted(checked.folder.glob(f"{MAPPINGS}/[!.]*/")):
+        try:
+            model._mappings[path.name] = LearnedMapping.load(path, model)
+        except PenblendError as error:  # the model itself is whole, and stays usable
+            warnings.warn(f"A mapping is left out: {error}", PenblendWarning, stacklevel=2)
+    return model

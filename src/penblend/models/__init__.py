@@ -1,1 +1,0 @@
-"""Strings in, strings out: the trained model and what it does."""

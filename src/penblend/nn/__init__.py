@@ -1,1 +1,0 @@
-"""Tensors in, tensors out: networks, priors, penalties and search."""

@@ -1,0 +1,1 @@
+"""Split, protect, propose, check, rank and splice. Knows no engine."""

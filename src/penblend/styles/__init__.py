@@ -1,0 +1,1 @@
+"""What is asked of a text: styles, their weights and Gaussians, and attributes."""

@@ -1,0 +1,1 @@
+"""Sentences, protected spans and differences. Knows nothing of models."""

@@ -1,0 +1,87 @@
+"""Everyday text for a model whose corpus was lower-cased or tokenised, and its edits put back."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from rapidfuzz.distance import LCSseq
+
+from penblend.text.protected import Protected
+
+_CLINGING = r"(?i:n['’]t\b|['’](?:s|d|m|ll|re|ve)\b|[.,!?;:)]+(?!\S))"  # to the word before
+_UNIT = re.compile(rf"(\s*)(\S+?(?:(?<=\w)(?={_CLINGING})|(?!\S)))")
+_LOOSE_STOP, _TIGHT_STOP = re.compile(r" [.,!?](?!\S)"), re.compile(r"\w[.,!?](?!\S)")
+_NEARLY_ALL = 20  # to one
+
+
+def is_lower_cased(texts: Sequence[str]) -> bool:
+    lower = sum(map(str.islower, texts))
+    return lower > _NEARLY_ALL * sum(text != text.lower() for text in texts)
+
+
+def is_tokenised(texts: Sequence[str]) -> bool:
+    loose, tight = (
+        sum(bool(stop.search(text)) for text in texts) for stop in (_LOOSE_STOP, _TIGHT_STOP)
+    )
+    return loose > _NEARLY_ALL * tight
+
+
+class _Unit(NamedTuple):
+    space: str
+    written: str
+    folded: str
+
+
+@dataclass(frozen=True)
+class Folding:
+    """Protected terms are left as they are."""
+
+    lower_cased: bool
+    tokenised: bool
+    protected: Protected
+
+    def fold(self, text: str) -> str:
+        if not (self.lower_cased or self.tokenised):
+            return text
+        return "".join(
+            (u.space or " " * self.tokenised) + u.folded for u in self._units(text)
+        ).strip()
+
+    def unfold(self, source: str, rewritten: str) -> str:
+        """The source, with the edits that turned its folded form into `rewritten`."""
+        old, new = self._units(source), self._units(rewritten)
+        blocks = LCSseq.editops(
+            *([u.folded for u in own] for own in (old, new))
+        ).as_matching_blocks()
+        origins = {block.b + k: block.a + k for block in blocks for k in range(block.size)}
+        cased, tight = source != source.lower(), not _LOOSE_STOP.search(source)
+        text = ""
+        for place, (space, word, _) in enumerate(new):
+            if (origin := origins.get(place)) is not None:
+                word = old[origin].written
+            if origin and origins.get(place - 1) == origin - 1:
+                space = old[origin].space
+            elif tight and re.fullmatch(_CLINGING, word):
+                space = ""
+            if origin == 0 and place and word.istitle() and word != "I":
+                word = old[0].folded
+            if (cased and word == "i") or (not place and origin != 0 and source[0].isupper()):
+                word = word[0].upper() + word[1:]
+            text += space + word
+        return text
+
+    def _units(self, text: str) -> list[_Unit]:
+        kept = {place for span in self.protected.spans(text) for place in range(*span)}
+        units: list[_Unit] = []
+        for match in _UNIT.finditer(text):
+            (space, word), start = match.groups(), match.start(2)
+            if not space and {start - 1, start} <= kept:
+                space, before, _ = units.pop()
+                word = before + word
+            folded = word
+            if kept.isdisjoint(range(*match.span(2))):
+                folded = word.replace("’", "'") if self.tokenised else word
+                folded = folded.lower() if self.lower_cased else folded
+            units.append(_Unit(space, word, folded))
+        return units

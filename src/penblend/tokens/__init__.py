@@ -1,0 +1,1 @@
+"""penblend's own vocabulary, and rows of its tokens."""
