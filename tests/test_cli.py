@@ -12,11 +12,12 @@ from penblend.cli.streams import chunks
 COMMAND = [sys.executable, "-m", "penblend"]
 
 
-def test_train_reports_on_standard_error_and_ends_with_reconstruction(cli, reviews_csv, tmp_path):
+def test_train_reports_on_standard_error_and_ends_with_the_task(cli, reviews_csv, tmp_path):
     outcome = cli("train", reviews_csv, "-o", tmp_path / "mon modèle", "--steps", 40, *SMALL_FLAGS)
     assert (outcome.status, outcome.out) == (0, "")
     assert "  positive: " in outcome.err.partition("Step 40")[2]
-    assert outcome.err.splitlines()[-1].startswith("Held-out reconstruction: BLEU")
+    assert outcome.err.splitlines()[-1].startswith("Rewriting 30 held-out sentences: ")
+    assert outcome.err.count("\n  -> ") == 4
     assert "trained for 40 steps" in cli("inspect", tmp_path / "mon modèle").out
 
 

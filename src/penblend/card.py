@@ -4,12 +4,7 @@ import json
 import re
 
 from penblend.config import ModelConfig
-
-HELD_OUT_NAMES = {
-    "reconstruction_bleu": "Held-out reconstruction BLEU",
-    "shuffled_bleu": "The same from shuffled vectors",
-    "style_accuracy": "Held-out style accuracy, %",
-}
+from penblend.held_out import held_out_lines
 
 
 def model_card(config: ModelConfig, summary: str, writes: bool) -> str:
@@ -22,10 +17,7 @@ def model_card(config: ModelConfig, summary: str, writes: bool) -> str:
         + "penblend generate FOLDER_OR_HUB_ID -n 5\n" * writes
         + 'penblend rewrite FOLDER_OR_HUB_ID --to STYLE "A sentence."\n```',
         _table("Style | Training sentences", [(style, f"{n:,}") for style, n in counts]),
-        _table(
-            "Measure | Value",
-            [(HELD_OUT_NAMES.get(key, key), f"{v:.1f}") for key, v in config.held_out.items()],
-        ),
+        *(f"{line}." for line in held_out_lines(config.held_out)),
     ]
     if config.warnings:
         sections += ["## Warnings", "\n".join(f"- {_literal(w)}" for w in config.warnings)]

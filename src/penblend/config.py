@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from penblend.errors import PenblendError
 from penblend.limits import MAX_STYLES
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Size = Annotated[int, Field(ge=1, le=4096)]
 Share = Annotated[float, Field(ge=0, le=1)]

@@ -4,7 +4,11 @@ from importlib.util import find_spec
 
 from penblend.errors import PenblendError
 
-_LIBRARIES = {"pretrained": ["transformers"], "serve": ["fastapi", "uvicorn"]}
+_LIBRARIES = {
+    "pretrained": ["transformers"],
+    "fluent": ["transformers", "peft"],
+    "serve": ["fastapi", "uvicorn"],
+}
 
 
 def require_extra(extra: str) -> None:

@@ -7,6 +7,9 @@ MAX_TOKENS = 128  # in one vector; a longer sentence is split
 MAX_CANDIDATES = 64  # also the widest beam
 MAX_CODES = 2**17  # different slots, for a slotwise mapping
 MAX_STRENGTH = 10
+MAX_ATTRIBUTE_CHARACTERS = 100
+# A rewrite's length over its source's, and the share of the rewrite that is new
+CONTROL_RANGES = {"length": (0.2, 3), "new": (0, 1)}
 MIN_SENTENCES = 20
 MIN_SENTENCES_A_STYLE = 5
 

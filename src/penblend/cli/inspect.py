@@ -1,3 +1,4 @@
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
@@ -5,12 +6,13 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 import penblend
-from penblend.cli.options import LayoutFlags
+from penblend.cli.options import AttributeColumns, LayoutFlags
 from penblend.cli.streams import emit
 from penblend.corpus.corpus import Corpus
 from penblend.corpus.layout import GUESS
 from penblend.corpus.reading import read_corpus
 from penblend.corpus.writing import json_line
+from penblend.held_out import held_out_lines
 
 _SAMPLES = 3
 _REASONS_SHOWN = 20
@@ -21,6 +23,7 @@ def inspect(
     /,
     *,
     json: Annotated[bool, Parameter(help="Print one JSON object.")] = False,
+    attributes: AttributeColumns = "",
     layout: LayoutFlags = GUESS,
 ) -> None:
     """Show what is read from data, and what is skipped and why; or describe a model."""
@@ -35,7 +38,7 @@ def inspect(
         }
         emit([json_line(facts)] if json else _model_lines(facts, engine.summary))
     else:
-        corpus = read_corpus(path, layout=layout)
+        corpus = read_corpus(path, layout=layout, attributes=attributes)
         emit([json_line(_corpus_facts(corpus))] if json else corpus_lines(corpus, _SAMPLES))
         corpus.check_trainable()
 
@@ -44,6 +47,8 @@ def _corpus_facts(corpus: Corpus) -> dict[str, Any]:
     return {
         "paired": corpus.paired,
         "columns": corpus.columns,
+        "attributes": {name: Counter(values) for name, values in corpus.attributes.items()},
+        "ignored": corpus.ignored,
         "styles": {style: len(own) for style, own in corpus.texts.items()},
         "samples": {style: list(own[:_SAMPLES]) for style, own in corpus.texts.items()},
         "skipped": corpus.skipped,
@@ -57,6 +62,12 @@ def corpus_lines(corpus: Corpus, samples: int) -> Iterator[str]:
         yield "Columns: " + ", ".join(
             f"{role} is {name!r}" for role, name in corpus.columns.items()
         )
+    for name, values in corpus.attributes.items():
+        counts = Counter(values).most_common()
+        yield f"Attribute {name!r}: " + ", ".join(f"{value} ({n:,})" for value, n in counts)
+    if corpus.ignored:
+        hint = ". With --recipe fluent, --attributes makes controls of them." * corpus.paired
+        yield f"Ignored columns: {', '.join(map(repr, corpus.ignored))}{hint}"
     for style, own in corpus.texts.items():
         yield f"  {style}: {len(own):,}"
         yield from (f"      {text[:150]}{'…' * (len(text) > 150)}" for text in own[:samples])
@@ -76,7 +87,6 @@ def _model_lines(facts: dict[str, Any], summary: str) -> Iterator[str]:
     yield summary
     for style, count in zip(facts["styles"], facts["sentences"], strict=False):
         yield f"  {style}: {count:,} sentences"
-    for name, value in facts["held_out"].items():
-        yield f"Held-out {name.replace('_', ' ').replace('bleu', 'BLEU')}: {value:.1f}"
+    yield from held_out_lines(facts["held_out"])
     yield from (f"Mapping: {name}" for name in facts["mappings"])
     yield from (f"Warning: {warning}" for warning in facts["warnings"])

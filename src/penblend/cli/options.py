@@ -7,6 +7,7 @@ from cyclopts import Parameter
 
 from penblend.corpus.layout import Layout
 from penblend.errors import PenblendError
+from penblend.limits import CONTROL_RANGES
 
 InputFile = Annotated[
     Path | None,
@@ -18,17 +19,20 @@ OutputFile = Annotated[
 ]
 Json = Annotated[bool, Parameter(help="Print JSON Lines.")]
 Encoding = Annotated[str | None, Parameter(help="The input's encoding, such as shift_jis.")]
+AttributeColumns = Annotated[
+    str, Parameter(help="Columns of the pairs that become controls, such as tense,voice.")
+]
 LayoutFlags = Annotated[
     Layout, Parameter(name="*", group="Reading the data", negative_bool="no-", negative=None)
 ]
 
 
-def named_numbers(items: tuple[str, ...], flag: str) -> dict[str, float]:
-    values = named_values(items, flag)
+def named_controls(items: tuple[str, ...]) -> dict[str, float | str]:
+    values = named_values(items, "--control").items()
     try:
-        return {name: float(value) for name, value in values.items()}
+        return {name: float(value) if name in CONTROL_RANGES else value for name, value in values}
     except ValueError:
-        raise PenblendError(f"{flag} takes NAME=NUMBER.") from None
+        raise PenblendError(f"{' and '.join(CONTROL_RANGES)} take NAME=NUMBER.") from None
 
 
 def named_values(items: tuple[str, ...], flag: str = "--set") -> dict[str, str]:

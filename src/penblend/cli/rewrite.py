@@ -1,16 +1,18 @@
 import sys
+import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
 import penblend
-from penblend.cli.options import InputFile, Json, LayoutFlags, OutputFile, named_numbers
+from penblend.cli.options import InputFile, Json, LayoutFlags, OutputFile, named_controls
 from penblend.cli.streams import check_new_file, chunks, emit, input_lines, is_typed, table_kind
-from penblend.corpus.columns import pair_columns, text_column
+from penblend.corpus.columns import columns_named, pair_columns, text_column
+from penblend.corpus.corpus import style_key
 from penblend.corpus.layout import GUESS
 from penblend.corpus.reading import is_table
 from penblend.corpus.table_files import JSON_KINDS, cell_text
@@ -18,12 +20,15 @@ from penblend.corpus.tables import Table, read_table
 from penblend.corpus.text_files import kind
 from penblend.corpus.writing import RESULT_COLUMNS, table_header, table_line
 from penblend.documents.blocks import Block, line_blocks, markdown_blocks, text_blocks
+from penblend.errors import PenblendWarning
+from penblend.rewriting.rows import rewrite_rows
 from penblend.text.differences import marked
 
 if TYPE_CHECKING:
-    from penblend import Rewrite
+    from penblend import Model, Rewrite
 
-Rewriting = Callable[[list[str]], list["Rewrite"]]
+Rewriting = Callable[..., list["Rewrite"]]  # (sources, **options)
+RowControls = Callable[[list[Any]], dict[str, float | str]]
 Shown = Callable[[str, str], str]  # (source, rewrite) -> what to print
 
 _LINE_COLUMNS = ("source", "text", "status", "reason")
@@ -67,10 +72,10 @@ def rewrite(
     keep
         A term that must survive exactly. Repeat the flag for more.
     control
-        For a model of pairs: length=0.8, a ratio; or new=0.1, the share of tokens that are new.
+        For a model of pairs: length=0.8, a ratio; or new=0.1, the share that is new; or the
+        value of an attribute, such as tense=future. Repeat the flag for more.
     candidates
-        How many rewrites to rank: 16 by default, 48 with a base, or 1 for a mapping, and for
-        a model of pairs with no --control.
+        How many rewrites to choose among. The default suits the model, and 1 is fastest.
     guidance
         How far to steer each choice away from the opposite style.
     plain
@@ -87,12 +92,15 @@ def rewrite(
     check_new_file(output, input)
     wanted_kind = table_kind(output, json)
     shown: Shown = marked if diff else lambda source, text: text
-    controls = named_numbers(control, "--control")
+    controls = named_controls(control)
     reasons: Counter[str] = Counter()
 
-    def rewriting() -> Rewriting:
+    if fgim_loss != "classifier" and not fgim:
+        warnings.warn("--fgim-loss does nothing without --fgim.", PenblendWarning, stacklevel=1)
+
+    def rewriting(loaded: "Model") -> Rewriting:
         call = partial(
-            penblend.load(model).rewrite,
+            loaded.rewrite,
             to=to,
             candidates=candidates,
             guidance=guidance,
@@ -105,7 +113,7 @@ def rewrite(
             plain=plain,
         )
         call([])  # refuses bad options even when there is no input
-        return lambda sources: _counted(call(sources), reasons)
+        return lambda sources, **options: _counted(call(sources, **options), reasons)
 
     if input and not texts and is_table(input, layout):
         table = read_table(input, layout)
@@ -114,7 +122,14 @@ def rewrite(
         usual = (
             ".jsonl" if kind(input) in JSON_KINDS else ".tsv" if kind(input) == ".tsv" else ".csv"
         )
-        emit(_table_lines(table, column, rewriting(), wanted_kind or usual, shown), output)
+        loaded = penblend.load(model)
+        # Attributes describe a pair's target, so they say nothing of the way back.
+        forward = to is None or style_key(to) == style_key(loaded.styles[-1])
+        of_row = _row_controls(table, loaded._engine.attributes if forward else (), controls)
+        emit(
+            _table_lines(table, column, rewriting(loaded), of_row, wanted_kind or usual, shown),
+            output,
+        )
     else:
         lines = input_lines(texts, input, layout.encoding)
         if input and kind(input) in {".md", ".markdown"}:
@@ -122,7 +137,7 @@ def rewrite(
         else:
             blocks = text_blocks(lines, layout) if input or layout.lines else line_blocks(lines)
         batches = chunks(blocks, lambda block: len(block.text), is_typed(texts, input))
-        emit(_document_lines(batches, rewriting(), wanted_kind, shown), output)
+        emit(_document_lines(batches, rewriting(penblend.load(model)), wanted_kind, shown), output)
     for reason, count in reasons.most_common(5):
         print(f"{count:,} unchanged: {reason}", file=sys.stderr)
 
@@ -134,8 +149,19 @@ def _counted(results: list["Rewrite"], reasons: Counter[str]) -> list["Rewrite"]
     return results
 
 
+def _row_controls(
+    table: Table, attributes: Collection[str], flags: dict[str, float | str]
+) -> RowControls:
+    """A column with an attribute's name sets it for each row, unless a flag does for all."""
+    flagged = set(map(style_key, flags))
+    columns = columns_named(table, [a for a in attributes if style_key(a) not in flagged]).items()
+    return lambda row: (
+        flags | {name: value for name, index in columns if (value := cell_text(row[index]).strip())}
+    )
+
+
 def _table_lines(
-    table: Table, column: int, rewriting: Rewriting, kind: str, shown: Shown
+    table: Table, column: int, rewriting: Rewriting, controls: RowControls, kind: str, shown: Shown
 ) -> Iterator[str]:
     names = list(table.names)
     for name in RESULT_COLUMNS:
@@ -146,7 +172,8 @@ def _table_lines(
         print(f"{above} rows above the header are not copied.", file=sys.stderr)
     yield from table_header(names, kind)
     for rows in chunks(table.rows, lambda row: len(cell_text(row[column])), typed=False):
-        results = rewriting([cell_text(row[column]) for row in rows])
+        options = [{"controls": controls(row)} for row in rows]
+        results = rewrite_rows(rewriting, [cell_text(row[column]) for row in rows], options)
         for row, result in zip(rows, results, strict=True):
             text = shown(result.source, result.text)
             yield table_line(names, [*row, text, result.status, result.reason], kind)

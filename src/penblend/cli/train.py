@@ -7,11 +7,12 @@ from cyclopts import Parameter
 from penblend.arguments import check_range
 from penblend.cli.inspect import corpus_lines
 from penblend.cli.launch import relaunch
-from penblend.cli.options import LayoutFlags, named_values
+from penblend.cli.options import AttributeColumns, LayoutFlags, named_values
 from penblend.cli.progress import shown_progress
 from penblend.corpus.corpus import Corpus
 from penblend.corpus.layout import GUESS
 from penblend.corpus.reading import read_corpus
+from penblend.held_out import held_out_lines
 from penblend.launching import command_start, is_launched
 
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ def train(
     seed: int = 0,
     recipe: str | None = None,
     base: str | None = None,
+    attributes: AttributeColumns = "",
     init: Path | None = None,
     overrides: Annotated[tuple[str, ...], Parameter(name="--set")] = (),
     resume: bool = False,
@@ -55,11 +57,12 @@ def train(
     seed
         Decides the first weights, the order of the data and the noise.
     recipe
+        fluent, which fine-tunes a pretrained model on pairs, and writes the best rewrites;
         default, gmm-wae, gmm-vae, wae, wae-deterministic, separate-waes, vae, vae-multitask,
         vae-embedding, disentangled-vae, dae, slots, seq2seq or seq2seq-mlp.
     base
-        Build on this pretrained model, by hub id or folder: facebook/bart-base to rewrite, or
-        distilbert/distilgpt2 to write.
+        A pretrained model, by hub id or folder: any encoder-decoder or causal one for fluent,
+        in place of facebook/bart-base. The default recipe can also take advice from one.
     init
         Start from this model's vocabulary, network and settings.
     overrides
@@ -79,18 +82,26 @@ def train(
     settings = named_values(overrides)
     check_range("processes", processes, 1, 1024, whole=True)
     check_output(output, resume)
-    corpus = read_corpus(data, layout=layout)
+    # A download comes first, and off the clock. Otherwise bad data is refused before torch loads.
+    design = _design(recipe, settings, init, base) if recipe or base else None
+    started += design.download_seconds if design else 0
+    corpus = read_corpus(data, layout=layout, attributes=attributes)
     corpus.check_trainable()
     if processes > 1 and not is_launched():
         del corpus
         relaunch(processes, started)
         return
     print(*corpus_lines(corpus, samples=0), sep="\n", file=sys.stderr)
+    design = design or _design(recipe, settings, init, base)
+    train_and_report(started, corpus, design, run, output, resume, device)
+
+
+def _design(
+    recipe: str | None, settings: dict[str, str], init: Path | None, base: str | None
+) -> "Design":
     from penblend.training.design import chosen_design
 
-    train_and_report(
-        started, corpus, chosen_design(recipe, settings, init, base), run, output, resume, device
-    )
+    return chosen_design(recipe, settings, init, base)
 
 
 def train_and_report(
@@ -106,8 +117,11 @@ def train_and_report(
 
     started -= _START_AND_EXIT_SECONDS
     with shown_progress("Saving. Add --resume to the same command to go on.") as report:
-        model = train_since(started, corpus, design, run, output, resume, device, report)
+        model, examples = train_since(started, corpus, design, run, output, resume, device, report)
     print(f"Saved {output}", file=sys.stderr)
-    if (bleu := model._engine.config.held_out.get("reconstruction_bleu")) is not None:
-        print(f"Held-out reconstruction: BLEU {bleu:.1f}", file=sys.stderr)
+    for result in examples:
+        shown = result.text if result.status == "rewritten" else f"(unchanged: {result.reason})"
+        print(f"     {result.source}\n  -> {shown}", file=sys.stderr)
+    for line in list(held_out_lines(model._engine.config.held_out))[-1 if examples else 0 :]:
+        print(line, file=sys.stderr)
     return model

@@ -26,6 +26,18 @@ def pair_columns(table: Table, layout: Layout) -> tuple[int, int] | None:
     return None if _named(table, {"text"}) else (sources[0], targets[0])
 
 
+def attribute_columns(table: Table, names: Sequence[str], pair: tuple[int, int]) -> list[int]:
+    found = list(dict.fromkeys(_find(table, name) for name in names))
+    if sides := [index for index in found if index in pair]:
+        raise PenblendError(f"{_listed(table, sides)} is a side of the pairs, and no attribute.")
+    return found
+
+
+def columns_named(table: Table, names: Sequence[str]) -> dict[str, int]:
+    """Those of the names that the table has."""
+    return {name: found[0] for name in names if (found := _named(table, {style_key(name)}))}
+
+
 def text_column(table: Table, layout: Layout) -> int:
     if layout.text:
         return _find(table, layout.text)

@@ -16,7 +16,14 @@ import numpy as np
 
 from penblend.corpus.spool import Texts, chunked
 from penblend.errors import PenblendError, TooManyStyles
-from penblend.limits import MAX_LINE_CHARACTERS, MAX_STYLES, MIN_SENTENCES, MIN_SENTENCES_A_STYLE
+from penblend.limits import (
+    CONTROL_RANGES,
+    MAX_ATTRIBUTE_CHARACTERS,
+    MAX_LINE_CHARACTERS,
+    MAX_STYLES,
+    MIN_SENTENCES,
+    MIN_SENTENCES_A_STYLE,
+)
 
 UNLABELLED = "text"  # the one style of data that has no labels
 PAIR_STYLES = ("source", "target")
@@ -60,6 +67,8 @@ class Corpus:
     columns: dict[str, str] = field(default_factory=dict)  # role -> the column that has it
     skipped: Counter[str] = field(default_factory=Counter)  # reason -> count
     order: list[str] = field(default_factory=list)  # each row's style, from `of_rows`
+    attributes: Mapping[str, Sequence[str]] = field(default_factory=dict)  # a value for each pair
+    ignored: list[str] = field(default_factory=list)  # columns
 
     @property
     def styles(self) -> list[str]:
@@ -78,10 +87,13 @@ class Corpus:
         remaining = {style: iter(own) for style, own in self.texts.items()}
         return [(next(remaining[style]), style) for style in self.order]
 
+    def controls(self, pair: int) -> dict[str, str]:
+        return {name: values[pair] for name, values in self.attributes.items()}
+
     def digest(self) -> str:
         digest = hashlib.sha256()
-        for style, own in self.texts.items():
-            for chunk in chunked(chain([style], own, [""])):
+        for name, column in chain(self.texts.items(), self.attributes.items()):
+            for chunk in chunked(chain([name], column, [""])):
                 digest.update("".join(f"{text}\n" for text in chunk).encode())
         return digest.hexdigest()
 
@@ -137,20 +149,44 @@ class Corpus:
 
     @classmethod
     def of_pairs(
-        cls, pairs: Iterable[tuple[str, str]], names: tuple[str, str] = PAIR_STYLES
+        cls,
+        rows: Iterable[Sequence[str]],
+        names: tuple[str, str] = PAIR_STYLES,
+        attributes: Sequence[str] = (),
     ) -> Self:
+        """From (source, target), followed by a value for each of `attributes`."""
         skipped: Counter[str] = Counter()
 
         def usable() -> Iterator[str]:
-            for number, pair in enumerate(pairs, 1):
-                check_line(max(pair, key=len), f"Row {number}")
-                if all(sides := [tidy(side) for side in pair]):
-                    yield from sides
+            for number, row in enumerate(rows, 1):
+                check_line(max(row, key=len), f"Row {number}")
+                if all(cells := list(map(tidy, row))):
+                    yield from cells
                 else:
-                    skipped["pairs with an empty side"] += 1
+                    skipped[f"pairs with an empty {'attribute' if all(cells[:2]) else 'side'}"] += 1
 
-        texts = Texts.of(usable())
-        return cls({names[0]: texts[::2], names[1]: texts[1::2]}, True, skipped=skipped)
+        cells, width = Texts.of(usable()), 2 + len(attributes)
+        values = {
+            name: _attribute_values(name, cells[place::width])
+            for place, name in enumerate(attributes, 2)
+        }
+        sides = {names[0]: cells[::width], names[1]: cells[1::width]}
+        return cls(sides, True, skipped=skipped, attributes=values)
+
+
+def _attribute_values(name: str, cells: Sequence[str]) -> Texts:
+    """A value is spelled as most of its rows spell it."""
+    if style_key(name) in CONTROL_RANGES:
+        raise PenblendError(f"penblend measures a control named {name!r}. Rename that column.")
+    counts = Counter(cells)
+    usual = {style_key(cell): cell for cell, _ in reversed(counts.most_common())}
+    if len(usual) > MAX_STYLES or max(map(len, usual), default=0) > MAX_ATTRIBUTE_CHARACTERS:
+        raise PenblendError(
+            f"The column {name!r} is unlikely to be an attribute, which has at most {MAX_STYLES} "
+            f"different values, of at most {MAX_ATTRIBUTE_CHARACTERS} characters."
+        )
+    spellings = {cell: usual[style_key(cell)] for cell in counts}
+    return Texts.of(map(spellings.__getitem__, cells))
 
 
 def _check_style_count(count: int, labels_from: str) -> None:

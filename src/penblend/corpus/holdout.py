@@ -29,7 +29,9 @@ def hold_out(corpus: Corpus) -> tuple[Corpus, Corpus]:
     def side(held_out: bool) -> Corpus:
         groups = zip(corpus.texts.items(), chosen, strict=True)
         texts = {style: selected(own, out == held_out) for (style, own), out in groups}
-        return Corpus(texts, corpus.paired)
+        columns = corpus.attributes.items()
+        values = {name: selected(column, chosen[0] == held_out) for name, column in columns}
+        return Corpus(texts, corpus.paired, attributes=values)
 
     return side(False), side(True)
 

@@ -1,13 +1,14 @@
 """The one way in for data: a path or Python lists, to a corpus."""
 
 import os
-from collections.abc import Iterable, Mapping
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from penblend.corpus.columns import pair_columns, style_column, text_column
+from penblend.corpus.columns import attribute_columns, pair_columns, style_column, text_column
 from penblend.corpus.corpus import PAIR_STYLES, UNLABELLED, Corpus, style_key, tidy
 from penblend.corpus.folders import read_folder
 from penblend.corpus.layout import GUESS, Layout
@@ -15,7 +16,7 @@ from penblend.corpus.prose import sentences
 from penblend.corpus.table_files import TABLE_KINDS, cell_text
 from penblend.corpus.tables import Table, read_table
 from penblend.corpus.text_files import kind, read_lines
-from penblend.errors import PenblendError, TooManyStyles
+from penblend.errors import PenblendError, PenblendWarning, TooManyStyles
 
 Data = str | os.PathLike[str] | Iterable[Any]
 
@@ -23,16 +24,34 @@ _LARGE_BYTES, _FIRST_ROWS = 2**20, 3000
 _UNREADABLE = {".pdf", ".doc", ".docx", ".odt", ".rtf", ".epub", ".zip"}
 
 
-def read_corpus(data: Data, styles: Iterable[Any] | None = None, layout: Layout = GUESS) -> Corpus:
+def read_corpus(
+    data: Data,
+    styles: Iterable[Any] | None = None,
+    layout: Layout = GUESS,
+    attributes: str | Iterable[str] = (),
+) -> Corpus:
+    """`attributes` names columns of a table of pairs, or the further items of each listed pair."""
+    listed = attributes.split(",") if isinstance(attributes, str) else attributes
+    names = [name for name in dict.fromkeys(map(tidy, map(str, listed))) if name]
+    corpus = _read(data, styles, layout, names)
+    if names and not corpus.attributes:
+        message = "The attributes are ignored: they are columns of a table of pairs."
+        warnings.warn(message, PenblendWarning, stacklevel=3)
+    return corpus
+
+
+def _read(
+    data: Data, styles: Iterable[Any] | None, layout: Layout, attributes: list[str]
+) -> Corpus:
     if not isinstance(data, str | os.PathLike):
-        return _of_lists(data, styles)
+        return _of_lists(data, styles, attributes)
     if styles is not None:
         raise PenblendError("`styles` goes with a list of texts, not with a path.")
     if (path := Path(data)).is_dir():
         return read_folder(path, layout)
     if is_table(path, layout):
         _refuse_early(path, layout)
-        return _of_table(read_table(path, layout), layout)
+        return _of_table(read_table(path, layout), layout, attributes)
     lines = read_lines(path, layout.encoding)
     return Corpus.of_rows((text, UNLABELLED) for text in sentences(lines, layout))
 
@@ -63,14 +82,16 @@ def _refuse_early(path: Path, layout: Layout) -> None:
             return
 
 
-def _of_table(table: Table, layout: Layout) -> Corpus:
+def _of_table(table: Table, layout: Layout, attributes: Sequence[str] = ()) -> Corpus:
     if not table.rows:
         raise PenblendError(f"{table.origin} has a header and no rows. It needs sentences.")
     if pair := pair_columns(table, layout):
         source, target = (table.names[index] for index in pair)
         usual = (style_key(source), style_key(target)) == PAIR_STYLES
         names = PAIR_STYLES if usual else (tidy(source), tidy(target))
-        corpus = Corpus.of_pairs(zip(*map(table.column, pair), strict=True), names)
+        further = attribute_columns(table, attributes, pair)
+        cells = zip(*map(table.column, [*pair, *further]), strict=True)
+        corpus = Corpus.of_pairs(cells, names, [tidy(table.names[index]) for index in further])
         corpus.columns = {"source": source, "target": target}
     else:
         text = text_column(table, layout)
@@ -81,20 +102,25 @@ def _of_table(table: Table, layout: Layout) -> Corpus:
         corpus = Corpus.of_rows(rows, f"{table.origin}, column {columns.get('style')!r}")
         corpus.columns = columns
     corpus.skipped.update(table.skipped)
+    used = {*map(tidy, corpus.columns.values()), *corpus.attributes}
+    corpus.ignored = [name for name in table.names if tidy(name) not in used]
     return corpus
 
 
-def _of_lists(data: Iterable[Any], styles: Iterable[Any] | None) -> Corpus:
+def _of_lists(data: Iterable[Any], styles: Iterable[Any] | None, attributes: list[str]) -> Corpus:
     if not isinstance(data, Iterable) or isinstance(data, Mapping) or hasattr(data, "columns"):
         raise PenblendError(
             "Give a path, a list of texts with `styles`, or a list of pairs. For a data frame, "
             "give its columns: train(frame['text'], frame['style'])."
         )
     items = list(data)
-    if items and styles is None and all(isinstance(i, tuple | list) and len(i) == 2 for i in items):
-        return Corpus.of_pairs((cell_text(source), cell_text(target)) for source, target in items)
+    widths = {len(item) if isinstance(item, tuple | list) else 0 for item in items}
+    if styles is None and widths == {2 + len(attributes)}:
+        rows = (list(map(cell_text, item)) for item in items)
+        return Corpus.of_pairs(rows, attributes=attributes)
     if any(isinstance(item, tuple | list | dict | bytes) for item in items):
-        raise PenblendError("Each item must be a string, or each a (source, target) pair.")
+        form = ", ".join([*PAIR_STYLES, *attributes])
+        raise PenblendError(f"Each item must be a string, or each a ({form}) pair.")
     if styles is None or isinstance(styles, str):
         styles = [styles or UNLABELLED] * len(items)
     if len(labels := list(styles)) != len(items):

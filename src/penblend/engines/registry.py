@@ -6,13 +6,20 @@ from typing import Any
 from penblend.engines.latent.engine import LatentEngine
 from penblend.engines.latent.recipes import RECIPES
 from penblend.engines.latent.training.plan import LatentPlan
+from penblend.engines.pretrained.config import RECIPE
+from penblend.engines.pretrained.engine import PretrainedEngine
+from penblend.engines.pretrained.training.plan import PretrainedPlan
 from penblend.engines.protocols import Engine, Plan
 from penblend.errors import PenblendError
 from penblend.storage.checked import CheckedFolder
 
-_READERS: dict[str, Callable[[CheckedFolder], Engine]] = {"latent": LatentEngine.read}
+_READERS: dict[str, Callable[[CheckedFolder], Engine]] = {
+    "latent": LatentEngine.read,
+    "pretrained": PretrainedEngine.read,
+}
 _PLANNERS: dict[str, Callable[[str, Mapping[str, Any], str | None], Plan]] = {
     **dict.fromkeys(RECIPES, LatentPlan.of_recipe),
+    RECIPE: PretrainedPlan.of_recipe,
 }
 
 

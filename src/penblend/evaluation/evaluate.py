@@ -70,7 +70,8 @@ def evaluate_files(
         system = load(system)
     train = read_corpus(train_data, layout=layout)
     train.check_trainable()
-    test = read_corpus(test_data, layout=replace(layout, lines=layout.lines or "single"))
+    attributes = system._engine.attributes if isinstance(system, Model) else ()
+    test = read_corpus(test_data, None, replace(layout, lines=layout.lines or "single"), attributes)
     if not len(test):
         raise PenblendError("The test set has no sentences.")
     references = [references] if isinstance(references, str | os.PathLike) else references

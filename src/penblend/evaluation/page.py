@@ -83,7 +83,7 @@ def _latent_map(model: Model, evaluation: Evaluation) -> str:
 def _trade_off(model: Model, evaluation: Evaluation) -> str:
     task = evaluation.task
     stride = len(task.sources) // _CURVE_SOURCES + 1
-    task = Task(task.sources[::stride], task.wanted[::stride], [])
+    task = Task(task.sources[::stride], task.wanted[::stride], [], task.controls[::stride])
     curve = []
     for strength in _STRENGTHS:
         texts = systems.model_rewrites(model, task, strength=strength)

@@ -1,6 +1,6 @@
 """Scoring rewrites of a test set."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from penblend.evaluation.measures import Measures, Row
@@ -17,6 +17,7 @@ class Task:
     sources: Sequence[str]
     wanted: Sequence[str]
     references: Sequence[Sequence[str]]
+    controls: Sequence[Mapping[str, str]] = ()  # for each source, if the pairs have attributes
 
 
 def score_rewrites(texts: Sequence[str], task: Task, measures: Measures) -> Row:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from penblend.errors import PenblendError
 from penblend.evaluation.rewrites import Task
 from penblend.evaluation.samples import Pool
 from penblend.model import Model
+from penblend.rewriting.rows import rewrite_rows
 from penblend.styles.weights import normalised, parse_weights, style_index
 
 Lines = str | os.PathLike[str] | Iterable[str]
@@ -90,12 +91,12 @@ def rewriting_task(
     else:
         following = {s: styles[(style_index(s, styles) + 1) % len(styles)] for s in test.styles}
         wanted = [following[style] for style in test.order]
-    return Task(sources, wanted, given + [aligned_lines(own, len(sources)) for own in references])
+    given += [aligned_lines(lines, len(sources)) for lines in references]
+    controls = list(map(test.controls, range(len(sources)))) if test.attributes else []
+    return Task(sources, wanted, given, controls)
 
 
 def model_rewrites(model: Model, task: Task, **options: Any) -> list[str]:
-    outputs = {}
-    for style in dict.fromkeys(task.wanted):
-        sources = [text for text, to in zip(task.sources, task.wanted, strict=True) if to == style]
-        outputs[style] = iter(model.rewrite(sources, style, **options))
-    return [next(outputs[style]).text for style in task.wanted]
+    wishes = zip_longest(task.wanted, task.controls)
+    rows = [{"to": style, "controls": controls, **options} for style, controls in wishes]
+    return [result.text for result in rewrite_rows(model.rewrite, task.sources, rows)]

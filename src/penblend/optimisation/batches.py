@@ -14,12 +14,16 @@ class BatchOrder:
         seed: int,
         pure: bool = False,
         shares: list[float] | None = None,
+        keys: Indices | None = None,
     ) -> None:
-        """`groups` holds each style's rows. With `pure`, a batch has rows of one style."""
+        """`groups` holds each style's rows. With `pure`, a batch has rows of one style.
+
+        Rows share a batch if their `keys`, or else their lengths, are near.
+        """
         total = sum(map(len, groups))
         self.quotas = [round(total * s) for s in shares or [1 / len(groups)] * len(groups)]
         self.groups, self.lengths, self.batch_tokens = groups, lengths, batch_tokens
-        self.pure, self.seed = pure, seed
+        self.pure, self.seed, self.keys = pure, seed, lengths if keys is None else keys
         self._epoch, self._first_step, self._batches = 0, 0, self._plan(0)
         self.steps_an_epoch = len(self._batches)
 
@@ -40,7 +44,7 @@ class BatchOrder:
         batches = []
         for rows in drawn if self.pure else [np.concatenate(drawn)]:
             # The jitter varies a row's neighbours from one epoch to the next.
-            rows = rows[np.argsort(self.lengths[rows] + random.uniform(0, 2, len(rows)))]
+            rows = rows[np.argsort(self.keys[rows] + random.uniform(0, 2, len(rows)))]
             batch_of_row = (self.lengths[rows] + 1).cumsum() // self.batch_tokens
             batches += np.split(rows, np.flatnonzero(np.diff(batch_of_row)) + 1)
         return [batches[i] for i in random.permutation(len(batches))]

@@ -42,7 +42,7 @@ class RewriteRequest(TextsRequest):
     to: str | None = None
     from_style: str | None = None
     strength: float = Field(default=1, ge=0, le=MAX_STRENGTH)
-    controls: dict[str, float] | None = None
+    controls: dict[str, float | str] | None = None
     keep: Texts = []
     candidates: int | None = Field(default=None, ge=1, le=MAX_CANDIDATES)
     plain: bool = False

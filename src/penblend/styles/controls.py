@@ -5,10 +5,8 @@ from collections.abc import Mapping, Sequence
 from penblend.arguments import check_range
 from penblend.corpus.corpus import style_key
 from penblend.errors import PenblendError
+from penblend.limits import CONTROL_RANGES
 from penblend.styles.target import Controls
-
-# The rewrite's length over the source's, and the share of the rewrite that is new
-RANGES = {"length": (0.2, 3), "new": (0, 1)}
 
 Attributes = Mapping[str, Sequence[str]]  # a column of the pairs -> its values
 
@@ -19,11 +17,11 @@ def checked_controls(controls: Controls, attributes: Attributes) -> Controls:
         raise PenblendError("Give controls as a dict, such as {'length': 0.8}.")
     checked: dict[str, float | str] = {}
     for name, value in controls.items():
-        if name in RANGES:
-            check_range(name, value, *RANGES[name])
+        if name in CONTROL_RANGES:
+            check_range(name, value, *CONTROL_RANGES[name])
             checked[name] = value
         elif (column := _spelled(name, list(attributes))) is None:
-            known = ", ".join([*attributes, *RANGES])
+            known = ", ".join([*attributes, *CONTROL_RANGES])
             raise PenblendError(f"There is no control {name!r}. Choose from: {known}.")
         elif (choice := _spelled(value, attributes[column])) is None:
             known = ", ".join(attributes[column])
@@ -34,8 +32,8 @@ def checked_controls(controls: Controls, attributes: Attributes) -> Controls:
 
 
 def measured_only(controls: Controls) -> dict[str, float]:
-    """Those of `RANGES`."""
-    return {name: float(value) for name, value in controls.items() if name in RANGES}
+    """Those of `CONTROL_RANGES`."""
+    return {name: float(value) for name, value in controls.items() if name in CONTROL_RANGES}
 
 
 def _spelled(given: object, names: Sequence[str]) -> str | None:

@@ -3,10 +3,11 @@
 import os
 import time
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from penblend.config import Run
 from penblend.corpus.corpus import Corpus
@@ -15,12 +16,20 @@ from penblend.errors import PenblendError, PenblendWarning
 from penblend.model import Model
 from penblend.optimisation.loop import Progress, denormals_flushed
 from penblend.optimisation.workers import Device, Workers, chosen_device
+from penblend.rewriting.pipeline import Rewrite
 from penblend.storage.folders import check_output, exclusive
 from penblend.training.checkpoints import find_checkpoint
 from penblend.training.design import Design, chosen_design
 from penblend.training.run import Report, TrainingRun
+from penblend.training.task_score import score_task
 
 _DEFAULT_MINUTES = 10
+_SCORING_SHARE, _MOST_SCORING_SECONDS = 0.02, 12
+
+
+class Trained(NamedTuple):
+    model: Model
+    examples: Sequence[Rewrite] = ()  # of held-out text, which a model must not keep
 
 
 def train(
@@ -29,6 +38,7 @@ def train(
     *,
     recipe: str | None = None,
     base: str | os.PathLike[str] | None = None,
+    attributes: str | Iterable[str] = (),
     init: Model | str | os.PathLike[str] | None = None,
     minutes: float | None = None,
     steps: int | None = None,
@@ -44,19 +54,20 @@ def train(
     The call ends within `minutes`, 10 by default; `steps` alone gives a repeatable run.
     With `output`, checkpoints are saved there, and `resume` goes on from the last one.
     `base` is a pretrained model's hub id or folder.
+    `attributes` names columns of the pairs that become controls, for the recipe `fluent`.
     `init` is a model whose vocabulary, network and settings are the starting point.
     """
     started, design = time.monotonic(), chosen_design(recipe, settings or {}, init, base)
     return train_since(
         started + design.download_seconds,
-        read_corpus(data, styles),
+        read_corpus(data, styles, attributes=attributes),
         design,
         Run.parse({"seed": seed, "minutes": minutes, "steps": steps}, "Bad argument"),
         None if output is None else Path(output),
         resume,
         device,
         on_progress or (lambda progress: None),
-    )
+    ).model
 
 
 def train_since(
@@ -68,28 +79,40 @@ def train_since(
     resume: bool,
     device: Device,
     report: Report,
-) -> Model:
+) -> Trained:
     """`train`, with its minutes counted from the monotonic time `started`."""
     if resume and output is None:
         raise PenblendError("To resume, give the interrupted run's folder as `output`.")
-    workers = Workers.on(chosen_device(device))
+    workers = Workers.on(place := chosen_device(device))
     with exclusive(output) if output and workers.rank == 0 else nullcontext(), denormals_flushed():
         if output:
             check_output(output, resume)
         corpus.check_trainable()
+        if corpus.attributes and not design.plan.learns_attributes:
+            message = "The attributes are ignored: only --recipe fluent learns them."
+            warnings.warn(message, PenblendWarning, stacklevel=3)
+            corpus = replace(corpus, attributes={})
         origins = {"data": corpus.digest(), "init": design.init, "processes": workers.size}
         run = run.model_copy(update=origins)
         saved = find_checkpoint(output, design, run) if output and resume else None
         if saved and (run := saved.engine.config.run).progress >= 1:
-            return Model(saved.engine, saved.metrics)
+            return Trained(Model(saved.engine, saved.metrics))
         plan, deadline = design.plan, run.deadline(started, _DEFAULT_MINUTES)
         trainable = (
-            plan.resume(corpus, saved.engine) if saved else plan.start(corpus, run, deadline)
+            plan.resume(corpus, saved.engine, place)
+            if saved
+            else plan.start(corpus, run, deadline, place)
         )
-        training = TrainingRun(trainable, output, deadline, workers)
+        scoring = min(_SCORING_SHARE * (deadline - started), _MOST_SCORING_SECONDS)
+        training = TrainingRun(trainable, output, deadline - scoring, workers)
         if saved:
             training.restore(saved.state, saved.metrics)
         training.finish(report)
+        task, config = score_task(training.model, corpus, deadline - 1), trainable.engine.config
+        trainable.engine.record(
+            held_out=config.held_out | task.scores, warnings=config.warnings + task.warnings
+        )
+        training.save()
     for fault in trainable.engine.config.warnings:
         warnings.warn(fault, PenblendWarning, stacklevel=3)
-    return training.model
+    return Trained(training.model, task.examples)

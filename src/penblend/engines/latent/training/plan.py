@@ -46,7 +46,7 @@ class LatentPlan:
         settings = Settings.parse({**init.config.settings.model_dump(), **overrides}, "Bad setting")
         return cls(init.config.recipe, settings, init=init)
 
-    def start(self, corpus: Corpus, run: Run, deadline: float) -> LatentTrainable:
+    def start(self, corpus: Corpus, run: Run, deadline: float, device: str) -> LatentTrainable:
         settings = self.settings
         if self.recipe == "default" and not (self.base or self.init):
             _warn_if_small(corpus)
@@ -67,7 +67,7 @@ class LatentPlan:
             fit_probe(network, data.train, part_way(deadline, _PROBE_SHARE))
         return LatentTrainable(LatentEngine(parts), data)
 
-    def resume(self, corpus: Corpus, engine: Engine) -> LatentTrainable:
+    def resume(self, corpus: Corpus, engine: Engine, device: str) -> LatentTrainable:
         latent = cast(LatentEngine, engine)
         return LatentTrainable(latent, prepare(corpus, latent.parts.tokenizer, self.settings))
 

@@ -1,0 +1,102 @@
+"""Frozen layers that multiply in 8 bits, through oneDNN: twice as fast, or more with VNNI."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+_WIDE = 256  # below this, rounding the inputs takes longer than is saved
+_MOST_ERROR, _MOST_IN_TRAINING = 0.06, 0.2  # of a layer's output; adapters learn to bear more
+_ZERO = 128
+
+
+def has_int8() -> bool:
+    return torch.backends.mkldnn.is_available() and bool(torch.cpu.get_capabilities().get("avx2"))
+
+
+def matrix_of(layer: nn.Module) -> Tensor | None:
+    """A plain linear layer's weight [outputs, inputs]. GPT-2's `Conv1D` is one, transposed."""
+    if type(layer) is nn.Linear:
+        return layer.weight
+    return layer.get_parameter("weight").T if type(layer).__name__ == "Conv1D" else None
+
+
+class _Matrix:
+    """A scale for each row of the weight, and for each row of the input."""
+
+    def __init__(self, weight: Tensor) -> None:
+        # Without VNNI, products are added in pairs in 16 bits, which full bytes would overflow.
+        most = 127 if torch.cpu.get_capabilities().get("avx512_vnni") else 63
+        scales = weight.abs().amax(1).clamp(min=1e-12) / most
+        rounded = (weight / scales[:, None]).round_().to(torch.int8).contiguous()
+        packed = torch.ops.onednn.qlinear_prepack(rounded, [256, weight.shape[1]])
+        self._weight = packed, scales, torch.zeros(len(scales), dtype=torch.long)
+        self._middle = torch.tensor(_ZERO + 0.5)
+
+    def times(self, inputs: Tensor, bias: Tensor | None = None) -> Tensor:
+        rows = inputs.reshape(-1, inputs.shape[-1])
+        scales = rows.abs().amax(1, keepdim=True).clamp_(min=1e-20).div_(127)
+        rounded = torch.addcdiv(self._middle, rows, scales).to(torch.uint8)
+        product = torch.ops.onednn.qlinear_pointwise(
+            rounded, 1.0, _ZERO, *self._weight, None, 1.0, 0, torch.float32, "none", [], ""
+        )
+        if bias is None:
+            product.mul_(scales)
+        else:
+            torch.addcmul(bias, product, scales, out=product)
+        return product.view(*inputs.shape[:-1], -1)
+
+
+class _Product(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, inputs: Tensor, layer: "Int8Linear") -> Tensor:
+        context.transposed = layer.transposed
+        return layer.matrix.times(inputs, layer.bias).detach()
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        return context.transposed.times(gradient), None
+
+
+class Int8Linear(nn.Module):
+    def __init__(self, weight: Tensor, bias: Tensor | None, differentiable: bool) -> None:
+        super().__init__()
+        self.matrix, self.bias = _Matrix(weight), None if bias is None else bias.detach()
+        self.transposed = _Matrix(weight.T) if differentiable else None
+        self.weight = torch.empty(0)  # some models ask its type
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        if self.transposed and inputs.requires_grad:
+            return _Product.apply(inputs, self)
+        return self.matrix.times(inputs, self.bias)
+
+
+@torch.no_grad()
+def quantise(model: nn.Module, trial: Callable[[], object], differentiable: bool = False) -> None:
+    """Replace each wide, frozen layer that `trial` calls, if it stays accurate there.
+
+    A few layers of some models have inputs so uneven that 8 bits would wipe out most of each.
+    """
+    accurate: dict[str, Int8Linear] = {}
+
+    def compare(name: str, weight: Tensor, layer: Any, inputs: Any, exact: Tensor) -> None:
+        if exact.numel():
+            rounded = Int8Linear(weight, layer.bias, differentiable)
+            errors = (rounded(inputs[0]) - exact).norm(dim=-1) / exact.norm(dim=-1)
+            if errors.mean() < (_MOST_IN_TRAINING if differentiable else _MOST_ERROR):
+                accurate[name] = rounded
+
+    hooks = [
+        layer.register_forward_hook(partial(compare, name, weight))
+        for name, layer in model.named_modules()
+        if (weight := matrix_of(layer)) is not None
+        and min(weight.shape) >= _WIDE
+        and not weight.requires_grad
+    ]
+    trial()
+    for hook in hooks:
+        hook.remove()
+    for name, layer in accurate.items():
+        model.set_submodule(name, layer)

@@ -1,0 +1,1 @@
+"""What the loop needs to fine-tune a pretrained model on pairs."""

@@ -1,0 +1,108 @@
+"""Pairs as a base's tokens, and batches of them in both directions."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from penblend.corpus.corpus import Corpus
+from penblend.corpus.spool import chunked
+from penblend.engines.pretrained.cues import cue, measured_controls
+from penblend.engines.pretrained.prompts import Prompts, Tokens
+from penblend.engines.pretrained.steps import padded
+from penblend.optimisation.batches import BatchOrder
+from penblend.tokens.labelled import Indices
+
+NO_LABEL = -100
+
+_COPIES = 0.05  # of the pairs, at most: they teach little, and take as long as any other
+_CONTROLLED, _CONTROL_GIVEN = 0.5, 0.85
+_WITH_ATTRIBUTES = 0.3  # of the usual shares that are controlled, and that go backward
+_COMMON_TOKENS, _COUNTED_SENTENCES = 3000, 20_000
+
+
+class Batch(NamedTuple):
+    inputs: Tensor  # [B, S]; for a causal model, the answer too
+    real: Tensor  # [B, S]
+    answers: Tensor | None  # [B, T], a decoder's inputs
+    labels: Tensor  # [B, T], or [B, S] for a causal model
+    repeated: bool  # whether the model has been through all the pairs already
+
+
+class Examples:
+    """Example n rewrites pair n backward, and example n + len(pairs) rewrites it forward."""
+
+    def __init__(self, corpus: Corpus, prompts: Prompts, longest: int) -> None:
+        self.sides, self.attributes = [*corpus.texts.values()], [*corpus.attributes.values()]
+        self.prompts, self.pairs = prompts, len(self.sides[0])
+        self._lengths = np.array([list(self._measured(side, longest)) for side in self.sides], int)
+        usable = self._lengths.min(0) > 0
+        self.left_out = int((~usable).sum())
+        copies = np.flatnonzero(usable & np.fromiter(map(str.__eq__, *self.sides), bool))
+        usable[copies[max(int(_COPIES * self.pairs), 1) :]] = False
+        self.groups = [np.flatnonzero(usable), np.flatnonzero(usable) + self.pairs]
+        self._rarity = _WITH_ATTRIBUTES if self.attributes else 1
+
+    def order(self, batch_tokens: int, backward: float, seed: int) -> BatchOrder:
+        """An epoch is every pair forward, and enough of them backward to make that share."""
+        answers, sources = self._lengths.flatten(), self._lengths[::-1].flatten()
+        backward *= self._rarity
+        return BatchOrder(
+            self.groups,
+            sources + answers,
+            batch_tokens,
+            seed,
+            shares=[backward / (1 - backward) / 2, 1 / 2],
+            keys=sources // 2 * (answers.max() + 2) + answers,
+        )
+
+    def spread(self, style: int, tokens: int) -> Indices:
+        """Evenly spaced examples that go into this style, with about `tokens` in all."""
+        return self.groups[style][:: int(self._lengths[:, self.groups[0]].sum()) // tokens + 1]
+
+    def common_tokens(self) -> Tensor:
+        sample = [
+            text for side in self.sides for text in side[:: len(side) // _COUNTED_SENTENCES + 1]
+        ]
+        counts = Counter(token for row in self.prompts.encode(sample) for token in row)
+        return torch.tensor([token for token, _ in counts.most_common(_COMMON_TOKENS)])
+
+    def texts(self, example: int) -> tuple[str, str]:
+        style, pair = divmod(example, self.pairs)
+        return self.sides[1 - style][pair], self.sides[style][pair]
+
+    def batch(self, examples: Indices, random: Random | None, repeated: bool = False) -> Batch:
+        """With `random`, some examples are told of their own controls."""
+        prompts, asked, answers = self.prompts, [], []
+        for example in examples.tolist():
+            source, answer = prompts.encode(self.texts(example))
+            asked.append(prompts.prompt(self._cue(example, random), source))
+            answers.append(answer)
+        before = asked if prompts.causal else [prompts.decoder_opening] * len(asked)
+        rows = list(zip(before, answers, strict=True))
+        written, real = padded([first + answer for first, answer in rows], prompts.end)
+        wanted = [[NO_LABEL] * (len(first) - 1) + [*answer, prompts.end] for first, answer in rows]
+        labels, _ = padded(wanted, NO_LABEL)
+        if prompts.causal:
+            return Batch(written, real, None, labels, repeated)
+        return Batch(*padded(asked, prompts.end), written, labels, repeated)
+
+    def _cue(self, example: int, random: Random | None) -> str:
+        forward, pair = divmod(example, self.pairs)
+        controls = {}
+        if random and random.random() < _CONTROLLED * self._rarity:
+            measured = measured_controls(*self.texts(example)).items()
+            controls = {name: value for name, value in measured if random.random() < _CONTROL_GIVEN}
+        return cue(not forward, [column[pair] for column in self.attributes if forward], controls)
+
+    def _measured(self, texts: Sequence[str], longest: int) -> Iterator[int]:
+        """Each text's tokens, or 0 if the base cannot take it."""
+        for chunk in chunked(texts):
+            rows: list[Tokens] = self.prompts.encode(chunk)
+            yield from (
+                len(row) * (len(row) <= longest and self.prompts.spells(row)) for row in rows
+            )

@@ -1,0 +1,112 @@
+"""The user's own task on held-out text, beside doing nothing. It knows no engine."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, zip_longest
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from penblend.corpus.corpus import Corpus
+from penblend.corpus.holdout import hold_out
+from penblend.metrics.bleu import corpus_bleu
+from penblend.metrics.naive_bayes import NaiveBayes
+from penblend.metrics.sari import corpus_sari, sari_counts
+from penblend.metrics.words import words
+from penblend.model import Model
+from penblend.rewriting.pipeline import Rewrite
+from penblend.rewriting.rows import rewrite_rows
+
+_SENTENCES, _FIRST_BATCH, _EXAMPLES = 200, 8, 4
+_FITTED_SENTENCES = 10_000
+# Any change at all earns SARI, and even a good simplifier loses a little BLEU.
+_LEAST_BLEU = 0.85  # of copying's
+_LEAST_GAIN = 10  # points of style accuracy
+_NO_GAIN = (
+    "On held-out text, rewriting does no better than copying the input. Train for longer, or on "
+    "more text."
+)
+
+
+@dataclass(frozen=True)
+class TaskScore:
+    scores: dict[str, float] = field(default_factory=dict)
+    examples: Sequence[Rewrite] = ()
+    warnings: tuple[str, ...] = ()
+
+
+def score_task(model: Model, corpus: Corpus, deadline: float) -> TaskScore:
+    """Pairs go to their target, and labelled sentences to the next style."""
+    train, held_out = hold_out(corpus)
+    if len(corpus.styles) < 2 or not len(held_out):
+        return TaskScore()
+    if corpus.paired:
+        results, scores = _of_pairs(model, held_out, deadline)
+        gains = scores["rewrite_sari"] > scores["copying_sari"]
+        gains &= scores["rewrite_bleu"] >= _LEAST_BLEU * scores["copying_bleu"]
+    else:
+        results, scores = _of_labels(model, train, held_out, deadline)
+        gains = scores["rewrite_accuracy"] >= scores["copying_accuracy"] + _LEAST_GAIN
+    rounded = {name: round(score, 2) for name, score in scores.items()}
+    return TaskScore(
+        {"rewrites": len(results), **rounded}, results[:_EXAMPLES], (_NO_GAIN,) * (not gains)
+    )
+
+
+def _of_pairs(
+    model: Model, pairs: Corpus, deadline: float
+) -> tuple[list[Rewrite], dict[str, float]]:
+    sources, targets = pairs.texts.values()
+    rows = np.random.default_rng(0).permutation(len(sources))[:_SENTENCES].tolist()
+    options = [{"controls": pairs.controls(row)} for row in rows]
+    results = _in_time(model, [sources[row] for row in rows], options, deadline)
+    old, wanted = (
+        [words(side[row]) for row in rows[: len(results)]] for side in (sources, targets)
+    )
+    scores = {}
+    for name, new in ("rewrite", [words(result.text) for result in results]), ("copying", old):
+        counts = list(map(sari_counts, old, new, zip(wanted)))
+        scores[f"{name}_bleu"] = corpus_bleu(new, wanted)
+        scores[f"{name}_sari"] = corpus_sari(np.sum(counts, axis=0))
+    return results, scores
+
+
+def _of_labels(
+    model: Model, train: Corpus, held_out: Corpus, deadline: float
+) -> tuple[list[Rewrite], dict[str, float]]:
+    """Judged by a classifier of its own, since the model's has chosen the rewrites."""
+    styles, most = train.styles, _FITTED_SENTENCES // len(train.styles)
+    judge = NaiveBayes(
+        map(words, texts[:: len(texts) // most + 1]) for texts in train.texts.values()
+    )
+    by_style = (
+        [(text, (style + 1) % len(styles)) for text in texts]
+        for style, texts in enumerate(held_out.texts.values())
+    )
+    rows = list(filter(None, chain(*zip_longest(*by_style))))[:_SENTENCES]
+    options = [{"to": styles[to]} for _, to in rows]
+    results = _in_time(model, [text for text, _ in rows], options, deadline)
+    old, new = [words(r.source) for r in results], [words(r.text) for r in results]
+    scores = {
+        f"{name}_accuracy": 100
+        * fmean(judge.style_of(w) == to for w, (_, to) in zip(texts, rows, strict=False))
+        for name, texts in (("rewrite", new), ("copying", old))
+    }
+    return results, scores | {"rewrite_source_bleu": corpus_bleu(new, old)}
+
+
+def _in_time(
+    model: Model, texts: list[str], options: Sequence[Mapping[str, Any]], deadline: float
+) -> list[Rewrite]:
+    """A first few, and as many more as their pace leaves time for."""
+    results: list[Rewrite] = []
+    began, size = time.monotonic(), _FIRST_BATCH
+    while size and len(results) < len(texts):
+        batch = slice(len(results), len(results) + size)
+        results += rewrite_rows(model.rewrite, texts[batch], options[batch])
+        now = time.monotonic()
+        affordable = len(results) * (deadline - now) / max(now - began, 1e-6)
+        size = int(np.clip(affordable, 0, 4 * len(results)))
+    return results
