@@ -49,8 +49,8 @@ def _corpus_facts(corpus: Corpus) -> dict[str, Any]:
         "columns": corpus.columns,
         "attributes": {name: Counter(values) for name, values in corpus.attributes.items()},
         "ignored": corpus.ignored,
-        "styles": {style: len(own) for style, own in corpus.texts.items()},
-        "samples": {style: list(own[:_SAMPLES]) for style, own in corpus.texts.items()},
+        "styles": {style: len(texts) for style, texts in corpus.texts.items()},
+        "samples": {style: list(texts[:_SAMPLES]) for style, texts in corpus.texts.items()},
         "skipped": corpus.skipped,
         "digest": corpus.digest(),
     }
@@ -68,9 +68,9 @@ def corpus_lines(corpus: Corpus, samples: int) -> Iterator[str]:
     if corpus.ignored:
         hint = ". With --recipe fluent, --attributes makes controls of them." * corpus.paired
         yield f"Ignored columns: {', '.join(map(repr, corpus.ignored))}{hint}"
-    for style, own in corpus.texts.items():
-        yield f"  {style}: {len(own):,}"
-        yield from (f"      {text[:150]}{'…' * (len(text) > 150)}" for text in own[:samples])
+    for style, texts in corpus.texts.items():
+        yield f"  {style}: {len(texts):,}"
+        yield from (f"      {text[:150]}{'…' * (len(text) > 150)}" for text in texts[:samples])
     for reason, count in corpus.skipped.most_common(_REASONS_SHOWN):
         yield f"Skipped {count:,}: {reason}"
     if len(corpus.skipped) > _REASONS_SHOWN:

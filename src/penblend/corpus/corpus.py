@@ -80,11 +80,11 @@ class Corpus:
     def sample(self, most: int = 200_000) -> list[str]:
         """Evenly spaced sentences of every style."""
         stride = len(self) // most + 1
-        return [text for own in self.texts.values() for text in own[::stride]]
+        return [text for sentences in self.texts.values() for text in sentences[::stride]]
 
     def rows(self) -> list[tuple[str, str]]:
         """(text, style) in the order that they were read."""
-        remaining = {style: iter(own) for style, own in self.texts.items()}
+        remaining = {style: iter(sentences) for style, sentences in self.texts.items()}
         return [(next(remaining[style]), style) for style in self.order]
 
     def controls(self, pair: int) -> dict[str, str]:
@@ -104,7 +104,10 @@ class Corpus:
                 f"Found {len(self)} sentences{skipped}. Training needs at least {MIN_SENTENCES}, "
                 "and thousands for good results."
             )
-        sizes = {style: _different(own, MIN_SENTENCES_A_STYLE) for style, own in self.texts.items()}
+        sizes = {
+            style: _different(sentences, MIN_SENTENCES_A_STYLE)
+            for style, sentences in self.texts.items()
+        }
         if small := [f"{s!r} has {n}" for s, n in sizes.items() if n < MIN_SENTENCES_A_STYLE]:
             raise PenblendError(
                 f"A style is too small: each needs {MIN_SENTENCES_A_STYLE} different sentences, "
@@ -145,7 +148,13 @@ class Corpus:
             skipped[f"rows over {_OUTLIER_TIMES} times the usual length"] = outliers
         groups = {names[key]: texts[usual & (styles == number)] for key, number in numbers.items()}
         order = [names[keys[label]] for label in compress(labels, usual)]
-        return cls({style: own for style, own in groups.items() if own}, False, {}, skipped, order)
+        return cls(
+            {style: sentences for style, sentences in groups.items() if sentences},
+            False,
+            {},
+            skipped,
+            order,
+        )
 
     @classmethod
     def of_pairs(

@@ -12,23 +12,25 @@ _MOST_HELD_OUT = 1000
 
 def hold_out(corpus: Corpus) -> tuple[Corpus, Corpus]:
     """Training and validation data, split by a hash, so that no sentence is on both sides."""
-    hashes = [np.fromiter(map(sentence_hash, own), np.uint32) for own in corpus.texts.values()]
+    hashes = [
+        np.fromiter(map(sentence_hash, sentences), np.uint32) for sentences in corpus.texts.values()
+    ]
     held = np.empty(0, np.uint32)
-    for own in hashes[: 1 if corpus.paired else None]:
-        distinct = np.unique(own)
+    for codes in hashes[: 1 if corpus.paired else None]:
+        distinct = np.unique(codes)
         wanted = min(max(int(len(distinct) * _SHARE), 1), _MOST_HELD_OUT // len(hashes))
         held = np.union1d(held, distinct[: min(wanted, len(distinct) - 1)])
     if corpus.paired:
         chosen = [_isolated(np.stack(hashes, 1), np.isin(hashes[0], held))] * 2
     else:
-        for own in hashes:  # a style must keep something to train on
-            if np.isin(own, held).all():
-                held = np.setdiff1d(held, own)
-        chosen = [np.isin(own, held) for own in hashes]
+        for codes in hashes:  # a style must keep something to train on
+            if np.isin(codes, held).all():
+                held = np.setdiff1d(held, codes)
+        chosen = [np.isin(codes, held) for codes in hashes]
 
     def side(held_out: bool) -> Corpus:
         groups = zip(corpus.texts.items(), chosen, strict=True)
-        texts = {style: selected(own, out == held_out) for (style, own), out in groups}
+        texts = {style: selected(sentences, out == held_out) for (style, sentences), out in groups}
         columns = corpus.attributes.items()
         values = {name: selected(column, chosen[0] == held_out) for name, column in columns}
         return Corpus(texts, corpus.paired, attributes=values)

@@ -20,7 +20,7 @@ def chart(
 ) -> str:
     """A figure with a legend. A line and dots of the same name share a colour."""
     dots = dots or {}
-    every = np.array([point for own in [*lines.values(), *dots.values()] for point in own])
+    every = np.array([point for series in [*lines.values(), *dots.values()] for point in series])
     margin = np.maximum(np.ptp(every, axis=0), 1e-6) * 0.04
     low, high = every.min(0) - margin, every.max(0) + margin
 

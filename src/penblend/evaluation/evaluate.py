@@ -98,11 +98,13 @@ def evaluate_files(
         if sampler := system._engine.sampler:
             report["settings"]["temperature"] = sampler.temperature
     if pools:
-        report["settings"]["pool"] = {name: len(own.texts) for name, own in pools.items()}
+        report["settings"]["pool"] = {name: len(drawn.texts) for name, drawn in pools.items()}
         report |= sample_tables(pools, test, measures)
     if outputs:
         report["settings"] |= {"sources": len(task.sources), "references": len(task.references)}
-        rows = {name: rewrites.score_rewrites(own, task, measures) for name, own in outputs.items()}
+        rows = {
+            name: rewrites.score_rewrites(texts, task, measures) for name, texts in outputs.items()
+        }
         report["rewrites"] = plain_table(rewrites.anchor_rows(task, measures) | rows)
     return Evaluation(report, system, test, task, pools, outputs, measures)
 
@@ -116,7 +118,7 @@ def header(measures: Measures) -> Report:
 def sample_tables(pools: Mapping[str, samples.Pool], test: Corpus, measures: Measures) -> Report:
     scored = {name: samples.score_pool(pool, measures) for name, pool in pools.items()}
     styles = measures.train.styles
-    real = {style_key(style): own for style, own in test.texts.items()}
+    real = {style_key(style): texts for style, texts in test.texts.items()}
     if len(styles) == 1:
         real.setdefault(style_key(styles[0]), real.get(UNLABELLED, []))
     size = max(len(pool.texts) for pool in pools.values())

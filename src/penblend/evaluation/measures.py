@@ -21,7 +21,7 @@ class Measures:
         self.train, self.seed = train, seed
         self.random = np.random.default_rng(seed)
         self.judge, self._held_out = fit_judge(train, seed)
-        self.sentences = [tuple(words(text)) for own in train.texts.values() for text in own]
+        self.sentences = [tuple(words(text)) for texts in train.texts.values() for text in texts]
         self._trigrams = KneserNey(self.sentences)
 
     @cached_property
@@ -36,8 +36,8 @@ class Measures:
         """On the training sentences that were held out from the judge."""
         right = [
             vote == style
-            for style, own in enumerate(self._held_out.texts.values())
-            for vote in self.judge.probabilities(own).argmax(1)
+            for style, texts in enumerate(self._held_out.texts.values())
+            for vote in self.judge.probabilities(texts).argmax(1)
         ]
         return self.percentage(right) if right else None
 

@@ -76,7 +76,7 @@ def _latent_map(model: Model, evaluation: Evaluation) -> str:
         "Test sentences, and each style's Gaussian at two deviations",
         ("the prior's first principal axis", "its second"),
         {style: [*ring, ring[0]] for style, ring in rings},
-        {style: plane.points(own[:most]) for style, own in texts.items()},
+        {style: plane.points(sentences[:most]) for style, sentences in texts.items()},
     )
 
 

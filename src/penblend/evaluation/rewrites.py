@@ -30,7 +30,9 @@ def score_rewrites(texts: Sequence[str], task: Task, measures: Measures) -> Row:
         row["acc"] = measures.percentage([judge.styles[vote] == style for vote, style in votes])
     row["source_bleu"] = bootstrap([bleu_counts(o, [s]) for s, o in pairs], bleu, random)
     if task.references:
-        references = ([words(text) for text in own] for own in zip(*task.references, strict=True))
+        references = (
+            [words(text) for text in answers] for answers in zip(*task.references, strict=True)
+        )
         items = list(zip(sources, outputs, references, strict=True))
         row["ref_bleu"] = bootstrap([bleu_counts(o, r) for _, o, r in items], bleu, random)
         row["sari"] = bootstrap([sari_counts(*item) for item in items], corpus_sari, random)

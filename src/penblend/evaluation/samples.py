@@ -56,7 +56,10 @@ def _novelty(sentences: Sequence[Words], measures: Measures) -> Row:
     new = np.zeros(len(sentences))
     new[[place for words, place in first_place.items() if words and words not in measures.seen]] = 1
     grams = (ngrams(words, 4) for words in sentences)
-    seen = [(sum(gram in measures.seen_fourgrams for gram in own), len(own)) for own in grams]
+    seen = [
+        (sum(gram in measures.seen_fourgrams for gram in fourgrams), len(fourgrams))
+        for fourgrams in grams
+    ]
     return {
         "new": measures.percentage(new),
         "seen4": bootstrap(seen, lambda total: 100 * total[0] / max(total[1], 1), measures.random),
@@ -71,8 +74,8 @@ def anchor_rows(test: Mapping[str, Sequence[str]], size: int, measures: Measures
     """Real test sentences, and lines copied from the training data, in pools of `size`."""
     train: Corpus = measures.train
     real, copied = [], []
-    for weights, (style, own) in zip(np.eye(len(train.styles)), train.texts.items(), strict=True):
-        lines = [own[place] for place in measures.random.permutation(len(own))[:size]]
+    for weights, (style, texts) in zip(np.eye(len(train.styles)), train.texts.items(), strict=True):
+        lines = [texts[place] for place in measures.random.permutation(len(texts))[:size]]
         copied.append(score_pool(Pool(weights.tolist(), lines), measures)[0])
         if texts := test.get(style, [])[:size]:
             # Variety depends on the pool's size, so a short test set is topped up for it.

@@ -96,8 +96,8 @@ class Mapping:
     @torch.inference_mode(False)
     def _moved(self, vectors: Tensor, style: int, strength: float, fgim: Fgim) -> Tensor:
         network, to = self._network, torch.full((len(vectors),), style)
-        own = slots_of(vectors, self._config.slots) if network.settings.slotwise else vectors
-        source = network.scaled(own.clone())
+        movable = slots_of(vectors, self._config.slots) if network.settings.slotwise else vectors
+        source = network.scaled(movable.clone())
         with torch.no_grad():
             mapped = torch.lerp(source, network(source, to), strength)
         if fgim:

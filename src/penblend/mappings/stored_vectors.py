@@ -38,9 +38,12 @@ def encodable(corpus: Corpus, codec: Codec, slotwise: bool, deadline: float) -> 
         room = min(room, max(affordable, _ENCODING_ROWS))
     most = room / max(len(kept.styles), 1)
     thinned = {
-        style: selected(own, np.diff(np.arange(len(own) + 1) * min(most / len(own), 1) // 1) > 0)
-        for style, own in kept.texts.items()
-        if len(kept) > room and own
+        style: selected(
+            sentences,
+            np.diff(np.arange(len(sentences) + 1) * min(most / len(sentences), 1) // 1) > 0,
+        )
+        for style, sentences in kept.texts.items()
+        if len(kept) > room and sentences
     }
     kept = Corpus({**kept.texts, **thinned}, corpus.paired)
     if left_out := len(corpus) - len(kept):
@@ -57,7 +60,9 @@ def _short_enough(corpus: Corpus, codec: Bounded) -> Corpus:
     if corpus.paired:
         fits = [fits[0] & fits[1]] * 2
     groups = zip(corpus.texts.items(), fits, strict=True)
-    return Corpus({style: selected(own, short) for (style, own), short in groups}, corpus.paired)
+    return Corpus(
+        {style: selected(sentences, short) for (style, sentences), short in groups}, corpus.paired
+    )
 
 
 class StoredVectors:
@@ -65,7 +70,7 @@ class StoredVectors:
 
     def __init__(self, corpus: Corpus, codec: Codec, seed: int) -> None:
         self.paired, self.seed = corpus.paired, seed
-        self.texts = texts = [text for own in corpus.texts.values() for text in own]
+        self.texts = texts = [text for sentences in corpus.texts.values() for text in sentences]
         self.vectors = torch.empty(len(texts), codec.dim)
         for start in range(0, len(texts), _ENCODING_ROWS):
             rows = slice(start, start + _ENCODING_ROWS)
@@ -73,11 +78,11 @@ class StoredVectors:
         self.sample = self.vectors[:: len(texts) // 4000 + 1]
         self.scale = 1 / self.sample.abs().amax(1).median().clamp(min=1e-12)
         self.vectors *= self.scale
-        self.sizes = np.array([len(own) for own in corpus.texts.values()])
+        self.sizes = np.array([len(sentences) for sentences in corpus.texts.values()])
         self.steps_an_epoch = len(texts) // (1 + self.paired) // _BATCH_ROWS + 1
 
     def means(self) -> Tensor:
-        return torch.stack([own.mean(0) for own in self.vectors.split(self.sizes.tolist())])
+        return torch.stack([block.mean(0) for block in self.vectors.split(self.sizes.tolist())])
 
     def labelled(self, step: int) -> tuple[Tensor, Tensor]:
         """Vectors and their styles, which are drawn evenly."""

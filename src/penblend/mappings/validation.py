@@ -18,7 +18,9 @@ _SENTENCES = 300
 @torch.no_grad()
 def validation_score(mapping: Mapping, held_out: Corpus) -> float:
     """SARI for pairs; otherwise accuracy plus source BLEU."""
-    groups = [own[: max(_SENTENCES // len(held_out.styles), 1)] for own in held_out.texts.values()]
+    groups = [
+        texts[: max(_SENTENCES // len(held_out.styles), 1)] for texts in held_out.texts.values()
+    ]
     if not any(groups):
         return 0
     if held_out.paired:
@@ -29,10 +31,10 @@ def validation_score(mapping: Mapping, held_out: Corpus) -> float:
     sources: list[list[str]] = []
     outputs: list[list[str]] = []
     right = 0
-    for style, own in enumerate(groups):
+    for style, texts in enumerate(groups):
         to = (style + 1) % len(groups)
-        rewritten = mapping.rewrite(own, mapping.styles[to])
-        sources += map(words, own)
+        rewritten = mapping.rewrite(texts, mapping.styles[to])
+        sources += map(words, texts)
         outputs += map(words, rewritten)
         # The mapped vector fools the classifier by design; the decoded text, encoded anew, may not.
         if isinstance(codec, Bounded):

@@ -25,7 +25,9 @@ class KneserNey:
                     counts[gram[2]] += 1
                     if counts[gram[2]] > 1:
                         break
-        self._following = {context: (own, own.total()) for context, own in following.items()}
+        self._following = {
+            context: (followers, followers.total()) for context, followers in following.items()
+        }
         self.vocabulary = set(following[()])
 
     def probability(self, word: str, context: Context) -> float:

@@ -70,6 +70,6 @@ class Worker:
                 jobs[0].answer.set_exception(error)
             return
         for job in jobs:
-            own = [next(answers) for _ in job.items]
+            share = [next(answers) for _ in job.items]
             if not job.answer.done():
-                job.answer.set_result(own)
+                job.answer.set_result(share)

@@ -52,7 +52,7 @@ class Folding:
         """The source, with the edits that turned its folded form into `rewritten`."""
         old, new = self._units(source), self._units(rewritten)
         blocks = LCSseq.editops(
-            *([u.folded for u in own] for own in (old, new))
+            *([u.folded for u in units] for units in (old, new))
         ).as_matching_blocks()
         origins = {block.b + k: block.a + k for block in blocks for k in range(block.size)}
         cased, tight = source != source.lower(), not _LOOSE_STOP.search(source)

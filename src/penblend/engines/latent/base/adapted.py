@@ -99,9 +99,9 @@ class AdaptedDecoder(nn.Module):
         """Logits of the common tokens, and last of an `expected` rare one; and its column."""
         common = len(self.bias)
         logits = F.linear(states.to(self.head.dtype), self.head[:common]).float()
-        own = (states * self.head[expected]).sum(1) - _HANDICAP
-        own = own.masked_fill(expected < common, -torch.inf)[:, None]
-        logits = torch.cat([logits + (self.bias - self.handicap[:common]), own], 1)
+        rare = (states * self.head[expected]).sum(1) - _HANDICAP
+        rare = rare.masked_fill(expected < common, -torch.inf)[:, None]
+        logits = torch.cat([logits + (self.bias - self.handicap[:common]), rare], 1)
         return logits, expected.clamp(max=common)
 
     def start(self, condition: Tensor) -> tuple[Tensor, Past]:

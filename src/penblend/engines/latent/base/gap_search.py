@@ -28,8 +28,8 @@ def fill_gaps(
     read, filled, score = torch.zeros_like(row), torch.zeros_like(row), torch.zeros(len(row))
     written = torch.full_like(row, END)[:, None]
     while len(row):
-        own = Memory._make(part[row] for part in memory)
-        state = writer.step(written[:, -1], state, condition[row], own)
+        row_memory = Memory._make(part[row] for part in memory)
+        state = writer.step(written[:, -1], state, condition[row], row_memory)
         in_gap = gapped[row, read] == GAP
         expected = gapped[row, read + in_gap]
         logits, column = writer.short_logits(state[0], expected)
@@ -53,7 +53,7 @@ def fill_gaps(
         filled = (filled[parent] + 1) * ~copied
         written = torch.cat([written[parent], token[:, None]], 1)
         state = state[0][parent], state[1][parent]
-    return [[tokens for _, tokens in sorted(own, reverse=True)[:width]] for own in found]
+    return [[tokens for _, tokens in sorted(finished, reverse=True)[:width]] for finished in found]
 
 
 def _best_of_each_row(scores: Tensor, row: Tensor, width: int) -> tuple[Tensor, Tensor]:

@@ -33,22 +33,24 @@ def refilled(
     if not isinstance(writer, AdaptedDecoder) or writer.backbone.gap is None or parts.config.paired:
         return found
     patterns = [_patterns(parts, *pair) for pair in zip(sources, candidates, strict=True)]
-    owners = [number for number, own in enumerate(patterns) for _ in own]
+    owners = [number for number, gappings in enumerate(patterns) for _ in gappings]
     evidence = parts.autoencoder.classifier.token_evidence(len(writer.bias)).T
     centres = parts.autoencoder.centres()
     for places, rows in sorted_batches(list(chain(*patterns)), _BATCH_ROWS):
         origin = [origins[owners[place]] for place in places]
         condition = centres[to] + _STRETCH * (centres[to] - centres[origin])
         bonus = (evidence[to] - evidence[origin]).clamp(-_MOST_LOSS, _MOST_GAIN)
-        for place, own in zip(
+        for place, fills in zip(
             places, fill_gaps(writer, rows, condition, bonus, _FILLS), strict=True
         ):
-            found[owners[place]] += [text.strip() for text in parts.lines(own)]
+            found[owners[place]] += [text.strip() for text in parts.lines(fills)]
     return found
 
 
 def _patterns(parts: LatentParts, source: str, candidates: Sequence[str]) -> list[tuple[int, ...]]:
     tokens, *others = parts.tokenizer.encode([source, *candidates])
     words = parts.tokenizer.words
-    every = (tuple(gapped(tokens, edit_script(words(tokens), words(own)))) for own in others)
+    every = (
+        tuple(gapped(tokens, edit_script(words(tokens), words(candidate)))) for candidate in others
+    )
     return list(islice(dict.fromkeys(every), _PATTERNS))

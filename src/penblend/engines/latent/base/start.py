@@ -76,7 +76,7 @@ def _summaries(
 ) -> tuple[Tensor, Tensor]:
     groups, summaries, styles = examples.spread(_PROBE_TOKENS), [], []
     for turn in range(_PROBE_ROUNDS):
-        rows = np.concatenate([own[turn::_PROBE_ROUNDS] for own in groups])
+        rows = np.concatenate([group[turn::_PROBE_ROUNDS] for group in groups])
         for places, tokens in sorted_batches([examples.rows[row] for row in rows], 32):
             summaries.append(network.summary(tokens))
             styles.append(torch.from_numpy(examples.styles[rows[places]]))

@@ -21,8 +21,8 @@ class StateCache:
         found = {key: self._states[key] for key in keys if key in self._states}
         if missing := [row for row, key in enumerate(keys) if key not in found]:
             for row, states in zip(missing, read(tokens[missing]), strict=True):
-                found[keys[row]] = own = states[: len(keys[row]) + 1].half()
-                if own.numel() <= self._room:
-                    self._states[keys[row]] = own
-                    self._room -= own.numel()
+                found[keys[row]] = halved = states[: len(keys[row]) + 1].half()
+                if halved.numel() <= self._room:
+                    self._states[keys[row]] = halved
+                    self._room -= halved.numel()
         return pad_sequence([found[key] for key in keys], batch_first=True).float()

@@ -95,8 +95,8 @@ class Autoencoder(nn.Module):
     def settled(self, vectors: Tensor) -> Tensor:
         """With the style block that their slots have now, or the editor would undo any change."""
         network = cast(SlotNetwork, self.network())
-        own, _ = self.gaussian(network.slot_posterior(*network.tidy(self.split(vectors)[0])))
-        return torch.cat([vectors[:, : self.content_dim], own], 1)
+        style, _ = self.gaussian(network.slot_posterior(*network.tidy(self.split(vectors)[0])))
+        return torch.cat([vectors[:, : self.content_dim], style], 1)
 
     def walk(self, start: Tensor, end: Tensor, steps: int) -> Tensor:
         """Vectors [steps, dim] from `start` to `end`.

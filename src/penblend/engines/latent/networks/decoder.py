@@ -48,8 +48,8 @@ class Decoder(nn.Module):
         if not len(self.lent):
             return self.embedding(tokens) * self.scale
         learned = (tokens < len(self.bias) - 1)[..., None]
-        own = self.embedding(self._output_of(tokens))
-        return torch.where(learned, own, self.lent[tokens]) * self.scale
+        trained = self.embedding(self._output_of(tokens))
+        return torch.where(learned, trained, self.lent[tokens]) * self.scale
 
     def _output_of(self, tokens: Tensor) -> Tensor:
         return tokens.clamp(max=len(self.bias) - 1)
@@ -112,8 +112,8 @@ class Decoder(nn.Module):
         states, targets = self(tokens, condition)[real], self._output_of(tokens[real])
         blocks = zip(*(part.split(_BLOCK_ROWS) for part in (states, rows, targets)), strict=True)
         surprises = [
-            F.cross_entropy(self.logits(own, condition[row]), target, reduction="none")
-            for own, row, target in blocks
+            F.cross_entropy(self.logits(block, condition[row]), target, reduction="none")
+            for block, row, target in blocks
         ]
         return states.new_zeros(len(tokens)).index_add(0, rows, -torch.cat(surprises))
 

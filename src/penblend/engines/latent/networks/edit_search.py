@@ -41,15 +41,15 @@ def read_content(
     far in the opposite direction.
     """
     slots, lengths = network.tidy(slots)
-    own = network.slot_posterior(slots, lengths).chunk(2, -1)[0]
+    read_style = network.slot_posterior(slots, lengths).chunk(2, -1)[0]
     tokens = network.nearest_tokens(slots) if tokens is None else tokens
-    slots, lengths, own, tokens, context = (
+    slots, lengths, read_style, tokens, context = (
         part.repeat_interleave(latent.shape[1], 0)
-        for part in (slots, lengths, own, tokens, network.context(tokens))
+        for part in (slots, lengths, read_style, tokens, network.context(tokens))
     )
     latent = latent.flatten(0, 1)
-    views = [latent, 2 * own - latent] if guided else [latent]
-    memory = [network.editor.read(slots, lengths, v - own, context, controls) for v in views]
+    views = [latent, 2 * read_style - latent] if guided else [latent]
+    memory = [network.editor.read(slots, lengths, v - read_style, context, controls) for v in views]
     return Reading(tokens, torch.stack(memory), torch.stack(views))
 
 
@@ -104,9 +104,9 @@ def edit(
         token = in_view[path]
         if len(new := (action >= REPLACE).nonzero()[:, 0]):
             asked, place = (path[new] * len(ACTIONS) + action[new]).unique(return_inverse=True)
-            own, wanted = asked // len(ACTIONS), asked % len(ACTIONS)
-            correction = editor.correction(considered[:, own], wanted)
-            guesses = decoder.logits(state[:, own], reading.latent[:, row[own]], correction)
+            askers, wanted = asked // len(ACTIONS), asked % len(ACTIONS)
+            correction = editor.correction(considered[:, askers], wanted)
+            guesses = decoder.logits(state[:, askers], reading.latent[:, row[askers]], correction)
             total = guesses[0].logsumexp(1) if caution else None
             guesses[..., decoder.unwritable] = _BARRED
             guided = _guided(guesses, guidance)

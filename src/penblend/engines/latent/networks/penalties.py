@@ -73,11 +73,11 @@ def mixture(q: Posterior) -> Tensor:
 
 def push_apart(q: Posterior) -> Tensor:
     """A hinge on the distance from each row's Gaussian to every other style's."""
-    own, own_log_std = q.prior.of(q.styles)
+    row_mean, row_log_std = q.prior.of(q.styles)
     mean, log_std = (part.detach() for part in q.prior.every())
     # Detached, or shrinking the Gaussians would count as parting them.
-    spread = (own_log_std.detach().exp()[:, None] + log_std.exp()) / 2
-    distance = ((own[:, None] - mean) / spread).norm(dim=-1)
+    spread = (row_log_std.detach().exp()[:, None] + log_std.exp()) / 2
+    distance = ((row_mean[:, None] - mean) / spread).norm(dim=-1)
     others = 1 - F.one_hot(q.styles, len(mean))
     return (F.relu(1 - distance / _PUSH_MARGIN).square() * others).sum() / others.sum().clamp(min=1)
 

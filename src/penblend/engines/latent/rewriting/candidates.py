@@ -71,7 +71,10 @@ def propose(
         tokens = parts.write(moved.flatten(0, 1))
     in_turn = tokens.view(len(slots), len(stretches), -1, tokens.shape[1]).transpose(1, 2)
     rows = in_turn.flatten(1, 2)[:, : search.candidates, : int(tokens.any(0).sum())].tolist()
-    return [[text.strip() for text in parts.lines(dict.fromkeys(map(tuple, own)))] for own in rows]
+    return [
+        [text.strip() for text in parts.lines(dict.fromkeys(map(tuple, decoded)))]
+        for decoded in rows
+    ]
 
 
 def slot_locks(
@@ -79,9 +82,9 @@ def slot_locks(
 ) -> Tensor:
     """[sources, slots], locking the tokens that each source's spans touch."""
     locks = torch.zeros(len(sources), parts.config.max_tokens + 1, dtype=torch.long)
-    for row, (source, own) in enumerate(zip(sources, spans, strict=True)):
-        offsets = list(enumerate(parts.tokenizer.offsets(source))) if own else []
-        for start, end in own:
+    for row, (source, kept) in enumerate(zip(sources, spans, strict=True)):
+        offsets = list(enumerate(parts.tokenizer.offsets(source))) if kept else []
+        for start, end in kept:
             start -= source[:start].endswith(" ")  # the space before it may be a token of its own
             if touched := [slot for slot, (low, high) in offsets if low < end and high > start]:
                 locks[row, touched[0]] = max(KEPT, int(locks[row, touched[0]]))

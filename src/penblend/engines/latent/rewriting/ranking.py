@@ -82,12 +82,12 @@ class Ranking:
     ) -> list[list[_Candidate]]:
         fields = []
         tokens = iter(self.parts.tokenizer.encode(list(chain(*options))))
-        for source, own, origin in zip(self.sources, options, self.origins, strict=True):
+        for source, texts, origin in zip(self.sources, options, self.origins, strict=True):
             old = _bare_pieces(source)
             fields.append(
                 [
                     _Candidate(text, next(tokens), origin, len(new), Levenshtein.distance(old, new))
-                    for text, new in zip(own, map(_bare_pieces, own), strict=True)
+                    for text, new in zip(texts, map(_bare_pieces, texts), strict=True)
                 ]
             )
         if self.search.controls:
@@ -102,10 +102,10 @@ class Ranking:
         return [
             list(
                 islice(
-                    (c for c in self._ranked(own, weights) if self.is_sound(source, c.text)), most
+                    (c for c in self._ranked(field, weights) if self.is_sound(source, c.text)), most
                 )
             )
-            for source, own in zip(self.sources, fields, strict=True)
+            for source, field in zip(self.sources, fields, strict=True)
         ]
 
     def _ranked(self, field: list[_Candidate], weights: _Weights) -> list[_Candidate]:
@@ -139,9 +139,11 @@ class Ranking:
         centre = self.parts.autoencoder.centres()[self.to]
         for batch, tokens in _contested(fields):
             nats = writer.log_likelihood(tokens, centre.expand(len(batch), -1)).tolist()
-            for candidate, own in zip(batch, nats, strict=True):
-                candidate.fluency = weights.fluency * (own + weights.nats_a_word * candidate.words)
-        return [[candidate.text for candidate in self._ranked(own, weights)] for own in fields]
+            for candidate, likelihood in zip(batch, nats, strict=True):
+                candidate.fluency = weights.fluency * (
+                    likelihood + weights.nats_a_word * candidate.words
+                )
+        return [[candidate.text for candidate in self._ranked(field, weights)] for field in fields]
 
 
 def _bare_pieces(text: str) -> list[str]:

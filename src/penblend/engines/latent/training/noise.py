@@ -81,14 +81,14 @@ def _salience(sentences_by_style: Sequence[Sequence[list[Word]]]) -> list[dict[W
     """For each style, its telling words on a scale up to 1, from log-odds against the others."""
     counts = [Counter(word for words in group for word in words) for group in sentences_by_style]
     overall: Counter[Word] = Counter()
-    for own in counts:
-        overall.update(own)
+    for in_style in counts:
+        overall.update(in_style)
     tables = []
-    for own in counts:
-        ratio = max(overall.total() - own.total(), 1) / max(own.total(), 1)
+    for in_style in counts:
+        ratio = max(overall.total() - in_style.total(), 1) / max(in_style.total(), 1)
         log_odds = {
             word: math.log((count + _SMOOTHING) / ((overall[word] - count) / ratio + _SMOOTHING))
-            for word, count in own.items()
+            for word, count in in_style.items()
         }
         tables.append({w: min((odds - 0.6) / 1.4, 1) for w, odds in log_odds.items() if odds > 0.6})
     return tables

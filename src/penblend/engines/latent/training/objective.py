@@ -116,7 +116,7 @@ class Objective(nn.Module):
         whole, mended = rows[: math.ceil(len(rows) / 2)], rows[len(rows) // 2 :]
         sources, scripts = batch.source[mended].tolist(), batch.script[mended].tolist()
         chosen = torch.rand(batch.source[mended].shape, device=device) < _EXTRA_GAPS
-        extra = [own.nonzero()[:, 0].tolist() for own in chosen]
+        extra = [marks.nonzero()[:, 0].tolist() for marks in chosen]
         memory = writer.read_gapped(
             pad(list(map(gapped, sources, scripts, extra))).to(batch.source)
         )

@@ -67,10 +67,10 @@ def _fitting_examples(
     texts = {
         style: Texts.of(
             p
-            for text, over in zip(own, flags, strict=True)
+            for text, over in zip(sentences, flags, strict=True)
             for p in (pieces(text) if over else [text])
         )
-        for (style, own), flags in zip(corpus.texts.items(), overlong, strict=True)
+        for (style, sentences), flags in zip(corpus.texts.items(), overlong, strict=True)
     }
     return Examples(Corpus(texts, corpus.paired), tokenizer, one_way), count
 
