@@ -190,3 +190,23 @@ def test_the_demo_runs_anywhere(cli, tmp_path, monkeypatch):
     assert outcome.status == 0
     assert all(part in outcome.out for part in ("austen + bible", "  -> ", "Try next"))
     assert {path.name for path in (tmp_path / "penblend-demo").iterdir()} == {"styles", "modern"}
+
+
+def test_a_flag_that_cannot_apply_gets_a_warning(cli, reviews_csv, model_folder, tmp_path):
+    (tmp_path / "a.txt").write_text("\n".join(text for text, _ in reviews(40)))
+    rows = [(text, f"{text}!", style) for text, style in reviews(40)]
+    pairs = write_csv(tmp_path / "pairs.csv", rows, ("source", "target", "mood"))
+    for arguments, warning in [
+        (["inspect", reviews_csv, "--sheet=2"], "--sheet is ignored"),
+        (["inspect", tmp_path, "--text=review"], "--text is ignored"),
+        (["inspect", reviews_csv, "--attributes=style"], "The attributes are ignored"),
+        (["rewrite", model_folder, "--to=positive", "-i", pairs, "--lines=single"], "--lines is"),
+        (["rewrite", model_folder, "--to=positive", "--fgim-loss=full", "a"], "--fgim-loss does"),
+        (
+            ["train", pairs, "-o", tmp_path / "m", "--steps=1", "--attributes=mood"],
+            "The attributes",
+        ),
+    ]:
+        outcome = cli(*arguments)
+        assert outcome.status == 0 and f"warning: {warning}" in outcome.err
+    assert not cli("inspect", reviews_csv, "--text=text", "--separator=,", "--header").err

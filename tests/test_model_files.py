@@ -70,13 +70,14 @@ def test_saving_replaces_only_a_model_and_only_when_told(model, folder, tmp_path
         ("model.safetensors", lambda _: b"version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
         ("tokenizer.json", lambda data: data.replace(b"soup", b"stew"), "checksum"),
         ("config.json", lambda data: data[:50], "damaged"),
-        ("config.json", lambda data: data.replace(b'version": 1', b'version": 2'), "Upgrade"),
+        ("config.json", lambda data: data.replace(b'version": 2', b'version": 3'), "Upgrade"),
         (
             "config.json",
             lambda data: data.replace(b'"hidden": 48', b'"hidden": 9999999999'),
             "hidden",
         ),
         ("config.json", lambda data: data.replace(b'"hidden": 48', b'"hidden": 4096'), "sizes"),
+        ("config.json", lambda data: data.replace(b'"latent",', b'"os.system",'), "engine"),
         ("config.json", lambda data: data.replace(b'"slots"', b'"os.system"'), "network"),
     ],
 )

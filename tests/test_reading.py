@@ -227,3 +227,19 @@ def test_too_many_styles_and_unequal_lists():
         read_corpus(["a b"] * 300, range(300))
     with pytest.raises(PenblendError, match="2 texts and 1 styles"):
         read_corpus(["a b", "c d"], ["x"])
+
+
+def test_attributes_are_read_beside_their_pairs(tmp_path):
+    rows = [("a", "b", "Past"), ("c", "d", " past"), ("e", "f", "past"), ("g", "h", "")]
+    path = write_csv(tmp_path / "a.csv", rows, ("source", "target", "Tense"))
+    for corpus in read_corpus(path, attributes="tense"), read_corpus(rows, attributes=["Tense"]):
+        assert corpus.attributes == {"Tense": ["past"] * 3}
+        assert corpus.texts == {"source": ["a", "c", "e"], "target": ["b", "d", "f"]}
+        assert corpus.skipped == {"pairs with an empty attribute": 1}
+    for name, cause in ("voice", "no column 'voice'"), ("target", "a side of the pairs"):
+        with pytest.raises(PenblendError, match=cause):
+            read_corpus(path, attributes=name)
+    with pytest.raises(PenblendError, match="Rename that column"):
+        read_corpus(rows, attributes="length")
+    with pytest.raises(PenblendError, match="unlikely to be an attribute"):
+        read_corpus([("a", "b", n) for n in range(201)], attributes="id")

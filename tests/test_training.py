@@ -170,3 +170,12 @@ def test_training_leaves_the_callers_random_state_alone():
 def test_bad_options(options, cause):
     with pytest.raises(PenblendError, match=cause):
         penblend.train(TEXTS, STYLES, **options)
+
+
+def test_training_scores_the_task_against_copying(model, reviews_csv):
+    scores = model._engine.config.held_out
+    assert scores["rewrite_accuracy"] > 90 and scores["copying_accuracy"] == 0
+    assert 30 < scores["rewrite_source_bleu"] < 90 and not model._engine.config.warnings
+    with pytest.warns(penblend.PenblendWarning) as caught:
+        penblend.train(reviews_csv, recipe="wae", steps=1, settings=SMALL)
+    assert any("no better than copying" in str(warning.message) for warning in caught)

@@ -43,6 +43,11 @@ def _model(kind, size):
     ids = {"vocab_size": size, "bos_token_id": 0, "pad_token_id": 1, "eos_token_id": 2}
     if kind == "gpt2":
         return hf.GPT2LMHeadModel(hf.GPT2Config(n_embd=48, n_layer=1, n_head=2, **ids))
+    if kind in ("llama", "granite"):  # Granite scales its logits
+        sizes = {"hidden_size": 48, "intermediate_size": 64, "num_hidden_layers": 2}
+        scaling = {"logits_scaling": 2} if kind == "granite" else {}
+        config = hf.AutoConfig.for_model(kind, num_attention_heads=2, **sizes, **scaling, **ids)
+        return hf.AutoModelForCausalLM.from_config(config)
     if kind == "t5":
         sizes = {"d_model": 48, "d_kv": 24, "d_ff": 64, "num_layers": 1, "num_heads": 2}
         return hf.T5ForConditionalGeneration(hf.T5Config(decoder_start_token_id=1, **sizes, **ids))
@@ -65,7 +70,7 @@ def save_tiny_base(kind, folder):
     for step in range(120):
         batch = tokenizer(texts[step % 37 :: 37], padding=True, return_tensors="pt")
         labels = batch.input_ids.masked_fill(batch.attention_mask == 0, -100)
-        inputs = batch.input_ids if kind == "gpt2" else batch.input_ids[:, :1]
+        inputs = batch.input_ids[:, :1] if model.config.is_encoder_decoder else batch.input_ids
         optimiser.zero_grad()
         model(input_ids=inputs, labels=labels).loss.backward()
         optimiser.step()

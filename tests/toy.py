@@ -53,3 +53,15 @@ def themed(count):
 
 def themes_in(text):
     return {theme for theme, own in THEMES.items() if set(own) & set(text.split())}
+
+
+OPPOSITES = dict(zip(*ADJECTIVES.values(), strict=True))
+FLUENT = {"rank": 16, "learning_rate": 2e-3, "batch_tokens": 400}
+
+
+def praised(text):
+    return " ".join(OPPOSITES.get(word, word) for word in text.split())
+
+
+def complaints(count):
+    return [text for text, style in reviews(2 * count) if style == "negative"]

@@ -6,11 +6,11 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 import penblend
+from penblend.cli.data import read_data
 from penblend.cli.options import AttributeColumns, LayoutFlags
 from penblend.cli.streams import emit
 from penblend.corpus.corpus import Corpus
 from penblend.corpus.layout import GUESS
-from penblend.corpus.reading import read_corpus
 from penblend.corpus.writing import json_line
 from penblend.held_out import held_out_lines
 
@@ -38,7 +38,7 @@ def inspect(
         }
         emit([json_line(facts)] if json else _model_lines(facts, engine.summary))
     else:
-        corpus = read_corpus(path, layout=layout, attributes=attributes)
+        corpus = read_data(path, layout, attributes)
         emit([json_line(_corpus_facts(corpus))] if json else corpus_lines(corpus, _SAMPLES))
         corpus.check_trainable()
 

@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 import penblend
+from penblend.cli.data import read_data
 from penblend.cli.inspect import corpus_lines
 from penblend.cli.options import LayoutFlags, named_values
 from penblend.cli.progress import shown_progress
 from penblend.corpus.layout import GUESS
-from penblend.corpus.reading import read_corpus
 from penblend.errors import PenblendError
 
 
@@ -58,7 +58,7 @@ def map(
     if not is_vacant(folder := mapping_folder(model, name)):
         raise PenblendError(f"{model} has a mapping {name!r} already. Choose another name.")
     settings = named_values(overrides) | {"kind": kind}
-    corpus = read_corpus(data, layout=layout)
+    corpus = read_data(data, layout)
     print(*corpus_lines(corpus, samples=0), sep="\n", file=sys.stderr)
     from penblend.mappings.fitting import fit_mapping_since
 

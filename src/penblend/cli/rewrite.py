@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Parameter
 
 import penblend
+from penblend.cli.data import warn_of_idle_flags
 from penblend.cli.options import InputFile, Json, LayoutFlags, OutputFile, named_controls
 from penblend.cli.streams import check_new_file, chunks, emit, input_lines, is_typed, table_kind
 from penblend.corpus.columns import columns_named, pair_columns, text_column
@@ -95,6 +96,8 @@ def rewrite(
     controls = named_controls(control)
     reasons: Counter[str] = Counter()
 
+    if input:
+        warn_of_idle_flags(input, layout)
     if fgim_loss != "classifier" and not fgim:
         warnings.warn("--fgim-loss does nothing without --fgim.", PenblendWarning, stacklevel=1)
 

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import Parameter
 
 from penblend.arguments import check_range
+from penblend.cli.data import read_data
 from penblend.cli.inspect import corpus_lines
 from penblend.cli.launch import relaunch
 from penblend.cli.options import AttributeColumns, LayoutFlags, named_values
 from penblend.cli.progress import shown_progress
 from penblend.corpus.corpus import Corpus
 from penblend.corpus.layout import GUESS
-from penblend.corpus.reading import read_corpus
 from penblend.held_out import held_out_lines
 from penblend.launching import command_start, is_launched
 
@@ -85,7 +85,7 @@ def train(
     # A download comes first, and off the clock. Otherwise bad data is refused before torch loads.
     design = _design(recipe, settings, init, base) if recipe or base else None
     started += design.download_seconds if design else 0
-    corpus = read_corpus(data, layout=layout, attributes=attributes)
+    corpus = read_data(data, layout, attributes)
     corpus.check_trainable()
     if processes > 1 and not is_launched():
         del corpus

@@ -15,8 +15,8 @@ from penblend.corpus.text_files import kind, read_lines
 from penblend.errors import PenblendError
 
 JSON_KINDS = {".jsonl", ".ndjson", ".json"}
-_WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
-TABLE_KINDS = {".csv", ".tsv", ".tab", ".parquet", *JSON_KINDS, *_WORKBOOKS}
+WORKBOOK_KINDS = {".xlsx", ".xlsm", ".xls", ".ods"}
+TABLE_KINDS = {".csv", ".tsv", ".tab", ".parquet", *JSON_KINDS, *WORKBOOK_KINDS}
 _NOTES_ROWS = 10
 
 
@@ -44,7 +44,7 @@ def read_cells(path: Path, layout: Layout, most: int | None = None) -> Cells:
         return Cells([[record.get(name) for name in names] for record in records], names)
     if kind(path) == ".parquet":
         return _parquet(path, most)
-    if kind(path) in _WORKBOOKS:
+    if kind(path) in WORKBOOK_KINDS:
         return _workbook(path, layout.sheet, most)
     lines = list(islice(read_lines(path, layout.encoding), most))
     expected = "," if kind(path) == ".csv" else "\t"

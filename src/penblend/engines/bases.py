@@ -36,18 +36,20 @@ def located(name: str) -> tuple[str, str]:
 
 def download(name: str, revision: str) -> None:
     """Fetch the weights unless they are here already. The hub's client shows a progress bar."""
-    if not revision or Path(name).is_dir():
+    if Path(name).is_dir():
+        if not any((Path(name) / file).is_file() for file in (_WEIGHTS, _SHARDS)):
+            raise PenblendError(f"Cannot load the base {name!r}: it has no {_WEIGHTS}.")
         return
     from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import EntryNotFoundError
 
     with _reaching(name):
         try:
-            hf_hub_download(name, _WEIGHTS, revision=revision)
+            hf_hub_download(name, _WEIGHTS, revision=revision or None)
         except EntryNotFoundError:
-            index = Path(hf_hub_download(name, _SHARDS, revision=revision))
+            index = Path(hf_hub_download(name, _SHARDS, revision=revision or None))
             for shard in sorted({*json.loads(index.read_bytes())["weight_map"].values()}):
-                hf_hub_download(name, shard, revision=revision)
+                hf_hub_download(name, shard, revision=revision or None)
 
 
 def load_tokenizer(name: str, revision: str) -> Any:

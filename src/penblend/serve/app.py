@@ -84,6 +84,10 @@ def _add_page(app: FastAPI, model: Model, worker: Worker) -> None:
     async def index() -> Response:
         return await page_file("index.html")
 
+    @app.get("/page/abilities", include_in_schema=False)
+    async def abilities() -> dict[str, bool]:
+        return {"writes": bool(model._engine.sampler), "vectors": bool(model._engine.vectors)}
+
     @app.get("/page/{name}", include_in_schema=False)
     async def page_file(name: str) -> Response:
         if name not in _PAGE_FILES:

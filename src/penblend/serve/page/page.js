@@ -33,7 +33,7 @@ async function call(route, body) {
   return answer;
 }
 
-const { styles, paired } = await call("styles");
+const [{ styles, paired }, can] = await Promise.all([call("styles"), call("page/abilities")]);
 const plotted = { write: [], rewrite: [], walk: [] };
 let outlines = [];
 
@@ -77,7 +77,7 @@ function connect(name, ask) {
     section.ariaBusy = "true";
     try {
       const answer = await ask();
-      ({ outlines, points } = await call("page/map", { texts: answer.texts }));
+      if (can.vectors) ({ outlines, points } = await call("page/map", { texts: answer.texts }));
       lines = answer.lines;
     } catch (error) {
       problem = error.message;
@@ -88,7 +88,7 @@ function connect(name, ask) {
     section.querySelector(".problem").textContent = problem;
     section.ariaBusy = "false";
     plotted[name] = points;
-    drawMap();
+    if (can.vectors) drawMap();
   });
 }
 
@@ -149,4 +149,6 @@ find("#source").addEventListener("keydown", (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) submit("rewrite");
 });
 showShares();
-submit("write");
+find("#write").hidden = !can.writes;
+find("#walk").hidden = find("#map").hidden = !can.vectors;
+if (can.writes) submit("write");

@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from penblend.engines.bases import suits_bfloat16
+from penblend.engines import bases
 from penblend.engines.pretrained.int8 import has_int8, quantise
 from penblend.engines.pretrained.prompts import Prompts
 from penblend.engines.pretrained.runtime import trial
@@ -29,7 +29,7 @@ class Objective(nn.Module):
             with self._before_output() as states:
                 trial(model, prompts)
             self.is_plain = model.get_output_embeddings()(states[0]).allclose(logits, atol=1e-3)
-        if on_cpu and suits_bfloat16(states[0].shape[-1]):
+        if on_cpu and bases.suits_bfloat16(states[0].shape[-1]):
             self.in_bfloat16 = True
             for layer in model.modules():
                 if hasattr(layer, "base_layer"):

@@ -1,0 +1,38 @@
+"""Reading a command's data, with a warning of each flag that cannot apply to it."""
+
+import warnings
+from pathlib import Path
+
+from penblend.corpus.corpus import Corpus
+from penblend.corpus.layout import Layout
+from penblend.corpus.reading import is_table, read_corpus
+from penblend.corpus.table_files import JSON_KINDS, WORKBOOK_KINDS
+from penblend.corpus.text_files import kind
+from penblend.errors import PenblendWarning
+
+
+def read_data(path: Path, layout: Layout, attributes: str = "") -> Corpus:
+    warn_of_idle_flags(path, layout)
+    return read_corpus(path, layout=layout, attributes=attributes)
+
+
+def warn_of_idle_flags(path: Path, layout: Layout) -> None:
+    what, used = _used_flags(path, layout)
+    for name, value in vars(layout).items():
+        if value is not None and name not in used:
+            message = f"--{name} is ignored: it does not apply to {what}."
+            warnings.warn(message, PenblendWarning, stacklevel=1)
+
+
+def _used_flags(path: Path, layout: Layout) -> tuple[str, set[str]]:
+    if path.is_dir() or not is_table(path, layout):
+        return "a folder" if path.is_dir() else "plain text", {"encoding", "lines"}
+    columns = {"source", "target"} if layout.source else {"text", "style"}
+    what = f"a {kind(path)} table{' of pairs' if layout.source else ''}"
+    if kind(path) in WORKBOOK_KINDS:
+        return what, columns | {"header", "sheet"}
+    if kind(path) in JSON_KINDS:
+        return what, columns | {"encoding"}
+    return what, columns | (
+        set() if kind(path) == ".parquet" else {"header", "separator", "encoding"}
+    )
