@@ -9,6 +9,7 @@ from penblend.metrics.distributions import entropy, jsd
 from penblend.metrics.diversity import NgramPool
 from penblend.metrics.intervals import bootstrap_mean, half_sample
 from penblend.metrics.kneser_ney import START, KneserNey
+from penblend.metrics.loops import loops
 from penblend.metrics.sari import corpus_sari, sari_counts, sentence_sari
 from penblend.metrics.words import words
 
@@ -111,3 +112,13 @@ def test_both_intervals_match_the_normal_one_for_a_mean():
     for value, low, high in bootstrap_mean(values, random).score(), halves.score():
         assert low < value < high
         assert high - low == pytest.approx(2 * 1.96 / 20, rel=0.2)
+
+
+def test_sentence_sari_counts_repeated_ngrams_as_xu_et_al_do():
+    output = words("the cat and dog left")
+    assert sentence_sari(words("the cat and the dog left"), output, [output]) == 75
+
+
+def test_a_run_of_marks_is_no_loop_until_it_is_long():
+    assert not any(map(loops, ["Well... fine.", "Go!!!", "go ! ! !", "So... no... yes..."]))
+    assert all(map(loops, ["Go!!!!!!!!!!!!", "no no no", "so... so... so..."]))

@@ -1,11 +1,18 @@
 """Text that a decoder got stuck in."""
 
+from itertools import groupby
+
 from penblend.metrics.words import words
+
+_LONGEST_MARK = 6  # "..." and "!!!" are one mark each
 
 
 def loops(text: str) -> bool:
     """Whether a word or two comes three times running, or a longer phrase twice."""
-    units = words(text.replace("-", " - "))
+    units: list[str] = []
+    for unit, repeats in groupby(words(text.replace("-", " - "))):
+        count = len(list(repeats))
+        units += [unit] * (count if unit[-1].isalnum() or count > _LONGEST_MARK else 1)
     if len(set(units)) >= len(units) - 1:  # any loop repeats at least two
         return False
     for period in range(1, min(len(units) // 2, 12) + 1):

@@ -42,8 +42,10 @@ def corpus_sari(summed: Counts) -> float:
 def sentence_sari(source: Words, output: Words, references: Sequence[Words]) -> float:
     """The original variant, which Emb2Emb reports: by sentence, with precision for deletion."""
     scores = []
-    for added, kept, deleted in _operations(source, output, references):
-        scores += [_f1(*added), _f1(*kept), _share(*deleted)]
+    for n, (added, kept, (deleted, _)) in enumerate(_operations(source, output, references), 1):
+        # Each use by a reference counts against a deletion, even if the output keeps another.
+        wanted = Counter(gram for words in references for gram in ngrams(words, n))
+        scores += [_f1(*added), _f1(*kept), _share(deleted, deleted - wanted)]
     return float(100 * np.mean(scores))
 
 
