@@ -9,7 +9,9 @@ from toy import SMALL, SMALL_SLOTS, reviews, themed, themes_in
 
 import penblend
 from penblend import PenblendError, PenblendWarning
+from penblend.corpus.corpus import Corpus
 from penblend.engines.latent.recipes import RECIPES
+from penblend.engines.latent.seen import Seen
 from penblend.engines.latent.training.validation import diagnose
 from penblend.optimisation.batches import BatchOrder
 from penblend.optimisation.loop import Budget
@@ -179,3 +181,17 @@ def test_training_scores_the_task_against_copying(model, reviews_csv):
     with pytest.warns(penblend.PenblendWarning) as caught:
         penblend.train(reviews_csv, recipe="wae", steps=1, settings=SMALL)
     assert any("no better than copying" in str(warning.message) for warning in caught)
+
+
+def test_every_word_of_a_large_corpus_is_known():
+    seen = Seen.of(Corpus({"text": ["plain", "rare", *["plain"] * 200_000]}))
+    assert seen.has_every_word("plain rare") and not seen.has_every_word("other")
+
+
+@pytest.mark.filterwarnings("ignore::penblend.PenblendWarning")
+def test_a_model_knows_the_words_of_the_one_that_it_started_from(model):
+    source = "Our garden seemed awful."
+    texts, styles = themed(60)
+    second = penblend.train(texts, styles, init=model, steps=1)
+    assert not second._engine.parts.unfamiliar(f"{source} {texts[0]}")
+    assert model._engine.parts.unfamiliar(texts[0])

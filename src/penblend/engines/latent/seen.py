@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from penblend.corpus.corpus import Corpus, sentence_hash
+from penblend.corpus.spool import chunked
 from penblend.text.differences import CONTRACTION
 from penblend.text.sentences import Span
 
@@ -36,10 +37,15 @@ class Seen:
 
     @classmethod
     def of(cls, corpus: Corpus) -> Self:
-        sentences = map(sentence_hash, chain(*corpus.texts.values()))
-        text = " ".join(corpus.sample())
+        runs: set[str] = set()  # of characters between spaces
+        for chunk in chunked(chain(*corpus.texts.values())):
+            runs.update(" ".join(chunk).split())
+        sentences, text = map(sentence_hash, chain(*corpus.texts.values())), " ".join(runs)
         hashes = chain(sentences, _word_hashes(text), _character_hashes(text))
         return cls(np.unique(np.fromiter(hashes, np.uint32)))
+
+    def __or__(self, other: Self) -> Self:
+        return type(self)(np.union1d(self.hashes, other.hashes))
 
     def has_sentence(self, text: str) -> bool:
         return self._has([sentence_hash(text)])

@@ -60,6 +60,7 @@ class LatentPlan:
         model = parts.autoencoder
         if self.init:
             _warm_start(model, self.init)
+            parts.seen |= self.init.seen
         soon = part_way(deadline, _CLASSIFIER_SHARE)
         fit_classifier(model.classifier, data.train, NGRAM_SCHEDULE, run.seed, soon)
         if base and isinstance(network := model.network(), PretrainedNetwork):
