@@ -9,6 +9,7 @@ from toy import ADJECTIVES, SMALL_SLOTS, reviews, styles_in
 import penblend
 from penblend import PenblendError
 from penblend.corpus.reading import read_corpus
+from penblend.engines.latent.rewriting import rewriter
 from penblend.engines.latent.rewriting.candidates import Search
 from penblend.engines.latent.rewriting.ranking import Ranking
 from penblend.engines.latent.rewriting.screening import without_invented_words
@@ -261,3 +262,15 @@ def test_differences_spell_both_texts():
         found = differences(old, new)
         assert "".join(text for kind, text in found if kind != "added") == old
         assert "".join(text for kind, text in found if kind != "removed") == new
+
+
+def test_a_source_that_is_refused_is_not_decoded(model, monkeypatch):
+    decoded, propose = [], rewriter.propose
+
+    def counted(parts, start, *rest):
+        decoded.append(len(start.vectors))
+        return propose(parts, start, *rest)
+
+    monkeypatch.setattr(rewriter, "propose", counted)
+    results = model.rewrite(["qz" * 400, "The soup was awful today."], "positive")
+    assert [result.status for result in results] == ["unchanged", "rewritten"] and decoded == [1]

@@ -71,21 +71,25 @@ class LatentRewriter:
 
     def _screened(self, sources: list[str], tokens: Tensor, protected: Protected) -> list[Proposal]:
         parts, vectors = self.parts, self.parts.autoencoder.encode(tokens)
-        start = self._start(tokens, vectors)
         unfamiliar = list(map(parts.unfamiliar, sources))
-        kept = [new + protected.spans(text) for text, new in zip(sources, unfamiliar, strict=True)]
-        # Where a mapping has dropped slots, only the check for lost terms protects them.
-        before, after = (parts.autoencoder.split(v)[0].any(2) for v in (vectors, start.vectors))
-        locks = slot_locks(parts, sources, kept) * (after >= before).all(1, keepdim=True)
         reasons = source_faults(parts, sources, vectors, unfamiliar)
         if self.request.mapping is None:
             there = (_THERE * (origin == self.to) for origin in self._origins(tokens))
             reasons = [first or second for first, second in zip(reasons, there, strict=True)]
-        decoded = propose(parts, start, self.search, locks)
-        return [
-            Proposal([] if reason else self._mended(source, texts), reason)
-            for source, texts, reason in zip(sources, decoded, reasons, strict=True)
-        ]
+        proposals = [Proposal([], reason) for reason in reasons]
+        if rows := [row for row, reason in enumerate(reasons) if not reason]:
+            kept = [unfamiliar[row] + protected.spans(sources[row]) for row in rows]
+            locks = slot_locks(parts, [sources[row] for row in rows], kept)
+            decoded = self._locked(tokens[rows], vectors[rows], locks)
+            for row, texts in zip(rows, decoded, strict=True):
+                proposals[row] = Proposal(self._mended(sources[row], texts))
+        return proposals
+
+    def _locked(self, tokens: Tensor, vectors: Tensor, locks: Tensor) -> list[list[str]]:
+        start, split = self._start(tokens, vectors), self.parts.autoencoder.split
+        # Where a mapping has dropped slots, only the check for lost terms protects them.
+        before, after = (split(v)[0].any(2) for v in (vectors, start.vectors))
+        return propose(self.parts, start, self.search, locks * (after >= before).all(1)[:, None])
 
     def _mended(self, source: str, candidates: list[str]) -> list[str]:
         mended = (without_invented_words(source, text, self.parts.seen) for text in candidates)
