@@ -106,3 +106,11 @@ def test_a_step_makes_its_tensors_on_the_models_device(case, monkeypatch, tmp_pa
         save_tiny_base("bart", tmp_path)
     penblend.train(*data, steps=3, settings=SMALL_SLOTS | {"latent": 12}, device="cpu", **options)
     assert set(seen) == {"cpu"}
+
+
+def test_more_processes_than_gpus_are_refused(monkeypatch, reviews_csv):
+    monkeypatch.setenv("LOCAL_WORLD_SIZE", "3")
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    with pytest.raises(PenblendError, match="3 processes need a GPU each, and there are 2"):
+        penblend.train(reviews_csv, steps=1)

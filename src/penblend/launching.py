@@ -10,6 +10,10 @@ def is_launched() -> bool:
     return int(os.environ.get("WORLD_SIZE", 1)) > 1
 
 
+def local_processes() -> int:
+    return int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+
+
 def is_leader() -> bool:
     return not is_launched() or int(os.environ.get("RANK", 0)) == 0
 

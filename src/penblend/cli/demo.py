@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+from penblend.cli.options import DeviceFlag
 from penblend.cli.train import train_and_report
 from penblend.corpus.reading import read_corpus
 from penblend.corpus.text_files import read_lines
@@ -23,6 +24,7 @@ def demo(
     minutes: float = 6,
     output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
     seed: int = 0,
+    device: DeviceFlag = "auto",
 ) -> None:
     """Train two models on bundled public-domain text, and show what they do.
 
@@ -51,7 +53,7 @@ def demo(
         corpus = read_corpus(_BUNDLED / data)
         print(f"\nTraining {name} on {len(corpus):,} sentences", file=sys.stderr)
         return train_and_report(
-            now, corpus, chosen_design(None, {}, None), run, output / name, False
+            now, corpus, chosen_design(None, {}, None), run, output / name, False, device
         )
 
     styles = trained("styles", "styles", _STYLES_SHARE)

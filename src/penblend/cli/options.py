@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
@@ -21,6 +21,10 @@ Json = Annotated[bool, Parameter(help="Print JSON Lines.")]
 Encoding = Annotated[str | None, Parameter(help="The input's encoding, such as shift_jis.")]
 AttributeColumns = Annotated[
     str, Parameter(help="Columns of the pairs that become controls, such as tense,voice.")
+]
+DeviceFlag = Annotated[
+    Literal["auto", "cpu", "cuda", "mps"],
+    Parameter(help="auto takes a CUDA or Apple GPU where there is one."),
 ]
 LayoutFlags = Annotated[
     Layout, Parameter(name="*", group="Reading the data", negative_bool="no-", negative=None)

@@ -1,6 +1,6 @@
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
@@ -8,7 +8,7 @@ from penblend.arguments import check_range
 from penblend.cli.data import read_data
 from penblend.cli.inspect import corpus_lines
 from penblend.cli.launch import relaunch
-from penblend.cli.options import AttributeColumns, LayoutFlags, named_values
+from penblend.cli.options import AttributeColumns, DeviceFlag, LayoutFlags, named_values
 from penblend.cli.progress import shown_progress
 from penblend.corpus.corpus import Corpus
 from penblend.corpus.layout import GUESS
@@ -38,7 +38,7 @@ def train(
     init: Path | None = None,
     overrides: Annotated[tuple[str, ...], Parameter(name="--set")] = (),
     resume: bool = False,
-    device: Literal["auto", "cpu", "cuda", "mps"] = "auto",
+    device: DeviceFlag = "auto",
     processes: int = 1,
     layout: LayoutFlags = GUESS,
 ) -> None:
@@ -69,8 +69,6 @@ def train(
         Change one of the recipe's settings: NAME=VALUE. Repeat the flag for more.
     resume
         Go on from the checkpoint in the output folder.
-    device
-        auto takes a CUDA or Apple GPU where there is one.
     processes
         Share each step among this many: one for each GPU, or for a few cores.
     """
@@ -111,7 +109,7 @@ def train_and_report(
     run: "Run",
     output: Path,
     resume: bool,
-    device: "Device" = "auto",
+    device: "Device",
 ) -> "Model":
     from penblend.training.train import train_since
 

@@ -14,16 +14,20 @@ from torch import Tensor, nn
 from penblend.errors import PenblendError
 from penblend.optimisation.workers import Workers
 
+_CPU = torch.device("cpu")
 _WARMUP_STEPS = 30
 _DECAY_SHARE = 0.5
 _WEIGHT_DECAY = 0.05
 
 
 @contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    """Seed torch's generator, and afterwards put the caller's state back."""
-    with torch.random.fork_rng(devices=[]):
+def seeded(seed: int, device: torch.device = _CPU) -> Iterator[None]:
+    """Seed the CPU's generator and the device's, and afterwards put the caller's state back."""
+    others = [] if device.type == "cpu" else [device]
+    with torch.random.fork_rng(others, device_type=device.type if others else "cuda"):
         torch.default_generator.manual_seed(seed)
+        if others:
+            torch.get_device_module(device).manual_seed(seed)
         yield
 
 
@@ -134,11 +138,12 @@ class Loop:
         for group in self.optimiser.param_groups:
             group["lr"] = self.learning_rate * rate * group["pace"]
         self.objective.train()
-        with seeded(self.seed * 1_000_003 + turn), self.workers.precision():
+        with seeded(self.seed * 1_000_003 + turn, self.workers.device), self.workers.precision():
             losses = self.objective(_sent(batch, self.workers.device), budget.progress)
         self.optimiser.zero_grad()
         torch.stack(list(losses.values())).sum().backward()
-        if not nn.utils.clip_grad_norm_(self.trained.values(), 1, foreach=True).isfinite():
+        together = self.workers.device.type != "mps"  # which has no such kernels
+        if not nn.utils.clip_grad_norm_(self.trained.values(), 1, foreach=together).isfinite():
             raise PenblendError(
                 f"Training stopped at step {budget.step + 1}: the loss is no longer a finite "
                 "number. Try a lower learning_rate."

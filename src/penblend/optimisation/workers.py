@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from penblend.errors import PenblendError
-from penblend.launching import is_launched
+from penblend.launching import is_launched, local_processes
 
 Device = Literal["auto", "cpu", "cuda", "mps"]
 
@@ -25,6 +25,17 @@ def chosen_device(name: str) -> str:
     return name
 
 
+def check_processes(count: int, device: str) -> None:
+    """Those on one machine each need a GPU of their own, or else share the CPU."""
+    if device == "cuda" and count > (gpus := torch.cuda.device_count()):
+        raise PenblendError(
+            f"{count} processes need a GPU each, and there {'is' if gpus == 1 else 'are'} {gpus}. "
+            "Ask for fewer, or add --device cpu."
+        )
+    if device == "mps" and count > 1:
+        raise PenblendError("Processes cannot share an Apple GPU. Ask for one, or --device cpu.")
+
+
 class Workers:
     """One process on its own."""
 
@@ -35,6 +46,7 @@ class Workers:
 
     @staticmethod
     def on(device: str) -> "Workers":
+        check_processes(local_processes(), device)
         return LaunchedWorkers(device) if is_launched() else Workers(device)
 
     def joined(self, module: nn.Module) -> nn.Module:
