@@ -24,18 +24,31 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(b"" if self.command == "HEAD" else body)
 
+    def refuse(self, status, message, code=None):
+        headers = {"X-Error-Message": message, **({"X-Error-Code": code} if code else {})}
+        self.send({"error": message}, status, headers)
+
+    def do_PUT(self):
+        asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        name = re.fullmatch(r"/api/models/(.+)/settings", self.path)[1]
+        self.server.repos[name]["private"] = asked["visibility"] == "private"
+        self.send({})
+
     def do_POST(self):
         body, repos = self.rfile.read(int(self.headers["Content-Length"])), self.server.repos
         if self.headers["Authorization"] != f"Bearer {TOKEN}":
-            return self.send({"error": "Invalid credentials"}, 401)
+            return self.refuse(401, "Invalid credentials in Authorization header")
         if self.path == "/api/validate-yaml":
             return self.send({})
         if self.path == "/api/repos/create":
             asked = json.loads(body)
             name = f"{asked['organization']}/{asked['name']}"
-            private = asked.get("private", asked.get("visibility") == "private")
-            repos.setdefault(name, {"private": private, "files": {}})
-            return self.send({"url": f"{self.server.url}/{name}"})
+            address = {"url": f"{self.server.url}/{name}"}
+            if name in repos:
+                return self.send({"error": "You already created this model repo"} | address, 409)
+            private = asked["visibility"] == "private"
+            repos[name] = {"private": private, "files": {".gitattributes": b"*.bin filter=lfs"}}
+            return self.send(address)
         name, action = re.match(r"/api/models/(.+?/.+?)/(\w+)", self.path).groups()
         if action == "preupload":
             usual = {"uploadMode": "regular", "shouldIgnore": False}
@@ -53,8 +66,12 @@ class Handler(BaseHTTPRequestHandler):
         path = unquote(urlsplit(self.path).path).removeprefix("/api/models")
         name, action, file = re.match(r"/([^/]*/?[^/]*)/?(\w*)/?[^/]*/?(.*)", path).groups()
         if name not in self.server.repos:
-            return self.send({"error": "Not found"}, 404, {"X-Error-Code": "RepoNotFound"})
+            return self.refuse(404, "Repository not found", "RepoNotFound")
         repo = self.server.repos[name]
+        if action == "resolve" and repo.get("gated"):
+            return self.refuse(403, "Access to this model is restricted.", "GatedRepo")
+        if action == "resolve" and file not in repo["files"]:
+            return self.refuse(404, "Entry not found", "EntryNotFound")
         hashes = {
             path: hashlib.sha1(content).hexdigest() for path, content in repo["files"].items()
         }

@@ -43,7 +43,28 @@ def test_mistakes(hub, cli, model_folder, monkeypatch):
     assert "no folder someone/none" in cli("generate", "someone/none").err
     assert "OWNER/NAME" in cli("push", model_folder, "reviews").err
     monkeypatch.setenv("HF_TOKEN", "stale")
-    assert "hf auth login" in cli("push", model_folder, "someone/reviews").err
+    refusal = cli("push", model_folder, "someone/reviews").err
+    assert "hf auth login" in refusal and "Invalid credentials" in refusal
+
+
+def test_a_gated_model_or_base_says_so(hub, cli, reviews_csv, tmp_path):
+    hub.repos["someone/gated"] = {"private": False, "gated": True, "files": {"config.json": b""}}
+    assert "gated repo" in cli("generate", "someone/gated").err
+    refusal = cli("train", reviews_csv, "-o", tmp_path / "m", "--base=someone/gated").err
+    assert "gated repo" in refusal
+
+
+@pytest.mark.parametrize("files", [{"config.json": b"{}"}, {"README.md": b"My notes"}], ids=str)
+def test_a_push_leaves_an_unrelated_repository_alone(hub, cli, model_folder, files):
+    hub.repos["someone/other"] = {"private": True, "files": dict(files)}
+    assert "other than a penblend" in cli("push", model_folder, "someone/other", "--public").err
+    assert hub.repos["someone/other"] == {"private": True, "files": files}
+
+
+def test_public_opens_a_repository_that_was_private(hub, cli, model_folder):
+    assert cli("push", model_folder, "someone/reviews").status == 0
+    assert cli("push", model_folder, "someone/reviews", "--public").status == 0
+    assert not hub.repos["someone/reviews"]["private"]
 
 
 def test_a_path_under_a_real_folder_is_never_a_hub_id(tmp_path, monkeypatch):

@@ -13,6 +13,7 @@ from torch import nn
 from penblend.config import BaseReference
 from penblend.errors import PenblendError
 from penblend.extras import require_extra
+from penblend.storage.hub import cause_of
 
 _WIDE = 256  # below this, bfloat16 saves no time
 _WEIGHTS, _SHARDS = "model.safetensors", "model.safetensors.index.json"
@@ -120,6 +121,6 @@ def _reaching(name: str) -> Iterator[None]:
         raise
     except (OSError, ValueError, EntryNotFoundError) as error:
         raise PenblendError(
-            f"Cannot load the base {name!r}: {str(error).strip().splitlines()[0]}\n"
+            f"Cannot load the base {name!r}: {cause_of(error)}\n"
             "Check its name and the connection, or give a folder that holds it as safetensors."
         ) from None

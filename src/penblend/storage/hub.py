@@ -1,12 +1,14 @@
 """Model folders on the Hugging Face Hub."""
 
 import re
+import textwrap
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 from penblend.errors import PenblendError
 
+_LONGEST_CAUSE = 500
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 
@@ -18,14 +20,19 @@ def is_hub_id(path: Path) -> bool:
 def local_folder(path: Path) -> Path:
     if not is_hub_id(path):
         return path
-    from huggingface_hub import hf_hub_download, snapshot_download
+    from huggingface_hub import snapshot_download
 
     name = path.as_posix()
     with _reaching(f"There is no folder {name}, and the hub does not give a model of that name"):
-        config = Path(hf_hub_download(name, "config.json"))
-        if b'"format_version"' not in config.read_bytes():  # before fetching another's gigabytes
+        if not _holds_model(name):  # before fetching another's gigabytes
             raise PenblendError(f"{name} on the hub is not a penblend model.")
         return Path(snapshot_download(name))
+
+
+def _holds_model(name: str) -> bool:
+    from huggingface_hub import hf_hub_download
+
+    return b'"format_version"' in Path(hf_hub_download(name, "config.json")).read_bytes()
 
 
 def upload(name: str, files: Mapping[str, bytes], public: bool) -> None:
@@ -37,16 +44,23 @@ def upload(name: str, files: Mapping[str, bytes], public: bool) -> None:
     hub = HfApi()
     with _reaching(f"Cannot upload to {name}; `hf auth login` gives the right to write"):
         hub.create_repo(name, private=not public, exist_ok=True)
-        if not public and not hub.repo_info(name).private:
+        private, present = hub.repo_info(name).private, hub.list_repo_files(name)
+        if not public and not private:
             raise PenblendError(f"{name} exists and is public. Add --public to upload to it.")
-        stale = [
-            f for f in hub.list_repo_files(name) if f.startswith("mappings/") and f not in files
-        ]
+        if {*present} - {".gitattributes"} and not (
+            "config.json" in present and _holds_model(name)
+        ):
+            raise PenblendError(
+                f"{name} holds something other than a penblend model. Choose another name."
+            )
+        stale = [path for path in present if path.startswith("mappings/") and path not in files]
         changes: list[CommitOperationAdd | CommitOperationDelete] = [
             *(CommitOperationAdd(path, content) for path, content in files.items()),
             *map(CommitOperationDelete, stale),
         ]
         hub.create_commit(name, changes, commit_message="Upload a penblend model")
+        if public and private:
+            hub.update_repo_settings(name, private=False)
 
 
 @contextmanager
@@ -56,5 +70,9 @@ def _reaching(failure: str) -> Iterator[None]:
     except PenblendError:
         raise
     except Exception as error:  # the client's errors, and its transport's, share no other class
-        cause = str(error).strip().partition("\n")[0] or type(error).__name__
-        raise PenblendError(f"{failure}.\n{cause}") from None
+        raise PenblendError(f"{failure}.\n{cause_of(error)}") from None
+
+
+def cause_of(error: Exception) -> str:
+    """On one line. The client puts the status first, and the reason some lines below it."""
+    return textwrap.shorten(str(error), _LONGEST_CAUSE, placeholder=" …") or type(error).__name__
