@@ -7,7 +7,8 @@ import textwrap
 import pytest
 from toy import SMALL_FLAGS, reviews, styles_in, write_csv
 
-from penblend.cli.streams import chunks
+from penblend import PenblendError
+from penblend.cli.streams import chunks, emit
 
 COMMAND = [sys.executable, "-m", "penblend"]
 
@@ -210,3 +211,15 @@ def test_a_flag_that_cannot_apply_gets_a_warning(cli, reviews_csv, model_folder,
         outcome = cli(*arguments)
         assert outcome.status == 0 and f"warning: {warning}" in outcome.err
     assert not cli("inspect", reviews_csv, "--text=text", "--separator=,", "--header").err
+
+
+def test_a_file_that_appears_during_the_run_is_not_replaced(tmp_path):
+    def lines():
+        (tmp_path / "out.txt").write_text("theirs")
+        yield "ours"
+
+    with pytest.raises(PenblendError, match="The result is in") as caught:
+        emit(lines(), tmp_path / "out.txt")
+    (spare,) = tmp_path.glob("out-*.txt")
+    assert str(spare) in str(caught.value)
+    assert {path.read_text() for path in tmp_path.iterdir()} == {"theirs", "ours\n"}

@@ -138,3 +138,31 @@ def test_another_run_is_refused_and_overwrites_nothing(tmp_path, change, cause):
 def test_two_runs_cannot_share_a_folder(tmp_path):
     with folders.exclusive(tmp_path / "m"), pytest.raises(PenblendError, match="Another run"):
         penblend.train(*DATA, output=tmp_path / "m", **OPTIONS)
+
+
+@pytest.mark.parametrize("is_mount", [True, False], ids=["mount point", "bind mount"])
+def test_a_folder_that_cannot_be_renamed_is_saved_in_place(tmp_path, monkeypatch, is_mount):
+    (folder := tmp_path / "m").mkdir()
+    (folder / "lost+found").mkdir()
+    rename, write = Path.rename, folders._write_through
+
+    def busy(path, target):
+        if path == folder:
+            raise OSError(errno.EBUSY, os.strerror(errno.EBUSY))
+        return rename(path, target)
+
+    def crash(path, content):
+        if path == folder / "config.json":
+            raise SystemExit
+        write(path, content)
+
+    monkeypatch.setattr(Path, "rename", busy)
+    monkeypatch.setattr(os.path, "ismount", lambda path: is_mount and path == folder)
+    first = penblend.load(interrupted(folder, 5, **OPTIONS)).fingerprint
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(folders, "_write_through", crash)
+        penblend.train(*DATA, output=folder, resume=True, **OPTIONS)
+    assert penblend.load(folder).fingerprint != first
+    penblend.train(*DATA, output=folder, resume=True, **OPTIONS)
+    assert penblend.load(folder).fingerprint == penblend.train(*DATA, **OPTIONS).fingerprint
+    assert not [*folder.glob(".*"), *folder.glob("resume*"), *tmp_path.glob(".*")]

@@ -1,5 +1,7 @@
 """Lines in and lines out, a chunk at a time, so that memory stays flat."""
 
+import os
+import secrets
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
@@ -56,17 +58,22 @@ def check_new_file(output: Path | None, source: Path | None = None) -> None:
 
 
 def emit(lines: Iterable[str], output: Path | None = None) -> None:
-    """A file appears whole or not at all."""
+    """A file appears whole or not at all, and replaces none."""
     if output is None:
         for line in lines:
             print(line)
         return
-    partial = output.with_name(f".{output.name}.partial")
+    partial = output.with_name(f".{output.name}.{os.getpid()}.partial")
     # Excel takes a CSV file for UTF-8 only if it starts with a byte-order mark.
     encoding = "utf-8-sig" if output.suffix.lower() == ".csv" else "utf-8"
     try:
         with partial.open("w", encoding=encoding, errors="backslashreplace") as file:
             file.writelines(f"{line}\n" for line in lines)
+        try:
+            output.touch(exist_ok=False)
+        except FileExistsError:
+            spare = partial.replace(output.with_stem(f"{output.stem}-{secrets.token_hex(3)}"))
+            raise PenblendError(f"{output} appeared meanwhile. The result is in {spare}.") from None
         partial.replace(output)
     finally:
         partial.unlink(missing_ok=True)

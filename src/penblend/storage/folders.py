@@ -1,5 +1,6 @@
 """Replacing a folder so that a crash at any moment leaves the old one or the new one."""
 
+import errno
 import os
 import shutil
 from collections.abc import Iterator, Mapping
@@ -10,6 +11,15 @@ from filelock import FileLock, Timeout
 
 from penblend.errors import PenblendError
 
+# Inside a folder that cannot be renamed: a mount point, or one whose parent is read-only
+_LOCK, _STAGING, _WHOLE = ".lock", ".staging", ".whole"
+_NO_CONTENT = {_LOCK, _STAGING, _WHOLE, "lost+found"}
+
+
+def _is_fixed(folder: Path) -> bool:
+    folder = folder.resolve()
+    return folder.is_dir() and (os.path.ismount(folder) or not os.access(folder.parent, os.W_OK))
+
 
 def _sibling(folder: Path, role: str) -> Path:
     folder = folder.resolve()
@@ -17,14 +27,16 @@ def _sibling(folder: Path, role: str) -> Path:
 
 
 def last_good(folder: Path) -> Path:
-    """The folder, or its previous version if a crash fell between the two renames of a save."""
+    """The folder, or a whole version of it if a crash fell in the middle of a save."""
+    if (folder / _WHOLE).is_dir():
+        return folder / _WHOLE
     previous = _sibling(folder, "previous")
     return previous if not folder.exists() and previous.is_dir() else folder
 
 
 def is_vacant(folder: Path) -> bool:
     folder = last_good(folder)
-    return not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
+    return not folder.exists() or (folder.is_dir() and {*os.listdir(folder)} <= _NO_CONTENT)
 
 
 def check_output(output: Path, resume: bool) -> None:
@@ -40,7 +52,7 @@ def exclusive(folder: Path) -> Iterator[None]:
     """Hold the right to write `folder`. The system frees it if the process dies."""
     if folder.resolve() == Path.cwd():
         raise PenblendError("A model needs a folder of its own, not the current one.")
-    path = _sibling(folder, "lock")
+    path = folder / _LOCK if _is_fixed(folder) else _sibling(folder, "lock")
     lock = FileLock(path, blocking=False)
     try:
         lock.acquire()
@@ -58,27 +70,62 @@ def exclusive(folder: Path) -> Iterator[None]:
 
 def replace_files(folder: Path, files: Mapping[str, bytes | None]) -> None:
     """Write, or for None remove, these files all at once. The folder's other files stay."""
-    staging, previous = _sibling(folder, "staging"), _sibling(folder, "previous")
-    target = folder.resolve()
     try:
-        if last_good(folder) == previous:
-            previous.rename(target)
-        for leftover in staging, previous:
-            shutil.rmtree(leftover, ignore_errors=True)
-        if target.exists():
-            shutil.copytree(target, staging, symlinks=True)
-        for name, content in files.items():
-            (staging / name).unlink(missing_ok=True)
-            if content is not None:
-                _write_through(staging / name, content)
-        if target.exists():
-            target.rename(previous)
-        staging.rename(target)
-        shutil.rmtree(previous, ignore_errors=True)
+        (_replace_within if _is_fixed(folder) else _replace_whole)(folder.resolve(), files)
     except OSError as error:
         raise PenblendError(f"Cannot save {folder}: {error.strerror or error}.") from None
+
+
+def _replace_whole(folder: Path, files: Mapping[str, bytes | None]) -> None:
+    previous = _sibling(folder, "previous")
+    if last_good(folder) == previous:
+        previous.rename(folder)
+    shutil.rmtree(previous, ignore_errors=True)
+    with _staged(folder, _sibling(folder, "staging"), files) as staging:
+        try:
+            if folder.exists():
+                folder.rename(previous)
+        except OSError as error:
+            if error.errno != errno.EBUSY:  # a bind mount, which looks like any folder
+                raise
+            _replace_within(folder, files)
+        else:
+            staging.rename(folder)
+    shutil.rmtree(previous, ignore_errors=True)
+
+
+def _replace_within(folder: Path, files: Mapping[str, bytes | None]) -> None:
+    """While the files are replaced one by one, a whole copy stands in for the folder."""
+    whole, staging = folder / _WHOLE, folder / _STAGING
+    if whole.is_dir():
+        shutil.rmtree(staging, ignore_errors=True)
+        shutil.copytree(whole, folder, dirs_exist_ok=True)
+        whole.rename(staging)
+    with _staged(folder, staging, files):
+        staging.rename(whole)
+        _write_all(folder, files)
+        whole.rename(staging)
+
+
+@contextmanager
+def _staged(folder: Path, staging: Path, files: Mapping[str, bytes | None]) -> Iterator[Path]:
+    """A copy of the folder with the new files, which is removed afterwards if it is still there."""
+    shutil.rmtree(staging, ignore_errors=True)
+    try:
+        if folder.exists():
+            inside = _NO_CONTENT if staging.parent == folder else ()
+            shutil.copytree(folder, staging, True, shutil.ignore_patterns(*inside))
+        _write_all(staging, files)
+        yield staging
     finally:
         shutil.rmtree(staging, ignore_errors=True)
+
+
+def _write_all(folder: Path, files: Mapping[str, bytes | None]) -> None:
+    for name, content in files.items():
+        (folder / name).unlink(missing_ok=True)
+        if content is not None:
+            _write_through(folder / name, content)
 
 
 def _write_through(path: Path, content: bytes) -> None:
