@@ -25,8 +25,8 @@ class Server:
 
 
 @contextmanager
-def serving(folder):
-    command = [sys.executable, "-m", "penblend", "serve", folder, "--port=0"]
+def serving(folder, *flags):
+    command = [sys.executable, "-m", "penblend", "serve", folder, "--port=0", *flags]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, env=os.environ | {"OMP_NUM_THREADS": "1"}, **pipes) as process:
         try:

@@ -243,3 +243,9 @@ def test_attributes_are_read_beside_their_pairs(tmp_path):
         read_corpus(rows, attributes="length")
     with pytest.raises(PenblendError, match="unlikely to be an attribute"):
         read_corpus([("a", "b", n) for n in range(201)], attributes="id")
+
+
+def test_parquet_text_that_is_stored_as_bytes(tmp_path):
+    query = "select encode('Très bon.') as text, encode('good') as style, now() as written"
+    duckdb.sql(query).write_parquet(str(tmp_path / "a.parquet"))
+    assert read_corpus(tmp_path / "a.parquet").texts == {"good": ["Très bon."]}

@@ -1,4 +1,5 @@
 import asyncio
+import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -113,3 +114,13 @@ def test_waiting_jobs_share_a_call_and_the_queue_is_bounded():
 def test_a_taken_port_is_named(server, cli, model_folder):
     outcome = cli("serve", model_folder, "--port", server.url.rpartition(":")[2])
     assert outcome.status == 1 and "another --port" in outcome.err
+
+
+def test_it_listens_on_ipv6_loopback(model_folder):
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        pytest.skip("There is no IPv6 loopback")
+    with serving(model_folder, "--host=::1") as server:
+        assert server.url.startswith("http://[::1]:") and server.call("/health")[0] == 200
+        assert server.call("/health", headers={"Host": "elsewhere.example"})[0] == 400

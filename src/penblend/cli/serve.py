@@ -7,7 +7,7 @@ from penblend.arguments import check_range
 from penblend.errors import PenblendError
 from penblend.extras import require_extra
 
-_LOOPBACK = ["127.0.0.1", "localhost"]
+_LOOPBACK = ["127.0.0.1", "localhost", "[::1]"]
 
 
 def serve(model: Path, /, *, port: int = 8000, host: str = "127.0.0.1") -> None:
@@ -28,9 +28,11 @@ def serve(model: Path, /, *, port: int = 8000, host: str = "127.0.0.1") -> None:
 
     from penblend.serve.app import build_app
 
+    address = host.strip("[]")
+    host, family = (f"[{address}]", socket.AF_INET6) if ":" in host else (host, socket.AF_INET)
     app = build_app(penblend.load(model), _LOOPBACK if host in _LOOPBACK else ["*"])
     try:
-        listener = socket.create_server((host, port))
+        listener = socket.create_server((address, port), family=family)
     except OSError as error:
         raise PenblendError(
             f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port or --host."

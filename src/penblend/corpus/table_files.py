@@ -83,7 +83,12 @@ def _parquet(path: Path, most: int | None) -> Cells:
         with duckdb.connect() as database:
             table = database.read_parquet(glob.escape(str(path.resolve())))
             rows = (table.limit(most) if most else table).fetchall()
-            return Cells([list(row) for row in rows], table.columns)
+            # Older writers store text as plain bytes.
+            cells = [
+                [c.decode(errors="replace") if isinstance(c, bytes) else c for c in row]
+                for row in rows
+            ]
+            return Cells(cells, table.columns)
     except duckdb.Error:
         raise PenblendError(f"{path} is not a readable Parquet file.") from None
 
