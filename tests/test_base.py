@@ -4,6 +4,7 @@ import shutil
 import numpy as np
 import pytest
 import safetensors.torch
+import tokenizers
 import torch
 from tiny_bases import UNSEEN_THING, save_tiny_base
 from toy import SMALL_SLOTS, reviews, styles_in
@@ -15,6 +16,7 @@ from penblend.engines.latent.base.gap_search import fill_gaps
 from penblend.engines.latent.base.gaps import GAP
 from penblend.engines.latent.base.state_cache import StateCache
 from penblend.tokens.sequences import pad
+from penblend.tokens.tokenizer import Tokenizer
 
 SETTINGS = SMALL_SLOTS | {"adapter": 96}
 
@@ -180,3 +182,20 @@ def test_small_data_is_told_of_a_base_before_training(reviews_csv):
             reviews_csv, steps=1, settings=SMALL_SLOTS, on_progress=lambda _: warned.extend(caught)
         )
     assert any("add --base" in str(warning.message) for warning in warned)
+
+
+@pytest.mark.parametrize("kind", ["opt", "mbart", "granite", "phi"])
+def test_a_family_that_it_would_run_wrongly_is_refused(kind, reviews_csv, tmp_path):
+    with pytest.raises(PenblendError, match="--recipe fluent"):
+        penblend.train(reviews_csv, base=save_tiny_base(kind, tmp_path, steps=30), steps=1)
+
+
+@pytest.mark.parametrize(("fallback", "spelled"), [(True, "a é😀"), (False, "a \ufffd")])
+def test_what_sentencepiece_lacks_is_spelled_in_bytes_or_marked_as_garbled(fallback, spelled):
+    pieces = ["<unk>", "▁", "a", *(f"<0x{byte:02X}>" for byte in range(256))]
+    theirs = tokenizers.Tokenizer(
+        tokenizers.models.Unigram([(piece, -1.0) for piece in pieces], 0, fallback)
+    )
+    theirs.pre_tokenizer = tokenizers.pre_tokenizers.Metaspace()
+    ours = Tokenizer(theirs.to_str())
+    assert ours.decode(ours.encode(["a é😀"])) == [spelled]

@@ -20,9 +20,9 @@ from penblend.engines.pretrained.training.objective import Objective
 needs_int8 = pytest.mark.skipif(not has_int8(), reason="oneDNN needs an x86 CPU with AVX2")
 
 
-@pytest.fixture(scope="module", params=["bart", "t5", "gpt2", "granite"])
+@pytest.fixture(scope="module", params=["bart", "t5", "mbart", "gpt2", "granite", "opt", "phi"])
 def base(request, tmp_path_factory):
-    return str(save_tiny_base(request.param, tmp_path_factory.mktemp(request.param)))
+    return str(save_tiny_base(request.param, tmp_path_factory.mktemp(request.param), 60))
 
 
 def plain_logits(model, prompts, prompt, answer):

@@ -9,6 +9,13 @@ from toy import reviews
 
 UNSEEN_THING = "pudding"  # the bases know it, and no corpus has it
 SPECIAL = {"bos_token": "<s>", "pad_token": "<pad>", "eos_token": "</s>", "unk_token": "<unk>"}
+# With what sets each family apart. Phi's output layer has a bias.
+CAUSAL = {
+    "llama": {},
+    "granite": {"logits_scaling": 2},
+    "opt": {"word_embed_proj_dim": 24, "ffn_dim": 64},
+    "phi": {},
+}
 
 
 def _tokenizer(kind, texts):
@@ -43,10 +50,11 @@ def _model(kind, size):
     ids = {"vocab_size": size, "bos_token_id": 0, "pad_token_id": 1, "eos_token_id": 2}
     if kind == "gpt2":
         return hf.GPT2LMHeadModel(hf.GPT2Config(n_embd=48, n_layer=1, n_head=2, **ids))
-    if kind in ("llama", "granite"):  # Granite scales its logits
+    if kind in CAUSAL:
         sizes = {"hidden_size": 48, "intermediate_size": 64, "num_hidden_layers": 2}
-        scaling = {"logits_scaling": 2} if kind == "granite" else {}
-        config = hf.AutoConfig.for_model(kind, num_attention_heads=2, **sizes, **scaling, **ids)
+        config = hf.AutoConfig.for_model(
+            kind, num_attention_heads=2, **sizes, **CAUSAL[kind], **ids
+        )
         return hf.AutoModelForCausalLM.from_config(config)
     if kind == "t5":
         sizes = {"d_model": 48, "d_kv": 24, "d_ff": 64, "num_layers": 1, "num_heads": 2}
@@ -56,10 +64,11 @@ def _model(kind, size):
         for side in ("encoder", "decoder")
         for name, value in (("layers", 1), ("attention_heads", 2), ("ffn_dim", 64))
     }
-    return hf.BartForConditionalGeneration(hf.BartConfig(d_model=48, **sizes, **ids))
+    config = hf.AutoConfig.for_model(kind, d_model=48, **sizes, **ids)
+    return hf.AutoModelForSeq2SeqLM.from_config(config)
 
 
-def save_tiny_base(kind, folder):
+def save_tiny_base(kind, folder, steps=120):
     texts = [f" {text}" for text, _ in reviews(600)]
     texts = [t.replace("soup", UNSEEN_THING) if n % 3 else t for n, t in enumerate(texts)]
     tokenizer = _tokenizer(kind, texts)
@@ -67,7 +76,7 @@ def save_tiny_base(kind, folder):
         torch.manual_seed(0)
         model = _model(kind, len(tokenizer)).eval()
     optimiser = torch.optim.Adam(model.parameters(), 0.005)
-    for step in range(120):
+    for step in range(steps):
         batch = tokenizer(texts[step % 37 :: 37], padding=True, return_tensors="pt")
         labels = batch.input_ids.masked_fill(batch.attention_mask == 0, -100)
         inputs = batch.input_ids[:, :1] if model.config.is_encoder_decoder else batch.input_ids

@@ -1,5 +1,6 @@
 """A vocabulary: penblend's own lossless byte-level BPE, or a pretrained base's."""
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Self
@@ -87,8 +88,15 @@ class Tokenizer:
         numbers = self._bpe.get_vocab()
         symbols = sorted(numbers, key=numbers.__getitem__)
         if not isinstance(self._bpe.decoder, decoders.ByteLevel):
-            return [b"", *(token.replace("▁", " ").encode() for token in symbols)]
+            return [b"", *map(_piece_bytes, symbols)]
         return [b"", *(bytes(map(_BYTE_OF_SYMBOL.__getitem__, token)) for token in symbols)]
+
+
+def _piece_bytes(piece: str) -> bytes:
+    """SentencePiece spells a character that it lacks in bytes, or else marks it as unknown."""
+    if byte := re.fullmatch("<0x([0-9A-F]{2})>", piece):
+        return bytes.fromhex(byte[1])
+    return ("\ufffd" if piece == "<unk>" else piece.replace("▁", " ")).encode()
 
 
 def _continues_word(spelling: bytes) -> bool:

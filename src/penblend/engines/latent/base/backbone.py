@@ -13,6 +13,8 @@ from penblend.engines import bases
 
 Adjust = Callable[[int, Tensor], Tensor]  # (a decoder block's number, its output) -> a new output
 
+_MOST_ERROR = 0.05  # of the logits, which leaves room for bfloat16
+
 # A variable of the calling thread, since threads and models share one backbone.
 _ADJUST: ContextVar[Adjust | None] = ContextVar("adjust", default=None)
 
@@ -39,12 +41,14 @@ class Backbone:
         self.model, config = model.eval().requires_grad_(False), model.config
         self.definition: str = tokenizer.backend_tokenizer.to_str()
         self.end: int = tokenizer.eos_token_id
+        framed = tokenizer("").input_ids
+        self._is_framed = not config.is_encoder_decoder or framed[-1:] == [self.end]
         self.marks = [
             i for i in tokenizer.all_special_ids if i != tokenizer.unk_token_id or i == self.end
         ]
         if config.is_encoder_decoder:
             self._encoder, self._decoder = model.get_encoder(), model.get_decoder()
-            self._opening = tokenizer("").input_ids[:-1]
+            self._opening = framed[:-1]
             self.start = [config.decoder_start_token_id, *self._opening]
         else:
             self._encoder, self._decoder = None, model.base_model
@@ -111,6 +115,32 @@ class Backbone:
         finally:
             _ADJUST.reset(token)
         return output.last_hidden_state[:, -ids.shape[1] - (cache is None) :].float(), output.cache
+
+    @torch.no_grad()
+    def runs_rightly(self) -> bool:
+        """Whether its blocks are as wide as its tokens, and its last states are all of its logits."""
+        if None in self.start or not self._is_framed:
+            return False
+        ids, widths = torch.arange(5, 13)[None], {self.width}
+
+        def measure(block: int, states: Tensor) -> Tensor:
+            widths.add(states.shape[-1])
+            return states
+
+        memory = self.memory(ids, torch.tensor([7])) if self._encoder else None
+        states = self.decode(ids, measure, memory)[0]
+        if len(widths) > 1 or states.shape[-1] != self.width:
+            return False
+        inputs = {"input_ids": _after(self.start, ids)}
+        if memory:
+            inputs = {
+                "input_ids": _after(self._opening, ids),
+                "decoder_input_ids": inputs["input_ids"],
+            }
+        with self._precision(ids):
+            theirs = self.model(**inputs).logits[:, -states.shape[1] :].float()
+            ours = (self.output_scale * states @ self.output_embeddings.T).float()
+        return bool((ours - theirs).std(2).mean() < _MOST_ERROR * theirs.std(2).mean())
 
     def _precision(self, ids: Tensor) -> Any:
         if self.dtype == torch.float32:

@@ -16,6 +16,7 @@ from penblend.engines.latent.base.network import PretrainedNetwork
 from penblend.engines.latent.base.vocabulary import renumbered
 from penblend.engines.latent.config import BaseConfig
 from penblend.engines.latent.training.examples import Examples
+from penblend.errors import PenblendError
 from penblend.tokens.sequences import sorted_batches
 from penblend.tokens.tokenizer import Tokenizer
 
@@ -35,6 +36,11 @@ class Base:
     def fetch(cls, name: str, corpus: Corpus, vocabulary: int) -> Self:
         name, revision = located(name)
         backbone = load_backbone(name, revision)
+        if not backbone.runs_rightly():
+            raise PenblendError(
+                f"The default network cannot run on a base of {name}'s family. Use --recipe "
+                "fluent with it, or another base, such as facebook/bart-base."
+            )
         tokenizer, ids, used = renumbered(backbone.definition, corpus.sample(), vocabulary - 2)
         config = BaseConfig(
             name=name,
