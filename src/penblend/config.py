@@ -80,3 +80,11 @@ class ModelConfig(Validated):
     sentences: tuple[int, ...] = ()
     held_out: dict[str, float] = {}
     warnings: tuple[str, ...] = ()
+    # Codes of the names that its pairs change. Format 1 did not count them.
+    changed_terms: tuple[int, ...] | None = None
+
+    @property
+    def changeable(self) -> frozenset[int] | None:
+        """None if the pairs may have changed any name."""
+        unknown = self.paired and self.changed_terms is None
+        return None if unknown else frozenset(self.changed_terms or ())

@@ -178,6 +178,7 @@ class Model:
         from_style: str | None = None,
         strength: float = 1,
         keep: str | Iterable[str] = (),
+        change_names: bool = False,
         controls: Mapping[str, float | str] | None = None,
         candidates: int | None = None,
         guidance: float = 0,
@@ -187,9 +188,10 @@ class Model:
     ) -> list[Rewrite]:
         """Each text in the style `to`, which for a model of pairs defaults to the target.
 
-        `strength` 0 returns the input, and more changes more. Numbers, links, addresses and the
-        `keep` terms survive exactly. `plain` is one greedy pass that checks nothing.
-        `controls` asks a model of pairs for a `length` ratio, or a share of `new` tokens.
+        `strength` 0 returns the input, and more changes more. Numbers, links, placeholders and the
+        `keep` terms survive exactly, and so do names, unless the training pairs change them or
+        `change_names` is set. `plain` is one greedy pass that checks nothing. `controls` asks a
+        model of pairs for a `length` ratio, a share of `new` words, or an attribute's value.
         `mapping` names a saved mapping to move the vector, and `fgim` refines its answer.
         """
         keep, controls = text_list(keep), checked_controls(controls or {}, self._engine.attributes)
@@ -211,7 +213,8 @@ class Model:
             target = Target.named(learned.styles[style], learned.styles, controls)
             move = partial(learned._moved, style=style, strength=strength, fgim=fgim)
         origin = None if from_style is None else style_index(from_style, self.styles)
-        protected = None if plain else Protected(keep)
+        changeable = None if change_names else self._engine.config.changeable
+        protected = None if plain else Protected(keep, changeable)
         request = Request(target, origin, strength, candidates, guidance, protected, move)
         return Rewriting(self._engine, request).of(text_list(texts))
 

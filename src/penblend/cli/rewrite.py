@@ -43,6 +43,7 @@ def rewrite(
     from_style: Annotated[str | None, Parameter(name="--from")] = None,
     strength: float = 1,
     keep: tuple[str, ...] = (),
+    change_names: bool = False,
     control: tuple[str, ...] = (),
     candidates: int | None = None,
     guidance: float = 0,
@@ -72,6 +73,8 @@ def rewrite(
         0 returns the input, and more changes more.
     keep
         A term that must survive exactly. Repeat the flag for more.
+    change_names
+        Let names, and quantities in words, change like any other words.
     control
         For a model of pairs: length=0.8, a ratio; or new=0.1, the share that is new; or the
         value of an attribute, such as tense=future. Repeat the flag for more.
@@ -112,6 +115,7 @@ def rewrite(
             from_style=from_style,
             strength=strength,
             keep=keep,
+            change_names=change_names,
             controls=controls,
             plain=plain,
         )

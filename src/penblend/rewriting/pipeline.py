@@ -1,14 +1,16 @@
 """Rewriting whole texts: cut into sentences that look like the corpus's, and joined again."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from penblend.engines.protocols import Engine, Request
 from penblend.rewriting.checks import NO_CHANGE, fault
+from penblend.rewriting.splitting import on_its_lines, on_one_line, split
 from penblend.text.folding import Folding
 from penblend.text.protected import Protected
-from penblend.text.sentences import Span, fitting_pieces, spliced
+from penblend.text.sentences import Span, spliced
 
 _PIECES_AT_ONCE = 2048
 
@@ -37,19 +39,21 @@ class Rewriting:
     def of(self, texts: Sequence[str]) -> list[Rewrite]:
         if not self.request.strength:
             return [Rewrite(text, text, "unchanged", "the strength is 0") for text in texts]
-        split = [(text, self._split(text)) for text in texts]
-        pieces = list(dict.fromkeys(text[a:b] for text, spans in split for a, b in spans))
+        cut = [(text, self._split(text)) for text in texts]
+        pieces = list(dict.fromkeys(text[a:b] for text, spans in cut for a, b in spans))
         outcomes: dict[str, _Outcome] = {}
         for start in range(0, len(pieces), _PIECES_AT_ONCE):
             batch = pieces[start : start + _PIECES_AT_ONCE]
-            outcomes.update(zip(batch, self._outcomes(batch), strict=True))
-        return [_joined(text, spans, outcomes) for text, spans in split]
+            found = self._outcomes(list(map(on_one_line, batch)))
+            for piece, (text, reason) in zip(batch, found, strict=True):
+                outcomes[piece] = _Outcome(on_its_lines(piece, text), reason)
+        return [_joined(text, spans, outcomes) for text, spans in cut]
 
     def _split(self, text: str) -> list[Span]:
-        whole = len(text) <= self.engine.passage_characters and "\n" not in text
-        by_sentence = self.request.protected is not None and not whole
-        spans = fitting_pieces(text, self.engine.fits, by_sentence)
-        return [(start, end) for start, end in spans if any(map(str.isalpha, text[start:end]))]
+        engine, protected = self.engine, self.request.protected
+        if protected is None:
+            return split(text, engine.fits, math.inf, [])
+        return split(text, engine.fits, engine.passage_characters, protected.exact_spans(text))
 
     def _outcomes(self, sources: list[str]) -> list[_Outcome]:
         config, protected = self.engine.config, self.request.protected

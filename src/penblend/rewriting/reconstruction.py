@@ -3,13 +3,16 @@
 from collections.abc import Callable, Sequence
 
 from penblend.codec import Codec
-from penblend.text.sentences import fitting_pieces, spliced
+from penblend.text.sentences import fitting_spans, spliced, trimmed
 
 _PIECES_AT_ONCE = 256
 
 
 def reconstructed(texts: Sequence[str], codec: Codec, fits: Callable[[str], bool]) -> list[str]:
-    split = [(text, fitting_pieces(text, fits, by_sentence=False)) for text in texts]
+    split = [
+        (text, fitting_spans(text, trimmed(text, 0, len(text)), fits) if text.strip() else [])
+        for text in texts
+    ]
     pieces = [text[start:end] for text, spans in split for start, end in spans]
     decoded = (
         text

@@ -44,6 +44,7 @@ class RewriteRequest(TextsRequest):
     strength: float = Field(default=1, ge=0, le=MAX_STRENGTH)
     controls: dict[str, float | str] | None = None
     keep: Texts = []
+    change_names: bool = False
     candidates: int | None = Field(default=None, ge=1, le=MAX_CANDIDATES)
     plain: bool = False
     mapping: str | None = None

@@ -1,36 +1,64 @@
-"""What a rewrite must carry over exactly: numbers, links, addresses, code and given terms."""
+"""What a rewrite must carry over: numbers, links, code, placeholders, names and given terms."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+
+from penblend.text.names import UNIT, has_term, term_code, terms
+from penblend.text.sentences import Span
 
 _ALWAYS = [
     r"`[^`]+`",
     r"\*+",
+    # Placeholders, and annotations: {{customer}}, ${item}, {Paris|city}, %(name)s, [Paris](city)
+    r"\{\{[^{}]*\}\}|\$?\{[^{}]*\}|%(?:\(\w+\)|\d+\$)?[sd]\b|\[[^][]+\]\(\w+\)",
+    r"\$[^$\s](?:[^$]{0,200}[^$\s])?\$(?!\d)|\$[A-Za-z_]\w*",  # mathematics, or a variable
+    r"</?[A-Za-z][^<>]*>|&#?\w+;",
     r"\]\([^)\s]+\)|[\[\]]",
     r"(?:https?://|www\.)\S*[^\s.,;:!?)]",
     r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+",
-    # A number with its sign and code, and a capitalised word beside it: 3 May, 12 Elm Street
+    r"(?<![\w.-])[\w-]+(?:\.[\w-]+)*\."  # a link with no scheme
+    r"(?:[a-z]{2,}/(?:\S*[^\s.,;:!?)])?|(?:com|org|net|edu|gov|io|uk)\b)",
+    r"(?<!\w)[@#][A-Za-z_]\w+",
+    # A number with its sign, code and unit, and capitalised words beside it: 3 May, 12 Elm Street
     r"[$€£¥#+]?(?<![A-Za-z-])[A-Za-z-]*\d[0-9A-Za-z]*(?:[.,:/-][0-9A-Za-z]+)*%?"
-    r"(?: [A-Z][a-z]+){0,3}",
+    rf"(?: {UNIT}| [A-Z][a-z]+){{0,3}}",
 ]
 
 
 class Protected:
-    def __init__(self, terms: Sequence[str] = ()) -> None:
-        given = [
+    def __init__(self, given: Sequence[str] = (), changeable: Container[int] | None = ()) -> None:
+        """`changeable` holds the codes of the names that may change. With None, any may."""
+        phrases = [
             rf"(?i:(?<![0-9a-z]){re.escape(term.strip())}(?![0-9a-z]))"
-            for term in sorted(terms, key=len, reverse=True)
+            for term in sorted(given, key=len, reverse=True)
             if term.strip()
         ]
-        self._patterns = [re.compile("|".join(group)) for group in (_ALWAYS, given) if group]
+        self._patterns = [re.compile("|".join(group)) for group in (_ALWAYS, phrases) if group]
+        self._changeable = changeable
 
-    def spans(self, text: str) -> list[tuple[int, int]]:
+    def spans(self, text: str) -> list[Span]:
+        """The words of one name are one span, so that nothing comes between them."""
+        names: list[Span] = []
+        for start, end in self._names(text, doubtful=False):
+            joins = bool(names) and text[names[-1][1] : start] == " "
+            names.append((names.pop()[0] if joins else start, end))
+        return self.exact_spans(text) + names
+
+    def exact_spans(self, text: str) -> list[Span]:
         return [match.span() for pattern in self._patterns for match in pattern.finditer(text)]
 
     def lost(self, source: str, rewritten: str) -> list[str]:
+        """A name may move, change its case, or be said fewer times."""
         before, after = (
-            Counter(text[start:end] for start, end in self.spans(text))
+            Counter(text[start:end] for start, end in self.exact_spans(text))
             for text in (source, rewritten)
         )
-        return list(before - after)
+        names = (source[start:end] for start, end in self._names(source, doubtful=True))
+        return [*(before - after), *(name for name in names if not has_term(rewritten, name))]
+
+    def _names(self, text: str, doubtful: bool) -> list[Span]:
+        if self._changeable is None:
+            return []
+        found = terms(text, doubtful)
+        return [(a, b) for a, b in found if term_code(text[a:b]) not in self._changeable]

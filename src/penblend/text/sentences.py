@@ -45,14 +45,6 @@ def fitting_spans(text: str, span: Span, fits: Callable[[str], bool]) -> list[Sp
     return [piece for half in halves for piece in fitting_spans(text, half, fits)]
 
 
-def fitting_pieces(text: str, fits: Callable[[str], bool], by_sentence: bool) -> list[Span]:
-    """Pieces of `text` that each fit, with only white space between them."""
-    if not text.strip():
-        return []
-    spans = sentence_spans(text) if by_sentence else [trimmed(text, 0, len(text))]
-    return [piece for span in spans for piece in fitting_spans(text, span, fits)]
-
-
 def spliced(text: str, spans: Sequence[Span], replacements: Sequence[str]) -> str:
     parts, position = [], 0
     for (start, end), replacement in zip(spans, replacements, strict=True):

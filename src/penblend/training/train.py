@@ -18,12 +18,14 @@ from penblend.optimisation.loop import Progress, denormals_flushed
 from penblend.optimisation.workers import Device, Workers, chosen_device
 from penblend.rewriting.pipeline import Rewrite
 from penblend.storage.folders import check_output, exclusive
+from penblend.text.names import changed_terms
 from penblend.training.checkpoints import find_checkpoint
 from penblend.training.design import Design, chosen_design
 from penblend.training.run import Report, TrainingRun
 from penblend.training.task_score import score_task
 
 _DEFAULT_MINUTES = 10
+_COUNTED_PAIRS = 30_000
 _SCORING_SHARE, _MOST_SCORING_SECONDS = 0.02, 12
 
 
@@ -103,6 +105,9 @@ def train_since(
             if saved
             else plan.start(corpus, run, deadline, place)
         )
+        if corpus.paired and not saved:
+            sides = (side[:: len(side) // _COUNTED_PAIRS + 1] for side in corpus.texts.values())
+            trainable.engine.record(changed_terms=changed_terms(zip(*sides, strict=True)))
         scoring = min(_SCORING_SHARE * (deadline - started), _MOST_SCORING_SECONDS)
         training = TrainingRun(trainable, output, deadline - scoring, workers)
         if saved:

@@ -118,7 +118,7 @@ class Backbone:
 
     @torch.no_grad()
     def runs_rightly(self) -> bool:
-        """Whether its blocks are as wide as its tokens, and its last states are all of its logits."""
+        """Whether its blocks are as wide as its tokens, and its states alone give its logits."""
         if None in self.start or not self._is_framed:
             return False
         ids, widths = torch.arange(5, 13)[None], {self.width}

@@ -1,0 +1,52 @@
+"""Cutting a text into the pieces that are rewritten. All between them stays as it is."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from penblend.text.runs import BREAK, LINE_BREAK, Run, shared_out
+from penblend.text.sentences import Span, fitting_spans, sentence_spans, trimmed
+
+_LIST_MARKER = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])[ \t]+")
+
+
+def split(
+    text: str, fits: Callable[[str], bool], longest_whole: float, unbroken: list[Span]
+) -> list[Span]:
+    """Sentences that fit, or a whole passage if it is short. No cut falls inside `unbroken`."""
+    inside = {place for start, end in unbroken for place in range(start + 1, end)}
+    joined: list[Span] = []
+    for first, last in _passages(text):
+        whole = last - first <= longest_whole
+        for start, end in [(0, last - first)] if whole else sentence_spans(text[first:last]):
+            goes_on = joined and first + start in inside
+            joined.append((joined.pop()[0] if goes_on else first + start, first + end))
+    fitting = (piece for span in joined for piece in fitting_spans(text, span, fits))
+    return [
+        (start, end)
+        for start, end in fitting
+        if inside.isdisjoint((start, end)) and any(map(str.isalpha, text[start:end]))
+    ]
+
+
+def on_one_line(piece: str) -> str:
+    return LINE_BREAK.sub(" ", piece)
+
+
+def on_its_lines(piece: str, rewritten: str) -> str:
+    """The rewrite of `on_one_line(piece)`, broken at the same words."""
+    parts = LINE_BREAK.split(piece)
+    runs = [BREAK if place % 2 else Run(part) for place, part in enumerate(parts)]
+    parts[::2] = (shared_out(runs, rewritten) or parts)[::2]
+    return "".join(parts)
+
+
+def _passages(text: str) -> Iterator[Span]:
+    """Lines, less any list marker. One that starts in lower case goes on from the one before."""
+    start = 0
+    for gap in [*LINE_BREAK.finditer(text), None]:
+        if gap and gap[0].count("\n") < 2 and text[gap.end() : gap.end() + 1].islower():
+            continue
+        marker, end = _LIST_MARKER.match(text, start), gap.start() if gap else len(text)
+        if text[start:end].strip():
+            yield trimmed(text, min(marker.end(), end) if marker else start, end)
+        start = gap.end() if gap else end

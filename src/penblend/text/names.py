@@ -1,0 +1,223 @@
+"""Names, and quantities in words: terms that a rewrite keeps unless its pairs changed them.
+
+Names are found by their capitals, so this needs no model. The word lists are English.
+"""
+
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+from penblend.text.sentences import Span
+
+UNIT = (
+    r"(?:(?:star|dollar|buck|cent|euro|pound|ounce|gram|kilo|lit(?:re|er)|met(?:re|er)|mile|yard|"
+    r"degree|second|minute|min|hour|hr|day|night|week|month|year|time|hundred|thousand|million|"
+    r"billion|lb)s?|percent|inch(?:es)?|f(?:oo|ee)t|[kcm]m|[km]g|ml|oz|mph|[ap]m|o'clock|off)\b"
+)
+
+_NUMBER = (
+    r"(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|"
+    r"(?:twen|thir|for|fif|six|seven|eigh|nine)ty)"
+)
+_QUANTITY = re.compile(rf"(?i)\b(?!one (?:day|time|night)\b)(?:{_NUMBER}[ -])+{UNIT}(?: {UNIT})*")
+_WORD = re.compile(r"[^\W\d_]{2,}")
+_OPENING = re.compile(
+    r"""(?:^|(?<!\bMr)(?<!\bMs)(?<!\bDr)(?<!\bSt)(?<!\bMrs)[.!?:;“‘"(—\n])\W*\Z"""
+)
+_SUBJECT_OF = re.compile(r"(?: (?:was|is|has|had|said|says|and I)|['’]s)\b|\Z")
+_COMMON = frozenset(
+    [
+        "a",
+        "about",
+        "after",
+        "all",
+        "also",
+        "although",
+        "an",
+        "and",
+        "another",
+        "any",
+        "anyone",
+        "anything",
+        "are",
+        "as",
+        "at",
+        "be",
+        "because",
+        "before",
+        "both",
+        "but",
+        "by",
+        "can",
+        "could",
+        "dear",
+        "did",
+        "do",
+        "does",
+        "each",
+        "even",
+        "ever",
+        "every",
+        "everybody",
+        "everyone",
+        "everything",
+        "few",
+        "for",
+        "from",
+        "had",
+        "has",
+        "have",
+        "he",
+        "hello",
+        "her",
+        "here",
+        "hers",
+        "hi",
+        "his",
+        "how",
+        "however",
+        "if",
+        "in",
+        "is",
+        "it",
+        "its",
+        "just",
+        "let",
+        "like",
+        "many",
+        "maybe",
+        "me",
+        "mine",
+        "more",
+        "most",
+        "much",
+        "my",
+        "neither",
+        "never",
+        "no",
+        "nobody",
+        "none",
+        "nor",
+        "not",
+        "nothing",
+        "now",
+        "of",
+        "oh",
+        "ok",
+        "on",
+        "once",
+        "one",
+        "only",
+        "or",
+        "other",
+        "our",
+        "ours",
+        "please",
+        "she",
+        "should",
+        "since",
+        "so",
+        "some",
+        "somebody",
+        "someone",
+        "something",
+        "still",
+        "such",
+        "thank",
+        "thanks",
+        "that",
+        "the",
+        "their",
+        "them",
+        "then",
+        "there",
+        "therefore",
+        "these",
+        "they",
+        "this",
+        "those",
+        "though",
+        "thus",
+        "to",
+        "today",
+        "tomorrow",
+        "unless",
+        "until",
+        "was",
+        "we",
+        "well",
+        "were",
+        "what",
+        "when",
+        "where",
+        "whether",
+        "which",
+        "while",
+        "who",
+        "why",
+        "with",
+        "would",
+        "yes",
+        "yesterday",
+        "yet",
+        "you",
+        "your",
+        "yours",
+    ]
+)
+_LONGEST_ACRONYM, _LOOKBACK = 4, 12
+_MOSTLY_CAPITALS, _HEADLINE_WORDS = 0.8, 5
+_FEWEST_CHANGES, _MOST_TERMS = 2, 20_000
+
+
+def term_code(term: str) -> int:
+    """A model keeps these, and not the names themselves."""
+    return zlib.crc32(term.casefold().encode())
+
+
+@lru_cache(maxsize=16)  # a source is compared with each of its candidates in turn
+def terms(text: str, doubtful: bool) -> list[Span]:
+    """Each word of a name, and each quantity. A sentence's lone first word is `doubtful`."""
+    return sorted([*_names(text, doubtful), *(m.span() for m in _QUANTITY.finditer(text))])
+
+
+def has_term(text: str, term: str) -> bool:
+    return bool(re.search(rf"(?i)(?<![^\W\d_]){re.escape(term)}(?![^\W\d_])", text))
+
+
+def changed_terms(pairs: Iterable[tuple[str, str]]) -> tuple[int, ...]:
+    """The codes of those that the pairs, in either direction, change more often than not."""
+    kept: Counter[int] = Counter()
+    changed: Counter[int] = Counter()
+    for pair in pairs:
+        for text, other in pair, pair[::-1]:
+            lowered = other.casefold()
+            for start, end in terms(text, doubtful=True):
+                term = text[start:end]
+                (kept if term.casefold() in lowered else changed)[term_code(term)] += 1
+    often = changed.most_common(_MOST_TERMS)
+    return tuple(sorted(code for code, n in often if n >= max(_FEWEST_CHANGES, kept[code])))
+
+
+def _names(text: str, doubtful: bool) -> Iterator[Span]:
+    words = list(_WORD.finditer(text))
+    capitals = [word for word in words if word[0] != word[0].lower()]
+    if text.isupper() or _HEADLINE_WORDS <= len(words) <= len(capitals) / _MOSTLY_CAPITALS:
+        return  # shouting, or a headline
+    named = [word for word in capitals if _may_be_name(word[0])]
+    starts = {word.start() for word in named}
+    for word in named:
+        start, end = word.span()
+        if (
+            not _OPENING.search(text, max(start - _LOOKBACK, 0), start)
+            or (text[end : end + 1] == " " and end + 1 in starts)
+            or not word[0].istitle()
+            or (doubtful and _SUBJECT_OF.match(text, end))
+        ):
+            yield start, end
+
+
+def _may_be_name(word: str) -> bool:
+    return word.lower() not in _COMMON and not (word.isupper() and len(word) > _LONGEST_ACRONYM)
