@@ -156,10 +156,10 @@ def test_a_folder_of_books(tmp_path):
     lines_file(tmp_path / "essayist.txt", [" ".join(prose[:9]), " ".join(prose[9:])])
     lines_file(tmp_path / "poet.txt", verse)
     (tmp_path / ".DS_Store").write_bytes(b"\0")
-    (tmp_path / "novelist" / "scan.pdf").write_bytes(b"%PDF")
+    (tmp_path / "novelist" / "cover.png").write_bytes(b"PNG")
     corpus = read_corpus(tmp_path)
     assert corpus.texts == {"essayist": prose, "novelist": prose, "poet": verse}
-    assert set(corpus.skipped) == {".DS_Store (hidden)", "novelist/scan.pdf (not a text file)"}
+    assert set(corpus.skipped) == {".DS_Store (hidden)", "novelist/cover.png (not a text file)"}
     assert len(read_corpus(tmp_path, layout=Layout(lines="single")).texts["essayist"]) == 2
 
 
@@ -201,7 +201,10 @@ BODY = [f"{text},{style}" for text, style in reviews(30)]
         ("a.xlsx", ["text"], "not a readable workbook"),
         ("a.parquet", ["text"], "not a readable Parquet"),
         ("a.csv.gz", ["text"], "Cannot read"),
-        ("a.pdf", ["%PDF"], "Save it as"),
+        ("a.rtf", ["{\\rtf1}"], "Save it as"),
+        ("a.pdf", ["%PDF"], "not a readable PDF"),
+        ("a.epub", ["PK"], "not a readable EPUB"),
+        ("a.docx", ["PK"], "not a readable .docx"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

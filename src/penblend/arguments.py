@@ -8,15 +8,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from penblend.codec import Vectors
-from penblend.corpus.corpus import check_line
+from penblend.corpus.table_files import cell_text
+from penblend.corpus.tables import is_frame
 from penblend.errors import PenblendError
+from penblend.text.files import check_line
 
 
 def text_list(texts: str | Iterable[str]) -> list[str]:
     """A lone string is one text, never a list of characters."""
     if not isinstance(texts, Iterable):
         raise PenblendError(f"Expected a list of strings, not {type(texts).__name__}.")
+    if is_frame(texts):
+        raise PenblendError(
+            "Expected a list of strings, not a data frame. Give one of its columns."
+        )
     listed = [texts] if isinstance(texts, str) else list(texts)
+    if hasattr(texts, "to_list"):  # a data frame's column, which may have gaps
+        listed = list(map(cell_text, listed))
     for number, text in enumerate(listed, 1):
         if not isinstance(text, str):
             raise PenblendError(f"Text {number} is {type(text).__name__}, not a string.")

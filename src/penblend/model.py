@@ -4,6 +4,7 @@ import os
 import secrets
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -14,6 +15,9 @@ from numpy.typing import ArrayLike, NDArray
 from penblend.arguments import check_range, check_seed, text_list, vector_rows
 from penblend.card import model_card
 from penblend.codec import Vectors
+from penblend.corpus.corpus import style_key
+from penblend.corpus.layout import GUESS
+from penblend.corpus.tables import frame_table, is_frame
 from penblend.engines.protocols import Engine, Request, VectorSpace
 from penblend.engines.registry import read_engine
 from penblend.errors import PenblendError, PenblendWarning
@@ -24,11 +28,12 @@ from penblend.mappings.mapping import Fgim
 from penblend.mappings.mapping import Mapping as LearnedMapping
 from penblend.rewriting.pipeline import Rewrite, Rewriting
 from penblend.rewriting.reconstruction import reconstructed
+from penblend.rewriting.rows import TableRows
 from penblend.storage.checked import CARD, MAPPINGS, METRICS, RESUME, CheckedFolder, with_config
 from penblend.storage.folders import exclusive, is_vacant, replace_files
 from penblend.storage.hub import local_folder
 from penblend.styles.controls import checked_controls
-from penblend.styles.target import Target
+from penblend.styles.target import Controls, Target
 from penblend.styles.weights import style_index
 from penblend.text.protected import Protected
 
@@ -216,7 +221,21 @@ class Model:
         changeable = None if change_names else self._engine.config.changeable
         protected = None if plain else Protected(keep, changeable)
         request = Request(target, origin, strength, candidates, guidance, protected, move)
-        return Rewriting(self._engine, request).of(text_list(texts))
+        if not is_frame(texts):
+            return Rewriting(self._engine, request).of(text_list(texts))
+
+        def with_controls(sources: list[str], controls: Controls) -> list[Rewrite]:
+            wanted = replace(target, attributes=checked_controls(controls, self._engine.attributes))
+            return Rewriting(self._engine, replace(request, target=wanted)).of(text_list(sources))
+
+        table = frame_table(texts)
+        rows = TableRows(table, GUESS, self._attributes_into(to), controls)
+        return rows.rewritten(with_controls, table.rows)
+
+    def _attributes_into(self, to: str | None) -> list[str]:
+        """They describe a pair's target, so they say nothing of the way back."""
+        forward = to is None or style_key(to) == style_key(self.styles[-1])
+        return list(self._engine.attributes) if forward else []
 
     def _wanted_style(self, to: str | None) -> str:
         styles = self.styles

@@ -7,8 +7,8 @@ from penblend.corpus.corpus import Corpus
 from penblend.corpus.layout import Layout
 from penblend.corpus.reading import is_table, read_corpus
 from penblend.corpus.table_files import JSON_KINDS, WORKBOOK_KINDS
-from penblend.corpus.text_files import kind
 from penblend.errors import PenblendWarning
+from penblend.text.files import kind
 
 
 def read_data(path: Path, layout: Layout, attributes: str = "") -> Corpus:

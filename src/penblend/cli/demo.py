@@ -9,7 +9,7 @@ from cyclopts import Parameter
 from penblend.cli.options import DeviceFlag
 from penblend.cli.train import train_and_report
 from penblend.corpus.reading import read_corpus
-from penblend.corpus.text_files import read_lines
+from penblend.text.files import read_lines
 
 if TYPE_CHECKING:
     from penblend import Model

@@ -4,15 +4,20 @@ import os
 import secrets
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
 from typing import TypeVar
 
-from penblend.corpus.text_files import read_lines, stream_lines
 from penblend.errors import PenblendError
+from penblend.text.files import read_lines, stream_lines
 
 Item = TypeVar("Item")
 
+_NOT_TEXT = {
+    *(".xlsx", ".xls", ".ods", ".parquet", ".json", ".gz", ".xz"),
+    *(".doc", ".docx", ".odt", ".rtf", ".epub", ".pdf"),
+}
 _CHUNK_ITEMS, _CHUNK_CHARACTERS = 1000, 200_000
 
 
@@ -58,17 +63,22 @@ def check_new_file(output: Path | None, source: Path | None = None) -> None:
 
 
 def emit(lines: Iterable[str], output: Path | None = None) -> None:
-    """A file appears whole or not at all, and replaces none."""
     if output is None:
         for line in lines:
             print(line)
         return
-    partial = output.with_name(f".{output.name}.{os.getpid()}.partial")
     # Excel takes a CSV file for UTF-8 only if it starts with a byte-order mark.
     encoding = "utf-8-sig" if output.suffix.lower() == ".csv" else "utf-8"
+    with new_file(output) as path, path.open("w", -1, encoding, "backslashreplace") as file:
+        file.writelines(f"{line}\n" for line in lines)
+
+
+@contextmanager
+def new_file(output: Path) -> Iterator[Path]:
+    """Where to write a file that appears whole or not at all, and replaces none."""
+    partial = output.with_name(f".{output.name}.{os.getpid()}.partial")
     try:
-        with partial.open("w", encoding=encoding, errors="backslashreplace") as file:
-            file.writelines(f"{line}\n" for line in lines)
+        yield partial
         try:
             output.touch(exist_ok=False)
         except FileExistsError:
@@ -82,6 +92,6 @@ def emit(lines: Iterable[str], output: Path | None = None) -> None:
 def table_kind(output: Path | None, json: bool) -> str | None:
     """The table format that was asked for, or None for plain lines."""
     suffix = output.suffix.lower() if output else ""
-    if suffix in {".xlsx", ".xls", ".ods", ".parquet", ".json", ".gz", ".xz"}:
+    if suffix in _NOT_TEXT:
         raise PenblendError(f"Cannot write {suffix} files. Use .txt, .csv, .tsv or .jsonl.")
     return ".jsonl" if json else suffix if suffix in {".csv", ".tsv", ".jsonl"} else None

@@ -19,11 +19,11 @@ from penblend.errors import PenblendError, TooManyStyles
 from penblend.limits import (
     CONTROL_RANGES,
     MAX_ATTRIBUTE_CHARACTERS,
-    MAX_LINE_CHARACTERS,
     MAX_STYLES,
     MIN_SENTENCES,
     MIN_SENTENCES_A_STYLE,
 )
+from penblend.text.files import check_line
 
 UNLABELLED = "text"  # the one style of data that has no labels
 PAIR_STYLES = ("source", "target")
@@ -49,13 +49,6 @@ def style_key(name: str) -> str:
 def sentence_hash(text: str) -> int:
     """Equal for sentences that differ only by case or spaces."""
     return zlib.crc32("".join(text.casefold().split()).encode())
-
-
-def check_line(text: str, place: str) -> None:
-    if len(text) > MAX_LINE_CHARACTERS:
-        raise PenblendError(
-            f"{place} is over the limit of {MAX_LINE_CHARACTERS:,} characters. Break it into lines."
-        )
 
 
 @dataclass

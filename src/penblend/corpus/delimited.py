@@ -47,11 +47,13 @@ def split_cells(lines: Sequence[str], separator: str, name: str) -> Rows:
     raw = [line.split(separator) for line in lines]
     if not any('"' in line for line in lines):
         return raw
+    # Spaces around a cell are its text, unless they are typed around its quotation marks.
+    spaced = re.compile(rf'(?:^|{re.escape(separator)}) +"')
     reader = _reader(
-        (line.rstrip(" ") + "\n" for line in lines),
+        (re.sub('(?<=") +$', "", line) + "\n" for line in lines),
         delimiter=separator,
         strict=True,
-        skipinitialspace=True,
+        skipinitialspace=any(map(spaced.search, lines)),
     )
     quoted: Rows = []
     start = 1

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from penblend.corpus.corpus import PAIR_STYLES, Corpus, style_key
 from penblend.corpus.layout import Layout
-from penblend.corpus.prose import sentences
 from penblend.corpus.spool import Texts
-from penblend.corpus.text_files import kind, read_lines, uncompressed
+from penblend.corpus.text_files import DOCUMENT_KINDS, labelled_sentences
+from penblend.documents.formats import BINARY_KINDS
 from penblend.errors import PenblendError
+from penblend.text.files import kind, read_lines, uncompressed
 
-_TEXT_KINDS = {".txt", ".text", ".md"}
+_TEXT_KINDS = {".txt", ".text", ".md", *DOCUMENT_KINDS}
 _NOT_STYLES = {"readme", "license", "licence"}
 
 
@@ -28,7 +29,8 @@ def read_folder(folder: Path, layout: Layout) -> Corpus:
         raise PenblendError(
             f"{folder} has no text files. It needs STYLE.txt files, or a subfolder for each style."
         )
-    if tuple(sorted(style_key(style) for _, style in files)) == PAIR_STYLES:
+    plain = not any(kind(path) in DOCUMENT_KINDS for path, _ in files)
+    if plain and tuple(sorted(style_key(style) for _, style in files)) == PAIR_STYLES:
         source, target = sorted((path for path, _ in files), key=lambda path: style_key(str(path)))
         corpus = _parallel(source, target, layout)
     else:
@@ -54,11 +56,16 @@ def _labelled(
     files: list[tuple[Path, str]], layout: Layout, skipped: Counter[str]
 ) -> Iterator[tuple[str, str]]:
     for path, style in files:
-        text = None
-        for text in sentences(read_lines(path, layout.encoding), layout):
-            yield text, style
-        if text is None:
-            skipped[f"{path.name} (empty)"] += 1
+        row = None
+        try:
+            for row in labelled_sentences(path, style, layout, skipped):
+                yield row
+        except PenblendError as error:
+            if kind(path) not in BINARY_KINDS:
+                raise
+            skipped[str(error).removesuffix(".")] += 1  # one scan must not stop a library
+        else:
+            skipped.update([f"{path.name} (empty)"] * (row is None))
 
 
 def _parallel(source: Path, target: Path, layout: Layout) -> Corpus:

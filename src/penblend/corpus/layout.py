@@ -52,6 +52,10 @@ class Layout:
     encoding: str | None = None
     lines: Literal["single", "wrapped"] | None = None
 
+    @property
+    def wrapped(self) -> bool | None:
+        return None if self.lines is None else self.lines == "wrapped"
+
     def __post_init__(self) -> None:
         if self.separator in ("tab", "\\t"):
             object.__setattr__(self, "separator", "\t")

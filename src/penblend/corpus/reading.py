@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from itertools import islice
@@ -12,16 +13,17 @@ from penblend.corpus.columns import attribute_columns, pair_columns, style_colum
 from penblend.corpus.corpus import PAIR_STYLES, UNLABELLED, Corpus, style_key, tidy
 from penblend.corpus.folders import read_folder
 from penblend.corpus.layout import GUESS, Layout
-from penblend.corpus.prose import sentences
 from penblend.corpus.table_files import TABLE_KINDS, cell_text
-from penblend.corpus.tables import Table, read_table
-from penblend.corpus.text_files import kind, read_lines
+from penblend.corpus.tables import Table, frame_table, is_frame, read_table
+from penblend.corpus.text_files import labelled_sentences
+from penblend.documents.formats import BINARY_KINDS, MARKED_KINDS
 from penblend.errors import PenblendError, PenblendWarning, TooManyStyles
+from penblend.text.files import kind, read_lines
 
 Data = str | os.PathLike[str] | Iterable[Any]
 
 _LARGE_BYTES, _FIRST_ROWS = 2**20, 3000
-_UNREADABLE = {".pdf", ".doc", ".docx", ".odt", ".rtf", ".epub", ".zip"}
+_UNREADABLE = {".doc", ".odt", ".rtf", ".zip"}
 
 
 def read_corpus(
@@ -43,6 +45,8 @@ def read_corpus(
 def _read(
     data: Data, styles: Iterable[Any] | None, layout: Layout, attributes: list[str]
 ) -> Corpus:
+    if styles is None and is_frame(data):
+        return _of_table(frame_table(data), layout, attributes)
     if not isinstance(data, str | os.PathLike):
         return _of_lists(data, styles, attributes)
     if styles is not None:
@@ -52,8 +56,10 @@ def _read(
     if is_table(path, layout):
         _refuse_early(path, layout)
         return _of_table(read_table(path, layout), layout, attributes)
-    lines = read_lines(path, layout.encoding)
-    return Corpus.of_rows((text, UNLABELLED) for text in sentences(lines, layout))
+    skipped: Counter[str] = Counter()
+    corpus = Corpus.of_rows(labelled_sentences(path, UNLABELLED, layout, skipped))
+    corpus.skipped.update(skipped)
+    return corpus
 
 
 def is_table(path: Path, layout: Layout) -> bool:
@@ -61,10 +67,14 @@ def is_table(path: Path, layout: Layout) -> bool:
     if not path.exists():
         raise PenblendError(f"There is no file or folder {path}.")
     if kind(path) in _UNREADABLE:
-        raise PenblendError(f"{path} is not a table or plain text. Save it as .txt or .csv.")
+        raise PenblendError(
+            f"{path} is in no format that penblend reads. Save it as .docx or .txt."
+        )
+    if kind(path) in BINARY_KINDS:
+        return False
     if kind(path) in TABLE_KINDS or layout.separator or layout.text or layout.source:
         return True
-    if layout.lines or kind(path) == ".md" or not path.is_file():
+    if layout.lines or kind(path) in MARKED_KINDS or not path.is_file():
         return False
     with closing(read_lines(path, layout.encoding)) as lines:
         sample = [line.strip() for line in islice(lines, 100) if line.strip()]
@@ -108,10 +118,9 @@ def _of_table(table: Table, layout: Layout, attributes: Sequence[str] = ()) -> C
 
 
 def _of_lists(data: Iterable[Any], styles: Iterable[Any] | None, attributes: list[str]) -> Corpus:
-    if not isinstance(data, Iterable) or isinstance(data, Mapping) or hasattr(data, "columns"):
+    if not isinstance(data, Iterable) or isinstance(data, Mapping) or is_frame(data):
         raise PenblendError(
-            "Give a path, a list of texts with `styles`, or a list of pairs. For a data frame, "
-            "give its columns: train(frame['text'], frame['style'])."
+            "Give a path, a data frame, a list of texts with `styles`, or a list of pairs."
         )
     items = list(data)
     widths = {len(item) if isinstance(item, tuple | list) else 0 for item in items}

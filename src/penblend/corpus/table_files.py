@@ -11,8 +11,8 @@ from typing import Any
 from penblend.corpus.corpus import style_key
 from penblend.corpus.delimited import find_separator, split_cells
 from penblend.corpus.layout import TEXT_NAMES, Layout
-from penblend.corpus.text_files import kind, read_lines
 from penblend.errors import PenblendError
+from penblend.text.files import kind, read_lines
 
 JSON_KINDS = {".jsonl", ".ndjson", ".json"}
 WORKBOOK_KINDS = {".xlsx", ".xlsm", ".xls", ".ods"}

@@ -33,20 +33,39 @@ class Table:
         return [cell_text(row[index]) for row in self.rows[::stride]]
 
 
-def read_table(path: Path, layout: Layout, most: int | None = None) -> Table:
+def is_frame(data: object) -> bool:
+    return hasattr(data, "columns")
+
+
+def frame_table(frame: Any) -> Table:
+    """From pandas or Polars."""
+    names = list(frame.columns)
+    if len(set(names)) < len(names):
+        raise PenblendError("The data frame has two columns of one name. Rename one.")
+    rows = zip(*(frame[name].to_list() for name in names), strict=True)
+    return Table("The data frame", list(map(str, names)), list(map(list, rows)), Counter())
+
+
+def read_table(
+    path: Path, layout: Layout, most: int | None = None, empty_rows: bool = False
+) -> Table:
+    """With `empty_rows`, those among the others are kept, for a table that is written back."""
     cells = read_cells(path, layout, most)
-    rows = [row for row in cells.rows if any(cell_text(cell).strip() for cell in row)]
+    rows = list(filter(_is_filled, cells.rows))
     skipped = Counter({"empty rows": len(cells.rows) - len(rows)})
     if not rows:
         raise PenblendError(f"{path} is empty. It needs a column of sentences.")
     if cells.names is not None:
-        return Table(str(path), cells.names, rows, +skipped)
+        return Table(str(path), cells.names, cells.rows if empty_rows else rows, +skipped)
     start, headed = _first_row(rows, layout)
     skipped["rows above the table"] = start
     first = rows[start]
     width = max(len(first), usual_width(rows[start:])[0] * (not headed))
     named = [name.strip() for name in first] if headed else [""] * width
     body = []
+    if empty_rows:
+        places = [place for place, row in enumerate(cells.rows) if _is_filled(row)]
+        rows, start = cells.rows[: places[-1] + 1], places[start]
     for row in rows[start + headed :]:
         if any(cell.strip() for cell in row[width:]):
             raise PenblendError(
@@ -59,6 +78,10 @@ def read_table(path: Path, layout: Layout, most: int | None = None) -> Table:
             body.append([_unguarded(cell) for cell in row[:width]] + [""] * (width - len(row)))
     names = [name or f"column {number}" for number, name in enumerate(named, 1)]
     return Table(str(path), names, body, +skipped)
+
+
+def _is_filled(row: list[Any]) -> bool:
+    return any(cell_text(cell).strip() for cell in row)
 
 
 def _unguarded(cell: str) -> str:

@@ -12,7 +12,6 @@ from penblend.corpus.corpus import UNLABELLED, Corpus, style_key
 from penblend.corpus.layout import GUESS
 from penblend.corpus.reading import is_table, read_corpus
 from penblend.corpus.tables import read_table
-from penblend.corpus.text_files import read_lines
 from penblend.corpus.writing import REWRITTEN
 from penblend.errors import PenblendError
 from penblend.evaluation.rewrites import Task
@@ -20,6 +19,7 @@ from penblend.evaluation.samples import Pool
 from penblend.model import Model
 from penblend.rewriting.rows import rewrite_rows
 from penblend.styles.weights import normalised, parse_weights, style_index
+from penblend.text.files import read_lines
 
 Lines = str | os.PathLike[str] | Iterable[str]
 

@@ -1,9 +1,40 @@
 """Rewriting rows that each have their own options, with the like ones in one call."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
+from penblend.corpus.columns import columns_named, pair_columns, text_column
+from penblend.corpus.corpus import style_key
+from penblend.corpus.layout import Layout
+from penblend.corpus.table_files import cell_text
+from penblend.corpus.tables import Table
+from penblend.styles.target import Controls
+
 Result = TypeVar("Result")
+
+
+class TableRows:
+    """A column with an attribute's name sets it for each row, unless `controls` does for all."""
+
+    def __init__(
+        self, table: Table, layout: Layout, attributes: Iterable[str], controls: Controls
+    ) -> None:
+        pair, given = pair_columns(table, layout), set(map(style_key, controls))
+        self._column, self._controls = pair[0] if pair else text_column(table, layout), controls
+        self._columns = columns_named(table, [a for a in attributes if style_key(a) not in given])
+
+    def text(self, row: Sequence[Any]) -> str:
+        return cell_text(row[self._column])
+
+    def rewritten(
+        self, rewrite: Callable[..., list[Result]], rows: Sequence[Sequence[Any]]
+    ) -> list[Result]:
+        options = [{"controls": {**self._controls, **self._attributes(row)}} for row in rows]
+        return rewrite_rows(rewrite, list(map(self.text, rows)), options)
+
+    def _attributes(self, row: Sequence[Any]) -> dict[str, str]:
+        cells = {name: cell_text(row[index]).strip() for name, index in self._columns.items()}
+        return {name: cell for name, cell in cells.items() if cell}
 
 
 def rewrite_rows(
