@@ -47,10 +47,11 @@ def test_a_batched_beam_search_scores_as_one_plain_pass_does(base):
             assert nats == pytest.approx(expected.item(), abs=1e-2)
 
 
-def test_the_loss_over_all_tokens_is_the_bases_own(base):
+def test_the_loss_over_all_tokens_is_the_bases_own(base, monkeypatch):
     model, prompts = open_base(base, "")
+    monkeypatch.setattr("penblend.engines.pretrained.training.objective._RIVALS", prompts.size)
     examples = Examples(Corpus.of_pairs(zip(complaints(3), "abc", strict=True)), prompts, 99)
-    objective = Objective(model, prompts, torch.arange(prompts.size), on_cpu=True).eval()
+    objective = Objective(model, prompts, on_cpu=True).eval()
     nats = []
     for example in examples.groups[1]:
         source, answer = prompts.encode(examples.texts(example))

@@ -20,6 +20,7 @@ from penblend.rewriting.pipeline import Rewrite
 from penblend.rewriting.rows import rewrite_rows
 
 _SENTENCES, _FIRST_BATCH, _EXAMPLES = 200, 8, 4
+_CAUTION = 0.8
 _FITTED_SENTENCES = 10_000
 # Any change at all earns SARI, and even a good simplifier loses a little BLEU.
 _LEAST_BLEU = 0.85  # of copying's
@@ -107,6 +108,6 @@ def _in_time(
         batch = slice(len(results), len(results) + size)
         results += rewrite_rows(model.rewrite, texts[batch], options[batch])
         now = time.monotonic()
-        affordable = len(results) * (deadline - now) / max(now - began, 1e-6)
+        affordable = _CAUTION * len(results) * (deadline - now) / max(now - began, 1e-6)
         size = int(np.clip(affordable, 0, 4 * len(results)))
     return results

@@ -26,7 +26,7 @@ from penblend.training.task_score import score_task
 
 _DEFAULT_MINUTES = 10
 _COUNTED_PAIRS = 30_000
-_SCORING_SHARE, _MOST_SCORING_SECONDS = 0.02, 12
+_SCORING_SHARE, _MOST_SCORING_SECONDS = 0.02, 14
 
 
 class Trained(NamedTuple):
@@ -113,7 +113,7 @@ def train_since(
         if saved:
             training.restore(saved.state, saved.metrics)
         training.finish(report)
-        task, config = score_task(training.model, corpus, deadline - 1), trainable.engine.config
+        task, config = score_task(training.model, corpus, deadline - 2), trainable.engine.config
         trainable.engine.record(
             held_out=config.held_out | task.scores, warnings=config.warnings + task.warnings
         )

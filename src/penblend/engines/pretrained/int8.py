@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 _WIDE = 256  # below this, rounding the inputs takes longer than is saved
-_MOST_ERROR, _MOST_IN_TRAINING = 0.06, 0.2  # of a layer's output; adapters learn to bear more
+_MOST_ERROR = 0.2  # of a layer's output
 _ZERO = 128
 
 
@@ -33,6 +33,8 @@ class _Matrix:
         rounded = (weight / scales[:, None]).round_().to(torch.int8).contiguous()
         packed = torch.ops.onednn.qlinear_prepack(rounded, [256, weight.shape[1]])
         self._weight = packed, scales, torch.zeros(len(scales), dtype=torch.long)
+        # Taking the zero point off as a bias is faster than telling oneDNN of it.
+        self._offset = -_ZERO * rounded.sum(1) * scales
         self._middle = torch.tensor(_ZERO + 0.5)
 
     def times(self, inputs: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -40,7 +42,7 @@ class _Matrix:
         scales = rows.abs().amax(1, keepdim=True).clamp_(min=1e-20).div_(127)
         rounded = torch.addcdiv(self._middle, rows, scales).to(torch.uint8)
         product = torch.ops.onednn.qlinear_pointwise(
-            rounded, 1.0, _ZERO, *self._weight, None, 1.0, 0, torch.float32, "none", [], ""
+            rounded, 1.0, 0, *self._weight, self._offset, 1.0, 0, torch.float32, "none", [], ""
         )
         if bias is None:
             product.mul_(scales)
@@ -85,7 +87,7 @@ def quantise(model: nn.Module, trial: Callable[[], object], differentiable: bool
         if exact.numel():
             rounded = Int8Linear(weight, layer.bias, differentiable)
             errors = (rounded(inputs[0]) - exact).norm(dim=-1) / exact.norm(dim=-1)
-            if errors.mean() < (_MOST_IN_TRAINING if differentiable else _MOST_ERROR):
+            if errors.mean() < _MOST_ERROR:
                 accurate[name] = rounded
 
     hooks = [

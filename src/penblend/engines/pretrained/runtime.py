@@ -11,7 +11,7 @@ from penblend.engines.pretrained.search import Beam, Hypothesis, Task, search
 from penblend.engines.pretrained.steps import started
 from penblend.optimisation.workers import chosen_device
 
-_BATCH_ROWS = 256
+_BATCH_ROWS = 96  # on a CPU, larger tensors fall out of its caches
 _CACHED_NUMBERS = 2**26  # of a batch's prompts, as keys and values
 
 

@@ -1,12 +1,10 @@
 """Pairs as a base's tokens, and batches of them in both directions."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from random import Random
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from penblend.corpus.corpus import Corpus
@@ -22,7 +20,6 @@ NO_LABEL = -100
 _COPIES = 0.05  # of the pairs, at most: they teach little, and take as long as any other
 _CONTROLLED, _CONTROL_GIVEN = 0.5, 0.85
 _WITH_ATTRIBUTES = 0.3  # of the usual shares that are controlled, and that go backward
-_COMMON_TOKENS, _COUNTED_SENTENCES = 3000, 20_000
 
 
 class Batch(NamedTuple):
@@ -63,13 +60,6 @@ class Examples:
     def spread(self, style: int, tokens: int) -> Indices:
         """Evenly spaced examples that go into this style, with about `tokens` in all."""
         return self.groups[style][:: int(self._lengths[:, self.groups[0]].sum()) // tokens + 1]
-
-    def common_tokens(self) -> Tensor:
-        sample = [
-            text for side in self.sides for text in side[:: len(side) // _COUNTED_SENTENCES + 1]
-        ]
-        counts = Counter(token for row in self.prompts.encode(sample) for token in row)
-        return torch.tensor([token for token, _ in counts.most_common(_COMMON_TOKENS)])
 
     def texts(self, example: int) -> tuple[str, str]:
         style, pair = divmod(example, self.pairs)

@@ -1,4 +1,4 @@
-"""The loss of fine-tuning: cross-entropy, among the tokens that the data uses."""
+"""The loss of fine-tuning: cross-entropy, among the tokens that have any chance."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,21 +14,21 @@ from penblend.engines.pretrained.prompts import Prompts
 from penblend.engines.pretrained.runtime import trial
 from penblend.engines.pretrained.training.examples import NO_LABEL, Batch
 
+_RIVALS = 8  # of each label
+
 
 class Objective(nn.Module):
-    common: Tensor
-
-    def __init__(self, model: Any, prompts: Prompts, common: Tensor, on_cpu: bool) -> None:
-        """`model` has its adapters. `common` are tokens that every batch's answers compete with."""
+    def __init__(self, model: Any, prompts: Prompts, on_cpu: bool) -> None:
+        """`model` has its adapters."""
         super().__init__()
         self.model, self.in_bfloat16 = model.eval(), False
-        self.register_buffer("common", common, persistent=False)
+        self.scout = model.get_output_embeddings()  # finds the likely tokens, with no gradient
         # Some families scale or cap their logits, and need the whole of their own output layer.
         with torch.no_grad():
             logits = trial(model, prompts).logits
             with self._before_output() as states:
                 trial(model, prompts)
-            self.is_plain = model.get_output_embeddings()(states[0]).allclose(logits, atol=1e-3)
+            self.is_plain = self.scout(states[0]).allclose(logits, atol=1e-3)
         if on_cpu and bases.suits_bfloat16(states[0].shape[-1]):
             self.in_bfloat16 = True
             for layer in model.modules():
@@ -37,6 +37,9 @@ class Objective(nn.Module):
         elif on_cpu and has_int8():
             with self._before_output():
                 quantise(model, lambda: trial(model, prompts), differentiable=True)
+            scouts = nn.Sequential(self.scout)
+            quantise(scouts, lambda: scouts(states[0]))
+            self.scout = scouts[0]
 
     def forward(self, batch: Batch, progress: float) -> dict[str, Tensor]:
         self.model.train(self.training and batch.repeated)  # until then, dropout only slows it
@@ -47,17 +50,26 @@ class Objective(nn.Module):
     def logits(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """[labels, n] for n tokens, and those tokens in rising order."""
         labelled, head = batch.labels != NO_LABEL, self.model.get_output_embeddings()
-        tokens = torch.cat([self.common, batch.inputs.flatten(), batch.labels[labelled]]).unique()
         if not self.is_plain:
-            return self._run(batch).logits[labelled][:, tokens].float(), tokens
-        with self._before_output() as states:
+            logits = self._run(batch).logits[labelled].float()
+            return logits, torch.arange(logits.shape[1], device=logits.device)
+        with self._before_output() as taken:
             self._run(batch)
+        states = taken[0][labelled].float()
+        with torch.no_grad(), self._precision():
+            rivals = self.scout(states).topk(_RIVALS, sorted=False).indices
+        tokens = torch.cat(
+            [rivals.flatten(), batch.inputs.flatten(), batch.labels[labelled]]
+        ).unique()
         bias = None if head.bias is None else head.bias[tokens]
-        return F.linear(states[0][labelled].float(), head.weight[tokens], bias).float(), tokens
+        return F.linear(states, head.weight[tokens], bias).float(), tokens
+
+    def _precision(self) -> torch.autocast:
+        return torch.autocast("cpu", torch.bfloat16, enabled=self.in_bfloat16)
 
     def _run(self, batch: Batch) -> Any:
         answers = {} if batch.answers is None else {"decoder_input_ids": batch.answers}
-        with torch.autocast("cpu", torch.bfloat16, enabled=self.in_bfloat16):
+        with self._precision():
             return self.model(
                 input_ids=batch.inputs, attention_mask=batch.real, use_cache=False, **answers
             )

@@ -39,7 +39,7 @@ class PretrainedTrainable:
             paces = dict.fromkeys(add_adapters(base, settings.rank), _SECOND_HALF_PACE)
         self.engine = PretrainedEngine(config, prompts, adapter_weights(base))
         self.engine.record(sentences=(len(self.train.groups[0]),) * 2)
-        self.objective = Objective(base, prompts, self.train.common_tokens(), device == "cpu")
+        self.objective = Objective(base, prompts, device == "cpu")
         self.order = self.train.order(settings.batch_tokens, settings.backward, config.run.seed)
         self.pacing = Pacing(
             settings.learning_rate,
