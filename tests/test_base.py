@@ -44,7 +44,7 @@ def test_it_rewrites_and_keeps_a_word_that_only_the_base_knows(trained, unseen_n
 def test_the_base_writes_in_the_style(trained, options):
     samples = trained[0].generate(60, style="negative", seed=0, raw=True, **options)
     found = [style for sample in samples for style in styles_in(sample)]
-    assert found.count("negative") >= max(3 * found.count("positive"), 12)
+    assert found.count("negative") >= max(4 * found.count("positive"), 24)
 
 
 def test_stepping_through_the_cache_agrees_with_one_pass(trained):
@@ -92,14 +92,19 @@ def test_it_is_a_codec_and_reloads_the_same(trained, unseen_negatives):
     loaded = penblend.load(root / "m")
     assert loaded.decode(loaded.encode(unseen_negatives)) == unseen_negatives
     assert loaded.generate(5, seed=1, raw=True) == model.generate(5, seed=1, raw=True)
-    assert loaded.rewrite(unseen_negatives, "positive") == model.rewrite(
-        unseen_negatives, "positive"
-    )
+    results = loaded.rewrite(unseen_negatives, "positive")
+    assert results == model.rewrite(unseen_negatives, "positive")
+    assert np.mean([styles_in(result.text) == {"positive"} for result in results]) >= 0.9
 
 
 def test_what_the_vocabulary_cannot_spell_is_not_lost(trained):
     source = "The soup was awful 😀 today."
-    assert "😀" in trained[0].rewrite(source, "positive")[0].text
+    (result,) = trained[0].rewrite(source, "positive")
+    assert "😀" in result.text
+    if "t5" in trained[1].name:
+        assert result.reason == "the model cannot reconstruct it"
+    else:
+        assert styles_in(result.text) == {"positive"}
 
 
 @only_gpt2

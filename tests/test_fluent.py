@@ -12,7 +12,7 @@ import pytest
 import safetensors.torch
 from servers import serving
 from tiny_bases import save_tiny_base
-from toy import ADJECTIVES, FLUENT, THINGS, complaints, praised, styles_in, write_csv
+from toy import ADJECTIVES, FLUENT, FLUENT_FLAGS, THINGS, complaints, praised, styles_in, write_csv
 
 import penblend
 from penblend import PenblendError, PenblendWarning
@@ -20,12 +20,12 @@ from penblend.engines import bases
 
 KNOWN, UNSEEN = complaints(540)[:500], complaints(540)[500:]
 PAIRS = [(text, praised(text)) for text in KNOWN]
-FLAGS = ["--recipe=fluent", *(f"--set={name}={value}" for name, value in FLUENT.items())]
+FLAGS = ["--recipe=fluent", *FLUENT_FLAGS]
 
 
 @pytest.fixture(scope="module")
 def bart(tmp_path_factory):
-    return save_tiny_base("bart", tmp_path_factory.mktemp("bart"))
+    return save_tiny_base("bart", tmp_path_factory.mktemp("bart"), 300, copies=True)
 
 
 def train(data, base, steps=300, **options):
@@ -49,7 +49,7 @@ def share_right(results, wanted):
 
 @pytest.mark.parametrize("kind", ["bart", "t5", "llama"])
 def test_it_learns_both_directions_on_each_kind_of_base(kind, fluent, tmp_path):
-    model = fluent if kind == "bart" else train(PAIRS, save_tiny_base(kind, tmp_path), steps=400)
+    model = fluent if kind == "bart" else train(PAIRS, save_tiny_base(kind, tmp_path, 450, True))
     kinder = list(map(praised, UNSEEN))
     assert share_right(model.rewrite(UNSEEN), kinder) >= 0.9
     assert share_right(model.rewrite(UNSEEN, plain=True), kinder) >= 0.9
@@ -63,9 +63,9 @@ def test_a_downloaded_base_learns_a_change_and_keeps_words_that_the_pairs_lack()
         (f"The {thing} is {mood}.", f"The {thing} was {mood}.")
         for thing, mood in product(THINGS, moods)
     ]
-    settings = {"batch_tokens": 128, "learning_rate": 1e-3, "rank": 8}
+    settings = {"batch_tokens": 96, "learning_rate": 1e-3, "rank": 8}
     model = penblend.train(
-        pairs, recipe="fluent", base="google-t5/t5-small", steps=36, settings=settings
+        pairs, recipe="fluent", base="google/flan-t5-small", steps=45, settings=settings
     )
     results = model.rewrite(["The lighthouse is empty.", "The violinist is nervous."])
     assert [r.text for r in results] == ["The lighthouse was empty.", "The violinist was nervous."]
@@ -210,7 +210,7 @@ def test_resuming_matches_an_unbroken_run(bart, tmp_path):
 
 def test_two_processes_learn(bart, tmp_path):
     data = write_csv(tmp_path / "a.csv", PAIRS, ("source", "target"))
-    flags = *FLAGS, "--base", bart, "--steps=200", "--processes=2"
+    flags = *FLAGS, "--base", bart, "--steps=250", "--processes=2"
     command = [sys.executable, "-m", "penblend", "train", data, "-o", tmp_path / "m", *flags]
     subprocess.run(command, check=True, timeout=200)
     assert share_right(penblend.load(tmp_path / "m").rewrite(UNSEEN), map(praised, UNSEEN)) >= 0.9

@@ -48,13 +48,14 @@ def test_a_blend_follows_its_weights(model, independent):
 
 
 def test_a_blend_of_three_styles_mixes_them_within_sentences():
-    model = penblend.train(*themed(450), steps=100, settings=SMALL_SLOTS)
+    model = penblend.train(*themed(450), steps=400, settings=SMALL_SLOTS)
 
     def mixed_within(**options):
         return sum(len(themes_in(text)) > 1 for text in model.generate(60, seed=0, **options))
 
     even = dict.fromkeys(THEMES, 1)
-    assert mixed_within(blend=even) > mixed_within(mix=even) + 10
+    assert mixed_within(blend=even) > 45
+    assert mixed_within(mix=even) < 10
 
 
 def test_filters_drop_training_lines_and_repeats(model):

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from huggingface_hub import constants
 from mock_hub import TOKEN, mock_hub
+from toy import FLUENT, complaints, praised
 
 import penblend
 from penblend.storage.hub import is_hub_id
@@ -34,6 +35,19 @@ def test_a_pushed_model_loads_by_its_id(hub, cli, model_folder, model, tmp_path,
 
     assert cli("push", model_folder, "someone/reviews").status == 0
     assert "Mapping" not in cli("inspect", "someone/reviews").out
+
+
+def test_a_fluent_model_is_pushed_and_finds_its_base_on_the_hub(hub, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(Path(__file__).parent / "fixtures" / "format-2")
+    assert "others do not have" in cli("push", "fluent", "someone/kind").err
+    files = {path.name: path.read_bytes() for path in Path("base").iterdir()}
+    hub.repos["someone/base"] = {"private": False, "files": files}
+    pairs = [(text, praised(text)) for text in complaints(300)]
+    options = {"recipe": "fluent", "steps": 200, "settings": FLUENT, "output": tmp_path / "m"}
+    penblend.train(pairs, base="someone/base", **options)
+    assert cli("push", tmp_path / "m", "someone/kind").status == 0
+    assert b'base_model: "someone/base"' in hub.repos["someone/kind"]["files"]["README.md"]
+    assert cli("rewrite", "someone/kind", pairs[0][0]).lines == [pairs[0][1]]
 
 
 def test_mistakes(hub, cli, model_folder, monkeypatch):

@@ -121,7 +121,7 @@ def test_over_the_papers_autoencoder_which_sees_no_labels(
     outcome = cli(
         "rewrite", tmp_path / "m", "--mapping=flip", "--to=positive", "--plain", *unseen_negatives
     )
-    assert share_positive(outcome.lines) >= 0.6
+    assert share_positive(outcome.lines) >= 0.8
     assert (tmp_path / "m" / "model.safetensors").read_bytes() == before
     assert json.loads(cli("inspect", tmp_path / "m", "--json").out)["mappings"] == ["flip"]
     assert "already" in cli("map", tmp_path / "m", reviews_csv, "--name", "flip").err

@@ -36,6 +36,13 @@ def test_a_format_1_model_opens_and_behaves_as_it_did(name, monkeypatch):
         assert [result.text for result in rewrite(mapping="slotwise")] == expected["mapped"]
 
 
+def test_a_format_2_fluent_model_opens_and_behaves_as_it_did(monkeypatch):
+    monkeypatch.chdir(FORMAT_1.with_name("format-2"))  # where its config finds its base
+    model = penblend.load("fluent")
+    for case in json.loads(Path("fluent.json").read_text()):
+        assert model.rewrite(case["source"], **case["options"])[0].text == case["rewritten"]
+
+
 def test_a_moved_read_only_model_loads(model, folder):
     for path in [*folder.iterdir(), folder]:
         path.chmod(0o555)

@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -102,3 +103,15 @@ def test_the_report_is_one_file_whose_text_is_never_markup(browser, cli, tmp_pat
     expect(page.locator("body")).to_contain_text(f"negative{MARKUP}")
     assert not page.locator("#hit").count() and requests == [report.as_uri()]
     assert "already exists" in cli(*arguments).err
+
+
+def test_a_model_that_only_rewrites_shows_only_that(browser, monkeypatch):
+    monkeypatch.chdir(Path(__file__).parent / "fixtures" / "format-2")
+    with serving("fluent") as server:
+        page = browser.new_page()
+        page.goto(server.url)
+        expect(page.locator("section:visible h2")).to_have_text(["Rewrite"])
+        page.fill("#source", "The soup was awful today.")
+        page.click("#rewrite button")
+        expect(page.locator("#rewrite del")).to_have_text("awful")
+        page.close()

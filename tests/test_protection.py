@@ -16,6 +16,7 @@ from penblend.text.runs import BREAK, Run, shared_out
         ("Thanks to Mary, we had a great night.", ["Mary"]),
         ("Cold Stone was terrible. Go to Dr. Ng, or eBay.", ["Cold Stone", "Dr", "Ng", "eBay"]),
         ("The food was AWFUL, and I'm done. Never again.", []),
+        ("Loved Cold Stone today. Avoid Bo Diner!", ["Cold Stone", "Bo Diner"]),
         ("The Worst Soup In All Town", []),
         ("Order QX-417 ships on 3 May for $18.50.", ["QX-417", "3 May", "$18.50"]),
         ("I give it 1 star, at twenty-five dollars.", ["1 star", "twenty-five dollars"]),

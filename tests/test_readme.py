@@ -5,7 +5,8 @@ import shlex
 from pathlib import Path
 
 from servers import serving
-from toy import SMALL_FLAGS, reviews, write_csv
+from tiny_bases import save_tiny_base
+from toy import FLUENT_FLAGS, SMALL_FLAGS, complaints, praised, reviews, styles_in, write_csv
 
 ROOT = Path(__file__).parents[1]
 README = (ROOT / "README.md").read_text(encoding="utf-8")
@@ -13,8 +14,11 @@ README = (ROOT / "README.md").read_text(encoding="utf-8")
 
 def test_the_commands_and_the_python(cli, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    write_csv(tmp_path / "reviews.csv", reviews(200))
-    write_csv(tmp_path / "test.csv", reviews(220)[200:])
+    write_csv(tmp_path / "reviews.csv", reviews(400))
+    write_csv(tmp_path / "test.csv", reviews(420)[400:])
+    pairs = [(text, praised(text)) for text in complaints(400)]
+    write_csv(tmp_path / "pairs.csv", pairs, ("source", "target"))
+    base = save_tiny_base("bart", tmp_path / "base", 300, copies=True)
     commands = [
         shlex.split(line, comments=True)[1:] for line in re.findall("(?m)^penblend .*", README)
     ]
@@ -24,12 +28,14 @@ def test_the_commands_and_the_python(cli, tmp_path, monkeypatch, capsys):
             with serving(*arguments) as server:
                 assert server.call("/")[0] == 200
             continue
-        shorter = {"train": ["--steps=120", *SMALL_FLAGS], "evaluate": ["--pool=5"]}.get(name, [])
+        small = [f"--base={base}", *FLUENT_FLAGS] if "fluent" in arguments else SMALL_FLAGS
+        shorter = {"train": ["--steps=300", *small], "evaluate": ["--pool=5"]}.get(name, [])
         outcome = cli(name, *arguments, *shorter)
         assert outcome.status == 0, outcome.err
+        assert name != "rewrite" or "positive" in styles_in(outcome.out)
     (program,) = re.findall("(?s)```python\n(.*?)```", README)
     exec(program, {})
-    assert "soup" in capsys.readouterr().out
+    assert styles_in(capsys.readouterr().out) == {"positive"}
 
 
 def test_links_lead_somewhere():

@@ -106,7 +106,9 @@ def test_a_paragraph_is_split_and_joined_with_its_spacing(model):
 def test_a_sentence_over_the_models_length_is_never_cut(model):
     source = ", ".join(text.rstrip(".!") for text, _ in reviews(40))
     assert model.reconstruct(source) == [source]
-    assert len(model.rewrite(source, "positive")[0].text.split()) > 0.9 * len(source.split())
+    text = model.rewrite(source, "positive", from_style="negative")[0].text
+    assert len(text.split()) > 0.9 * len(source.split())
+    assert all(text.split()[half] != source.split()[half] for half in (slice(40), slice(-40, None)))
     with pytest.raises(PenblendError, match=r"Text 1 has \d+ tokens"):
         model.encode(source)
 
@@ -121,7 +123,7 @@ def test_batch_neighbours_and_threads_change_nothing(model, unseen_negatives):
     with ThreadPoolExecutor(4) as threads:
         alone = threads.map(lambda text: model.rewrite(text, "positive")[0], unseen_negatives)
         samples = list(threads.map(lambda _: model.generate(5, seed=3), range(4)))
-    assert list(alone) == together
+    assert list(alone) == together and all(result.status == "rewritten" for result in together)
     assert samples == [model.generate(5, seed=3)] * 4
 
 
@@ -169,9 +171,13 @@ def test_pairs_keep_a_word_whose_replacement_is_a_guess():
     random, texts = Random(0), [text for text, _ in reviews(440) if " was " in text]
     # Mostly replaced, but never more often by one word than it is kept.
     choices = ["was"] * 3 + ["is", "got", "felt", "looked", "went", "grew", "came"]
-    pairs = [(text, text.replace("was", random.choice(choices))) for text in texts[20:] * 4]
+    pairs = [
+        (text, f"{text.replace('was', random.choice(choices))[:-1]}!") for text in texts[20:] * 4
+    ]
     model = penblend.train(pairs, steps=100, settings=SMALL_SLOTS)
-    assert [result.text for result in model.rewrite(texts[:20])] == texts[:20]
+    assert [result.text for result in model.rewrite(texts[:20])] == [
+        f"{text[:-1]}!" for text in texts[:20]
+    ]
 
 
 def test_pairs_teach_their_own_edits():

@@ -22,7 +22,7 @@ needs_int8 = pytest.mark.skipif(not has_int8(), reason="oneDNN needs an x86 CPU 
 
 @pytest.fixture(scope="module", params=["bart", "t5", "mbart", "gpt2", "granite", "opt", "phi"])
 def base(request, tmp_path_factory):
-    return str(save_tiny_base(request.param, tmp_path_factory.mktemp(request.param), 60))
+    return str(save_tiny_base(request.param, tmp_path_factory.mktemp(request.param)))
 
 
 def plain_logits(model, prompts, prompt, answer):

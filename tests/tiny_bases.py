@@ -68,7 +68,8 @@ def _model(kind, size):
     return hf.AutoModelForSeq2SeqLM.from_config(config)
 
 
-def save_tiny_base(kind, folder, steps=120):
+def save_tiny_base(kind, folder, steps=120, copies=False):
+    """With `copies`, it learns to repeat a sentence, as a real base can."""
     texts = [f" {text}" for text, _ in reviews(600)]
     texts = [t.replace("soup", UNSEEN_THING) if n % 3 else t for n, t in enumerate(texts)]
     tokenizer = _tokenizer(kind, texts)
@@ -77,11 +78,13 @@ def save_tiny_base(kind, folder, steps=120):
         model = _model(kind, len(tokenizer)).eval()
     optimiser = torch.optim.Adam(model.parameters(), 0.005)
     for step in range(steps):
-        batch = tokenizer(texts[step % 37 :: 37], padding=True, return_tensors="pt")
+        chosen, causal = texts[step % 37 :: 37], not model.config.is_encoder_decoder
+        chosen = [f"{text}\nRewritten:{text}" for text in chosen] if copies and causal else chosen
+        batch = tokenizer(chosen, padding=True, return_tensors="pt")
         labels = batch.input_ids.masked_fill(batch.attention_mask == 0, -100)
-        inputs = batch.input_ids[:, :1] if model.config.is_encoder_decoder else batch.input_ids
+        inputs = batch if causal or copies else {"input_ids": batch.input_ids[:, :1]}
         optimiser.zero_grad()
-        model(input_ids=inputs, labels=labels).loss.backward()
+        model(**inputs, labels=labels).loss.backward()
         optimiser.step()
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)

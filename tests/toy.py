@@ -57,6 +57,7 @@ def themes_in(text):
 
 OPPOSITES = dict(zip(*ADJECTIVES.values(), strict=True))
 FLUENT = {"rank": 16, "learning_rate": 2e-3, "batch_tokens": 400}
+FLUENT_FLAGS = [f"--set={name}={value}" for name, value in FLUENT.items()]
 
 
 def praised(text):

@@ -9,7 +9,7 @@ from typing import Any
 from penblend.documents.passages import Passage, Placed, passages_of, prose
 from penblend.text.runs import BREAK, Run
 
-_MARKUP = re.compile(r"<|&\S")
+_MARKUP = re.compile(r"<|&(?! )")
 _TEMPLATE_TAG = re.compile(r"\{%.*?%\}|\{#.*?#\}|\ufeff", re.DOTALL)
 _INLINE_TAGS = """
 a abbr b bdi bdo big cite data del dfn em font i img ins mark q s small span strike strong sub

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from penblend.documents.passages import Passage, Placed, passages_of, prose
 
-_MARKUP = re.compile(r"[<{]|&\S|-->")
+_MARKUP = re.compile(r"[<>{]|&(?! )|^\s*[-–]")
 _SPEAKER = re.compile(r"(?:<[^>]*>|\{\\[^}]*\})*\s*[-–]\s*|<v[ .]")
 _TAG = re.compile(r"<[^>]*>|\{\\[^}]*\}")
 

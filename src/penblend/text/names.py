@@ -22,10 +22,11 @@ _NUMBER = (
     r"(?:twen|thir|for|fif|six|seven|eigh|nine)ty)"
 )
 _QUANTITY = re.compile(rf"(?i)\b(?!one (?:day|time|night)\b)(?:{_NUMBER}[ -])+{UNIT}(?: {UNIT})*")
-_WORD = re.compile(r"[^\W\d_]{2,}")
+_WORD = re.compile(r"(?<!\w)[^\W\d_]{2,}(?!\w|-\d)")
 _OPENING = re.compile(
     r"""(?:^|(?<!\bMr)(?<!\bMs)(?<!\bDr)(?<!\bSt)(?<!\bMrs)[.!?:;“‘"(—\n])\W*\Z"""
 )
+_VERB_AND_NAME = re.compile(r"\w{3,}ed |\w+(?: [A-Z]\w+)+[.!]|\w+[^\w ]")  # Loved Cold Stone.
 _SUBJECT_OF = re.compile(r"(?: (?:was|is|has|had|said|says|and I)|['’]s)\b|\Z")
 _FUNCTION_WORDS = """
 a about after all also although an and another any anyone anything are as at be because before
@@ -83,7 +84,7 @@ def _names(text: str, doubtful: bool) -> Iterator[Span]:
         start, end = word.span()
         if (
             not _OPENING.search(text, max(start - _LOOKBACK, 0), start)
-            or (text[end : end + 1] == " " and end + 1 in starts)
+            or (end + 1 in starts and not _VERB_AND_NAME.match(text, start))
             or not word[0].istitle()
             or (doubtful and _SUBJECT_OF.match(text, end))
         ):

@@ -35,14 +35,18 @@ def shared_out(runs: Sequence[Run], rewritten: str) -> list[str] | None:
     old, new = pieces(source), pieces(rewritten)
     ends, texts = list(accumulate(map(len, old))), [""] * len(runs)
     last, follows = 0, True  # the run last written to; whether the piece before was kept too
-    for edit in Levenshtein.opcodes([p.strip() for p in old], [p.strip() for p in new]):
+    for edit in Levenshtein.opcodes(*([p.strip().lower() for p in side] for side in (old, new))):
         for place, piece in enumerate(new[edit.dest_start : edit.dest_end], edit.src_start):
             word = piece.lstrip()
             if edit.tag == "insert":
                 homes = [_prose_near(runs, last)] * len(word)
             else:
                 homes = owners[ends[place] - len(old[place].lstrip()) : ends[place]]
-                homes = homes if edit.tag == "equal" else homes[:1] * len(word)
+                homes = (
+                    homes
+                    if edit.tag == "equal" and len(homes) == len(word)
+                    else homes[:1] * len(word)
+                )
             space = piece[: len(piece) - len(word)]
             if edit.tag == "equal" and follows and piece == old[place]:
                 homes = owners[ends[place] - len(piece) : ends[place]]

@@ -52,7 +52,7 @@ def score_task(model: Model, corpus: Corpus, deadline: float) -> TaskScore:
         gains = scores["rewrite_accuracy"] >= scores["copying_accuracy"] + _LEAST_GAIN
     rounded = {name: round(score, 2) for name, score in scores.items()}
     return TaskScore(
-        {"rewrites": len(results), **rounded}, results[:_EXAMPLES], (_NO_GAIN,) * (not gains)
+        {"rewrites": float(len(results)), **rounded}, results[:_EXAMPLES], (_NO_GAIN,) * (not gains)
     )
 
 

@@ -15,7 +15,7 @@ from penblend.engines.protocols import IsSound, Proposal, Request
 from penblend.errors import PenblendError
 from penblend.styles.controls import measured_only
 from penblend.text.protected import Protected
-from penblend.tokens.sequences import pad, sorted_batches
+from penblend.tokens.sequences import pad, sorted_batches, unpad
 
 _CANDIDATES, _BASE_CANDIDATES = 16, 48
 _ALREADY_THERE, _THERE = 0.9, "it is in that style already"
@@ -80,7 +80,7 @@ class LatentRewriter:
         if rows := [row for row, reason in enumerate(reasons) if not reason]:
             kept = [unfamiliar[row] + protected.spans(sources[row]) for row in rows]
             locks = slot_locks(parts, [sources[row] for row in rows], kept)
-            decoded = self._locked(tokens[rows], vectors[rows], locks)
+            decoded = self._locked(pad(unpad(tokens[rows])), vectors[rows], locks)
             for row, texts in zip(rows, decoded, strict=True):
                 proposals[row] = Proposal(self._mended(sources[row], texts))
         return proposals

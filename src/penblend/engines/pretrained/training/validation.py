@@ -42,4 +42,4 @@ def held_out_fit(objective: Objective, examples: Examples, style: int) -> tuple[
         edited.append(~(copied & (tokens == labels[:, None])).any(1)[copied.any(1)])
     lead, share = torch.cat(leads), torch.cat(edited).float().mean()
     penalty = lead.quantile(share).nan_to_num().clamp(0, _MOST_PENALTY).item() if len(lead) else 0
-    return torch.cat(losses).mean().item(), round(penalty, 3)
+    return torch.cat(losses).mean().item(), round(float(penalty), 3)

@@ -1,0 +1,71 @@
+"""Rewriting by a fluent model, against transformers' `generate` on the same weights."""
+
+import argparse
+import json
+import time
+from pathlib import Path
+
+import torch
+import transformers
+
+import penblend
+from penblend.engines.bases import suits_bfloat16
+from penblend.engines.pretrained.adapters import merge
+from penblend.engines.pretrained.engine import open_base
+from penblend.engines.pretrained.steps import padded
+from penblend.metrics.bleu import corpus_bleu
+from penblend.metrics.words import words
+from runs import read
+
+BATCH = 50
+
+
+@torch.inference_mode()
+def generated(base, prompts, sources):
+    """Greedily, on batches sorted by length. For an encoder-decoder."""
+    rows = [prompts.prompt("", tokens) for tokens in prompts.encode(sources)]
+    order, texts = sorted(range(len(rows)), key=lambda n: len(rows[n])), {}
+    for start in range(0, len(rows), BATCH):
+        places = order[start : start + BATCH]
+        tokens, real = padded([rows[place] for place in places], prompts.end)
+        written = base.generate(
+            input_ids=tokens,
+            attention_mask=real,
+            decoder_input_ids=torch.tensor([prompts.decoder_opening] * len(places)),
+            max_new_tokens=2 * tokens.shape[1] + 16,
+        )
+        for place, row in zip(places, written.tolist(), strict=True):
+            texts[place] = prompts.decode([token for token in row if token not in prompts.marks])
+    return [texts[place] for place in range(len(rows))]
+
+
+def show(name, rewrite, sources, targets):
+    started = time.monotonic()
+    texts = rewrite(sources)
+    rate = len(sources) / (time.monotonic() - started)
+    bleu = corpus_bleu(list(map(words, texts)), list(map(words, targets)))
+    print(json.dumps({"system": name, "a second": round(rate, 1), "bleu": round(bleu, 2)}))
+
+
+if __name__ == "__main__":
+    arguments = argparse.ArgumentParser(description=__doc__)
+    arguments.add_argument("model", type=Path)
+    arguments.add_argument("pairs", type=Path, help="a TSV file of sources and targets")
+    args = arguments.parse_args()
+    pairs = list(zip(*(line.split("\t")[:2] for line in read(args.pairs)[1:]), strict=True))
+    model = penblend.load(args.model)
+    for name, options in ("--plain", {"plain": True}), ("default", {}):
+        show(name, lambda texts, o=options: [r.text for r in model.rewrite(texts, **o)], *pairs)
+
+    reference = model._engine.config.base
+    base, prompts = open_base(reference.name, reference.revision)
+    merge(base, model._engine.weights)
+    base.generation_config = transformers.GenerationConfig(
+        eos_token_id=prompts.end,
+        pad_token_id=prompts.end,
+        decoder_start_token_id=prompts.decoder_opening[0],
+    )
+    show("transformers", lambda texts: generated(base, prompts, texts), *pairs)
+    if suits_bfloat16(base.config.hidden_size):
+        base.bfloat16()
+        show("transformers, bfloat16", lambda texts: generated(base, prompts, texts), *pairs)
