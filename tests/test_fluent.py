@@ -16,7 +16,6 @@ from toy import ADJECTIVES, FLUENT, FLUENT_FLAGS, THINGS, complaints, praised, s
 
 import penblend
 from penblend import PenblendError, PenblendWarning
-from penblend.engines import bases
 
 KNOWN, UNSEEN = complaints(540)[:500], complaints(540)[500:]
 PAIRS = [(text, praised(text)) for text in KNOWN]
@@ -214,13 +213,6 @@ def test_two_processes_learn(bart, tmp_path):
     command = [sys.executable, "-m", "penblend", "train", data, "-o", tmp_path / "m", *flags]
     subprocess.run(command, check=True, timeout=200)
     assert share_right(penblend.load(tmp_path / "m").rewrite(UNSEEN), map(praised, UNSEEN)) >= 0.9
-
-
-def test_it_learns_in_bfloat16_where_the_cpu_has_it(bart, fluent, monkeypatch):
-    monkeypatch.setattr(bases, "suits_bfloat16", lambda width: True)
-    model = train(PAIRS, bart)
-    assert model.fingerprint != fluent.fingerprint
-    assert share_right(model.rewrite(UNSEEN), map(praised, UNSEEN)) >= 0.9
 
 
 def test_a_model_that_learned_nothing_is_warned_of(bart, fluent):

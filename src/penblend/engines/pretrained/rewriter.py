@@ -20,7 +20,6 @@ from penblend.styles.target import Controls
 # All in nats
 _PER_STRENGTH = 2  # against copying, for each factor of e
 _MARGIN = 4
-_FOR_A_WORD = 0.3  # given back, or the shortest rewrite would be the likeliest
 _FOR_NO_CHANGE = 3
 _FOR_A_MISFIT = 0.7  # a word more or fewer than the controls ask for
 _FOR_A_PROTECTED_TOKEN = 12
@@ -106,14 +105,17 @@ class PretrainedRewriter:
         return Task(prompts.prompt(self.cue, tokens), Copying(tokens, leans), longest)
 
     def _cost(self, source: str, text: str) -> float:
-        old, new, measured = words(source), words(text), measured_controls(source, text)
+        old, measured = words(source), measured_controls(source, text)
         misfit = sum(abs(measured[name] - wanted) for name, wanted in self.controls.items())
         return (
-            _FOR_NO_CHANGE * self.request.strength * (old == new)
+            _FOR_NO_CHANGE * self.request.strength * (_bare(source) == _bare(text))
             + _FOR_A_MISFIT * misfit * len(old)
-            - _FOR_A_WORD * len(new)
             - self._nats[source, text]
         )
+
+
+def _bare(text: str) -> list[str]:
+    return [word for word in words(text) if any(map(str.isalnum, word))]
 
 
 def _attribute_values(config: PretrainedConfig, controls: Controls, backward: bool) -> list[str]:

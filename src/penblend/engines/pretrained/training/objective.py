@@ -8,7 +8,6 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from penblend.engines import bases
 from penblend.engines.pretrained.int8 import has_int8, quantise
 from penblend.engines.pretrained.prompts import Prompts
 from penblend.engines.pretrained.runtime import trial
@@ -21,7 +20,7 @@ class Objective(nn.Module):
     def __init__(self, model: Any, prompts: Prompts, on_cpu: bool) -> None:
         """`model` has its adapters."""
         super().__init__()
-        self.model, self.in_bfloat16 = model.eval(), False
+        self.model = model.eval()
         self.scout = model.get_output_embeddings()  # finds the likely tokens, with no gradient
         # Some families scale or cap their logits, and need the whole of their own output layer.
         with torch.no_grad():
@@ -29,12 +28,7 @@ class Objective(nn.Module):
             with self._before_output() as states:
                 trial(model, prompts)
             self.is_plain = self.scout(states[0]).allclose(logits, atol=1e-3)
-        if on_cpu and bases.suits_bfloat16(states[0].shape[-1]):
-            self.in_bfloat16 = True
-            for layer in model.modules():
-                if hasattr(layer, "base_layer"):
-                    layer.base_layer.bfloat16()
-        elif on_cpu and has_int8():
+        if on_cpu and has_int8():  # faster than bfloat16, even where the CPU has that
             with self._before_output():
                 quantise(model, lambda: trial(model, prompts), differentiable=True)
             scouts = nn.Sequential(self.scout)
@@ -56,7 +50,7 @@ class Objective(nn.Module):
         with self._before_output() as taken:
             self._run(batch)
         states = taken[0][labelled].float()
-        with torch.no_grad(), self._precision():
+        with torch.no_grad():
             rivals = self.scout(states).topk(_RIVALS, sorted=False).indices
         tokens = torch.cat(
             [rivals.flatten(), batch.inputs.flatten(), batch.labels[labelled]]
@@ -64,15 +58,11 @@ class Objective(nn.Module):
         bias = None if head.bias is None else head.bias[tokens]
         return F.linear(states, head.weight[tokens], bias).float(), tokens
 
-    def _precision(self) -> torch.autocast:
-        return torch.autocast("cpu", torch.bfloat16, enabled=self.in_bfloat16)
-
     def _run(self, batch: Batch) -> Any:
         answers = {} if batch.answers is None else {"decoder_input_ids": batch.answers}
-        with self._precision():
-            return self.model(
-                input_ids=batch.inputs, attention_mask=batch.real, use_cache=False, **answers
-            )
+        return self.model(
+            input_ids=batch.inputs, attention_mask=batch.real, use_cache=False, **answers
+        )
 
     @contextmanager
     def _before_output(self) -> Iterator[list[Tensor]]:
