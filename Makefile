@@ -5,7 +5,8 @@ PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 .PHONY: demo test lint
 
 demo: .venv/.installed
-	$(BIN)/penblend demo $(ARGS)
+	$(PIP) --editable '.[fluent]'
+	$(BIN)/penblend demo --recipe fluent $(ARGS)
 
 test: .venv/.installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)

@@ -170,10 +170,11 @@ def test_what_it_cannot_do_names_a_recipe_that_can(fluent, bart, reviews_csv):
         lambda: fluent.interpolate("a", "b"),
         lambda: fluent.rewrite("a", guidance=1),
         lambda: penblend.fit_mapping(fluent, PAIRS),
-        lambda: train(reviews_csv, bart),
     ):
         with pytest.raises(PenblendError, match="recipe default"):
             call()
+    with pytest.raises(PenblendError, match="choose a causal one"):
+        train(reviews_csv, bart)
 
 
 def test_the_folder_holds_adapters_and_neither_the_base_nor_the_text(folder, fluent, tmp_path):

@@ -1,3 +1,4 @@
+from penblend.generation.checks import flaw
 import pickle
 import re
 from collections import Counter
@@ -115,3 +116,21 @@ def test_loops(text, looping):
 def test_bad_options(model, options, cause):
     with pytest.raises(PenblendError, match=cause):
         model.generate(**options)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (".", "wordless"),
+        ("We went to the", "cut off"),
+        ("I spoke to Mr.", "cut off"),
+        ('He said, "Go home.', "unbalanced"),
+        ("Go home,” he said.", "unbalanced"),
+        ("It was late,' she said.", "unbalanced"),
+        ("It was (I think late.", "unbalanced"),
+        ("'Tis the boys' turn, isn't it?", None),
+        ("He said, 'Go home,' and “left”.", None),
+    ],
+)
+def test_a_sample_that_is_no_whole_sentence_has_a_flaw(text, cause):
+    assert cause in flaw(text) if cause else flaw(text) is None

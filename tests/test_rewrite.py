@@ -13,7 +13,7 @@ from penblend.engines.latent.rewriting import rewriter
 from penblend.engines.latent.rewriting.candidates import Search
 from penblend.engines.latent.rewriting.ranking import Ranking
 from penblend.engines.latent.rewriting.screening import without_invented_words
-from penblend.engines.latent.seen import Seen
+from penblend.engines.seen import Seen
 from penblend.text.differences import differences
 
 

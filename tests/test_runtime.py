@@ -1,5 +1,6 @@
 """The pretrained engine's own arithmetic and search, against transformers' and known answers."""
 
+from penblend.engines.pretrained.writing.rows import Causal
 import pytest
 import torch
 from tiny_bases import save_tiny_base
@@ -49,7 +50,7 @@ def test_a_batched_beam_search_scores_as_one_plain_pass_does(base):
 
 def test_the_loss_over_all_tokens_is_the_bases_own(base, monkeypatch):
     model, prompts = open_base(base, "")
-    monkeypatch.setattr("penblend.engines.pretrained.training.objective._RIVALS", prompts.size)
+    monkeypatch.setattr(Objective, "rivals", prompts.size)
     examples = Examples(Corpus.of_pairs(zip(complaints(3), "abc", strict=True)), prompts, 99)
     objective = Objective(model, prompts, on_cpu=True).eval()
     nats = []
@@ -123,3 +124,25 @@ def test_cues_are_part_of_the_format():
     assert controls == {"length": 0.8, "new": 0.25}
     assert cue(False, ["past", "same"], controls) == "past same short more"
     assert (cue(True, [], {"new": 0}), cue(False, [], {})) == ("back none", "")
+
+
+def test_a_held_token_is_wanted_after_a_change_just_before_it():
+    copying = Copying([1, 2, 3, 4, 5, 6], [0, 0, 0, 0, 9, 0], held=[4])
+    written = [[1, 2, 3, 4], [1, 2, 3, 77], [1, 77], [1, 2, 3, 77, 5, 77]]
+    assert list(map(copying.leans, written)) == [{5: 9}, {5: 9}, {}, {}]
+
+
+@pytest.mark.parametrize("kind", ["llama", "gpt2", "granite", "opt", "phi"])
+@torch.inference_mode()
+def test_rows_that_share_a_prompt_score_as_one_plain_pass_does(kind, tmp_path):
+    folder = str(save_tiny_base(kind, tmp_path, steps=20))
+    (plain, prompts), (model, _) = open_base(folder, ""), open_base(folder, "")
+    causal, shared, rows = Causal(model, prompts), [0, 7, 8], [[9, 10], [11, 12], [13, 14]]
+    assert causal.shares or kind != "llama"
+    steps = causal.started(shared, causal.embedded(rows))
+    for parents in [[0, 1, 2]] * 30 + [[2, 1], [1]]:  # past the memory's first size
+        tokens = [20 + len(rows[0]) + parent for parent in parents]
+        rows = [[*rows[parent], token] for parent, token in zip(parents, tokens, strict=True)]
+        steps.advance(parents, tokens)
+        expected = plain(torch.tensor([shared + row for row in rows])).logits[:, -1]
+        assert steps.logits.allclose(expected, atol=1e-3)

@@ -11,8 +11,8 @@ import penblend
 from penblend import PenblendError, PenblendWarning
 from penblend.corpus.corpus import Corpus
 from penblend.engines.latent.recipes import RECIPES
-from penblend.engines.latent.seen import Seen
 from penblend.engines.latent.training.validation import diagnose
+from penblend.engines.seen import Seen
 from penblend.optimisation.batches import BatchOrder
 from penblend.optimisation.loop import Budget
 

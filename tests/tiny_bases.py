@@ -1,11 +1,12 @@
 """Tiny models of real architectures, pretrained here on the toy language and a little more."""
 
 import json
+from itertools import pairwise
 
 import torch
 import transformers as hf
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
-from toy import reviews
+from toy import reviews, themed
 
 UNSEEN_THING = "pudding"  # the bases know it, and no corpus has it
 SPECIAL = {"bos_token": "<s>", "pad_token": "<pad>", "eos_token": "</s>", "unk_token": "<unk>"}
@@ -68,11 +69,14 @@ def _model(kind, size):
     return hf.AutoModelForSeq2SeqLM.from_config(config)
 
 
-def save_tiny_base(kind, folder, steps=120, copies=False):
-    """With `copies`, it learns to repeat a sentence, as a real base can."""
+def save_tiny_base(kind, folder, steps=120, copies=False, lines=False):
+    """As a real base can, it learns to repeat a sentence, or to write lines and paragraphs."""
     texts = [f" {text}" for text, _ in reviews(600)]
     texts = [t.replace("soup", UNSEEN_THING) if n % 3 else t for n, t in enumerate(texts)]
+    texts += [f" {text}" for text in themed(150)[0] if lines]
     tokenizer = _tokenizer(kind, texts)
+    if lines:
+        texts = [a + "\n" * (n % 2) + b + "\n" for n, (a, b) in enumerate(pairwise(texts))]
     with torch.random.fork_rng([]):
         torch.manual_seed(0)
         model = _model(kind, len(tokenizer)).eval()

@@ -66,3 +66,22 @@ def praised(text):
 
 def complaints(count):
     return [text for text, style in reviews(2 * count) if style == "negative"]
+
+
+INTENTS = {
+    "weather": [
+        "Will it rain tomorrow?",
+        "How cold will it be tonight?",
+        "Is it going to snow this weekend?",
+        "What is the forecast for Monday?",
+        "Will it be sunny this afternoon?",
+    ],
+    "music": [
+        "Play some jazz.",
+        "Play the next song.",
+        "Put on my favourite album.",
+        "Play something by a rock band.",
+        "Turn up the music.",
+    ],
+}
+REQUESTS = [(text, label) for label, texts in INTENTS.items() for text in texts]

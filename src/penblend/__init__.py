@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from penblend.errors import PenblendError, PenblendWarning
 
 if TYPE_CHECKING:
+    from penblend.augmentation.augment import augment
     from penblend.codec import Codec
     from penblend.evaluation.evaluate import evaluate
     from penblend.mappings.fitting import fit_mapping
@@ -22,6 +23,7 @@ __all__ = [
     "PenblendError",
     "PenblendWarning",
     "Rewrite",
+    "augment",
     "evaluate",
     "fit_mapping",
     "load",
@@ -35,6 +37,7 @@ _HOMES = {
     "fit_mapping": "mappings.fitting",
     "Model": "model",
     "Rewrite": "rewriting.pipeline",
+    "augment": "augmentation.augment",
     "evaluate": "evaluation.evaluate",
     "load": "model",
     "train": "training.train",

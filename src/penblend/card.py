@@ -1,4 +1,4 @@
-"""The model card. It holds counts and scores, and none of the training text."""
+"""The model card. It holds counts and scores, and none of the user's text."""
 
 import json
 import re
@@ -7,7 +7,7 @@ from penblend.config import ModelConfig
 from penblend.held_out import held_out_lines
 
 
-def model_card(config: ModelConfig, summary: str, writes: bool) -> str:
+def model_card(config: ModelConfig, summary: str, writes: bool, rewrites: bool) -> str:
     counts = zip(config.styles, config.sentences, strict=False)
     sections = [
         "\n".join(["---", "library_name: penblend", *_base_lines(config), "---"]),
@@ -15,7 +15,8 @@ def model_card(config: ModelConfig, summary: str, writes: bool) -> str:
         f"Recipe `{config.recipe}`. {_literal(summary)}.",
         "```sh\n"
         + "penblend generate FOLDER_OR_HUB_ID -n 5\n" * writes
-        + 'penblend rewrite FOLDER_OR_HUB_ID --to STYLE "A sentence."\n```',
+        + 'penblend rewrite FOLDER_OR_HUB_ID --to STYLE "A sentence."\n' * rewrites
+        + "```",
         _table("Style | Training sentences", [(style, f"{n:,}") for style, n in counts]),
         *(f"{line}." for line in held_out_lines(config.held_out)),
     ]

@@ -84,6 +84,11 @@ class ModelConfig(Validated):
     changed_terms: tuple[int, ...] | None = None
 
     @property
+    def holds_text(self) -> bool:
+        """Whether the model's folder has the user's sentences, word for word."""
+        return False
+
+    @property
     def changeable(self) -> frozenset[int] | None:
         """None if the pairs may have changed any name."""
         unknown = self.paired and self.changed_terms is None

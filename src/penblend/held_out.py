@@ -9,6 +9,8 @@ _LINES = {
     "reconstruction_bleu": "Held-out reconstruction: BLEU {reconstruction_bleu:.1f}, and "
     "{shuffled_bleu:.1f} from shuffled vectors",
     "style_accuracy": "Held-out style accuracy of its classifier: {style_accuracy:.1f}%",
+    "sample_accuracy": "Writing {samples:.0f} raw samples: {sample_accuracy:.0f}% have the wanted "
+    "style. Real text gets {real_accuracy:.0f}%",
     "rewrite_bleu": "Rewriting {rewrites:.0f} held-out sources: BLEU {rewrite_bleu:.1f} and SARI "
     "{rewrite_sari:.1f} against their targets. Copying gets {copying_bleu:.1f} and "
     "{copying_sari:.1f}",

@@ -3,6 +3,8 @@
 MAX_LINE_CHARACTERS = 1_000_000
 MAX_STYLES = 200
 MAX_SAMPLES = 1_000_000
+MAX_SENTENCES = 8  # in one sample
+MAX_BRIEF_CHARACTERS = 500  # of a start, a topic or a style's description
 MAX_TOKENS = 128  # in one vector; a longer sentence is split
 MAX_CANDIDATES = 64  # also the widest beam
 MAX_CODES = 2**17  # different slots, for a slotwise mapping

@@ -1,18 +1,18 @@
 """The trained model, as users hold it."""
 
 import os
-import secrets
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike, NDArray
 
-from penblend.arguments import check_range, check_seed, text_list, vector_rows
+from penblend.arguments import check_range, text_list, vector_rows
 from penblend.card import model_card
 from penblend.codec import Vectors
 from penblend.corpus.corpus import style_key
@@ -21,9 +21,9 @@ from penblend.corpus.tables import frame_table, is_frame
 from penblend.engines.protocols import Engine, Request, VectorSpace
 from penblend.engines.registry import read_engine
 from penblend.errors import PenblendError, PenblendWarning
-from penblend.generation.orders import chosen_decoding, planned_orders
+from penblend.generation.orders import Wish
 from penblend.generation.pipeline import Generation, Sample
-from penblend.limits import MAX_CANDIDATES, MAX_SAMPLES, MAX_STRENGTH
+from penblend.limits import MAX_CANDIDATES, MAX_STRENGTH
 from penblend.mappings.mapping import Fgim
 from penblend.mappings.mapping import Mapping as LearnedMapping
 from penblend.rewriting.pipeline import Rewrite, Rewriting
@@ -82,7 +82,9 @@ class Model:
     def _files(self, resume: bytes | None = None) -> dict[str, bytes | None]:
         """None marks a file that the folder must not keep."""
         engine = self._engine
-        card = model_card(engine.config, engine.summary, engine.sampler is not None)
+        # A model that only writes has no sampler until its training ends.
+        writes = not engine.rewrites or engine.sampler is not None
+        card = model_card(engine.config, engine.summary, writes, engine.rewrites)
         checked = engine.files() | ({RESUME: resume} if resume else {})
         mappings = {
             f"{MAPPINGS}/{name}/{file}": content
@@ -144,7 +146,6 @@ class Model:
         check_range("steps", steps, 2, 1000, whole=True)
         return self.decode(self._vectors().walk(self.encode([first, last]), steps))
 
-    @torch.inference_mode()
     def generate(
         self,
         n: int = 10,
@@ -158,21 +159,42 @@ class Model:
         beam: int = 1,
         independent: bool = False,
         raw: bool = False,
+        start: str = "",
+        about: str = "",
+        sentences: int = 1,
     ) -> list[Sample]:
         """`n` new sentences in one `style`, each a `blend` of styles, or a `mix` of pure ones.
 
         With none of the three, the styles are mixed evenly. `independent` blends a separate draw
         from each Gaussian. `raw` keeps every draw; otherwise repeats, loops, invented words
         and training lines are dropped, with a warning if fewer than `n` remain.
+        On a pretrained model, each sample can begin with `start`, be `about` a topic, and run to
+        several `sentences`.
         """
+        wish = Wish(
+            n,
+            style,
+            blend,
+            mix,
+            seed,
+            temperature,
+            top_p,
+            beam,
+            independent,
+            raw,
+            start,
+            about,
+            sentences,
+        )
+        return list(chain.from_iterable(self._generated(wish)))
+
+    @torch.inference_mode()
+    def _generated(self, wish: Wish) -> Iterator[list[Sample]]:
+        """`generate`, a round at a time."""
         if (sampler := self._engine.sampler) is None:
             raise self._inability("rewrites, and writes no new sentences")
-        check_range("n", n, 0, MAX_SAMPLES, whole=True)
-        check_seed(seed := secrets.randbits(32) if seed is None else seed)
-        random = torch.Generator().manual_seed(int(seed))
-        decoding = chosen_decoding(sampler.temperature, temperature, top_p, beam, random)
-        orders = planned_orders(self.styles, n, style, blend, mix)
-        return Generation(sampler, decoding, independent, raw).of(orders, self.styles)
+        generation = Generation(sampler, wish.manner(sampler), wish.raw)
+        yield from generation.rounds(wish.orders(sampler, self.styles), self.styles)
 
     @torch.inference_mode()
     def rewrite(

@@ -2,26 +2,32 @@ import shlex
 import sys
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
 from penblend.cli.options import DeviceFlag
 from penblend.cli.train import train_and_report
 from penblend.corpus.reading import read_corpus
+from penblend.errors import PenblendError
 from penblend.text.files import read_lines
 
 if TYPE_CHECKING:
     from penblend import Model
 
 _BUNDLED = Path(__file__).parent.parent / "demo_data"
-_STYLES_SHARE, _PAIRS_SHARE = 0.62, 0.95  # of the time, by which each model is done
+_DATA = {"styles": "styles", "modern": "verses.tsv.xz"}
+_MINUTES = {"default": 6, "fluent": 9.5}
+# Of the time, by which each model is done. The rest is for showing them.
+_SHARES = {"default": (0.62, 0.95), "fluent": (0.5, 0.88)}
+_DOWNLOAD = "The first run downloads two pretrained models, 1.3 GB in all. That time is not counted."
 _BLENDS = [("austen", "bible"), ("presidential", "shakespeare")]
 
 
 def demo(
     *,
-    minutes: float = 6,
+    recipe: Literal["default", "fluent"] = "default",
+    minutes: float | None = None,
     output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
     seed: int = 0,
     device: DeviceFlag = "auto",
@@ -30,8 +36,10 @@ def demo(
 
     Parameters
     ----------
+    recipe
+        fluent writes far better, and needs a download; default needs none.
     minutes
-        The most that the whole demo takes.
+        The most that the whole demo takes: 6 for default, and 9.5 for fluent.
     output
         A new folder for the models; otherwise penblend-demo, numbered if that exists.
     seed
@@ -40,24 +48,34 @@ def demo(
     started = time.monotonic()
     from penblend.config import Run
     from penblend.storage.folders import check_output, is_vacant
-    from penblend.training.design import chosen_design
+    from penblend.training.design import Designs
 
+    minutes = _MINUTES[recipe] if minutes is None else minutes
     Run.parse({"seed": seed, "minutes": minutes}, "Bad argument")
     numbered = (Path(f"penblend-demo{f'-{n}' if n > 1 else ''}") for n in range(1, sys.maxsize))
     output = output or next(filter(is_vacant, numbered))
     check_output(output, resume=False)
 
-    def trained(data: str, name: str, done_by: float) -> "Model":
-        now = time.monotonic()
-        run = Run(seed=seed, minutes=max(minutes * done_by - (now - started) / 60, 0.01))
-        corpus = read_corpus(_BUNDLED / data)
-        print(f"\nTraining {name} on {len(corpus):,} sentences", file=sys.stderr)
-        return train_and_report(
-            now, corpus, chosen_design(None, {}, None), run, output / name, False, device
-        )
+    corpora = {name: read_corpus(_BUNDLED / data) for name, data in _DATA.items()}
+    if recipe == "fluent":
+        print(_DOWNLOAD, file=sys.stderr)
+    try:
+        designs = {name: Designs(recipe, {}, None).of(corpora[name]) for name in _DATA}
+    except PenblendError as error:
+        raise PenblendError(f"{error}\n`penblend demo` needs no download.") from None
+    started += sum(design.download_seconds for design in designs.values())
 
-    styles = trained("styles", "styles", _STYLES_SHARE)
-    modern = trained("verses.tsv.xz", "modern", _PAIRS_SHARE)
+    def trained(name: str, done_by: float) -> "Model":
+        now, corpus = time.monotonic(), corpora[name]
+        run = Run(seed=seed, minutes=max(minutes * done_by - (now - started) / 60, 0.01))
+        print(f"\nTraining {name} on {len(corpus):,} sentences", file=sys.stderr)
+        return train_and_report(now, corpus, designs[name], run, output / name, False, device)
+
+    styles, modern = map(trained, _DATA, _SHARES[recipe])
+    _show(styles, modern, seed, output)
+
+
+def _show(styles: "Model", modern: "Model", seed: int, output: Path) -> None:
     for style in styles.styles:
         print(f"\n{style}", *styles.generate(3, style=style, seed=seed), sep="\n  ")
     for pair in _BLENDS:

@@ -1,3 +1,4 @@
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -6,6 +7,7 @@ from cyclopts import Parameter
 import penblend
 from penblend.arguments import check_range
 from penblend.cli.options import Json, OutputFile
+from penblend.cli.progress import counted
 from penblend.cli.streams import check_new_file, emit, table_kind
 from penblend.corpus.writing import table_header, table_line
 from penblend.limits import MAX_SAMPLES
@@ -28,6 +30,9 @@ def generate(
     beam: int = 1,
     independent: bool = False,
     raw: bool = False,
+    start: str = "",
+    about: str = "",
+    sentences: int = 1,
     output: OutputFile = None,
     json: Json = False,
 ) -> None:
@@ -57,25 +62,26 @@ def generate(
         Blend a separate draw from each Gaussian, instead of one shared draw.
     raw
         Keep every draw: no filters, steering or selection.
+    start
+        The words that each sample begins with. This and the next two need fluent or prompted.
+    about
+        A topic, such as rain.
+    sentences
+        Make each sample a paragraph of this many.
     """
     check_range("n", n, 0, MAX_SAMPLES, whole=True)
     check_new_file(output)
     kind = table_kind(output, json)
     loaded = penblend.load(model)
-    samples = loaded.generate(
-        n,
-        style=style,
-        blend=None if blend is None else parse_weights(blend, loaded.styles),
-        mix=None if mix is None else parse_weights(mix, loaded.styles),
-        seed=seed,
-        temperature=temperature,
-        top_p=top_p,
-        beam=beam,
-        independent=independent,
-        raw=raw,
-    )
+    from penblend.generation.orders import Wish
+
+    blended, mixed = (None if w is None else parse_weights(w, loaded.styles) for w in (blend, mix))
+    decoding = seed, temperature, top_p, beam, independent, raw
+    wish = Wish(n, style, blended, mixed, *decoding, start, about, sentences)
+    rounds = counted(loaded._generated(wish), n, "Writing")
+    samples = chain(next(rounds, []), chain.from_iterable(rounds))  # a refusal precedes any header
     if kind is None:
         emit(samples, output)
     else:
-        rows = [table_line(_COLUMNS, (sample, sample.style), kind) for sample in samples]
-        emit(table_header(_COLUMNS, kind) + rows, output)
+        rows = (table_line(_COLUMNS, (sample, sample.style), kind) for sample in samples)
+        emit(chain(table_header(_COLUMNS, kind), rows), output)

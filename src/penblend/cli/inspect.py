@@ -79,7 +79,7 @@ def corpus_lines(corpus: Corpus, samples: int) -> Iterator[str]:
 
 def _model_lines(facts: dict[str, Any], summary: str) -> Iterator[str]:
     run = facts["run"]
-    yield f"Recipe {facts['recipe']}, trained for {run['step']:,} steps"
+    yield f"Recipe {facts['recipe']}" + f", trained for {run['step']:,} steps" * bool(run["step"])
     if base := facts["base"]:
         yield f"On the base {base['name']} {base['revision']}".rstrip()
     if run["progress"] < 1:

@@ -13,6 +13,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from penblend import __version__
 from penblend.cli import (
+    augment,
     demo,
     evaluate,
     generate,
@@ -39,6 +40,7 @@ _COMMANDS: list[Callable[..., None]] = [
     train.train,
     generate.generate,
     rewrite.rewrite,
+    augment.augment,
     vectors.reconstruct,
     vectors.encode,
     vectors.decode,

@@ -1,16 +1,33 @@
-"""Showing a training run on standard error, and stopping it cleanly."""
+"""Showing a long run on standard error, and stopping training cleanly."""
 
 import signal
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
     from penblend.optimisation.loop import Progress
 
+Round = TypeVar("Round", bound=Sized)
+
 _STOPS = (signal.SIGINT, signal.SIGTERM)
+_QUIET_SECONDS = 10
+
+
+def counted(rounds: Iterable[Round], total: int, doing: str) -> Iterator[Round]:
+    """Each round is flushed once its lines are printed, and a count follows now and then."""
+    began = said = time.monotonic()
+    done = 0
+    for items in rounds:
+        yield items
+        sys.stdout.flush()
+        done += len(items)
+        if 0 < done < total and (now := time.monotonic()) - said >= _QUIET_SECONDS:
+            said, left = now, round((now - began) * (total - done) / done)
+            status = f"{done:,} of {total:,}, {left // 60}:{left % 60:02} left"
+            print(f"{doing}: {status}", file=sys.stderr)
 
 
 @contextmanager

@@ -1,8 +1,9 @@
 import sys
+import warnings
 from pathlib import Path
 
 import penblend
-from penblend.errors import PenblendError
+from penblend.errors import PenblendError, PenblendWarning
 
 
 def push(model: Path, name: str, /, *, public: bool = False) -> None:
@@ -22,6 +23,10 @@ def push(model: Path, name: str, /, *, public: bool = False) -> None:
     loaded = penblend.load(model)
     if (base := loaded._engine.config.base) and not base.revision:
         raise PenblendError(f"Its base is the folder {base.name}, which others do not have.")
+    if loaded._engine.config.holds_text:
+        readers = "anyone" if public else "anyone with access"
+        message = f"This model holds its examples word for word, and {readers} can read them."
+        warnings.warn(message, PenblendWarning, stacklevel=1)
     files = {path: content for path, content in loaded._files().items() if content is not None}
     upload(name, files, public)
     print(f"Uploaded {name}", file=sys.stderr)

@@ -12,6 +12,7 @@ from penblend.cli.options import AttributeColumns, DeviceFlag, LayoutFlags, name
 from penblend.cli.progress import shown_progress
 from penblend.corpus.corpus import Corpus
 from penblend.corpus.layout import GUESS
+from penblend.errors import PenblendError
 from penblend.held_out import held_out_lines
 from penblend.launching import command_start, is_launched
 
@@ -19,13 +20,13 @@ if TYPE_CHECKING:
     from penblend import Model
     from penblend.config import Run
     from penblend.optimisation.workers import Device
-    from penblend.training.design import Design
+    from penblend.training.design import Design, Designs
 
 _START_AND_EXIT_SECONDS = 1.5
 
 
 def train(
-    data: Path,
+    data: Path | None = None,
     /,
     *,
     output: Annotated[Path, Parameter(name=["--output", "-o"])],
@@ -35,6 +36,7 @@ def train(
     recipe: str | None = None,
     base: str | None = None,
     attributes: AttributeColumns = "",
+    describe: tuple[str, ...] = (),
     init: Path | None = None,
     overrides: Annotated[tuple[str, ...], Parameter(name="--set")] = (),
     resume: bool = False,
@@ -57,12 +59,15 @@ def train(
     seed
         Decides the first weights, the order of the data and the noise.
     recipe
-        fluent, which fine-tunes a pretrained model on pairs, and writes the best rewrites;
+        fluent, which fine-tunes a pretrained model, and writes the best text; prompted, which
+        shows one a few examples, with no training;
         default, gmm-wae, gmm-vae, wae, wae-deterministic, separate-waes, vae, vae-multitask,
         vae-embedding, disentangled-vae, dae, slots, seq2seq or seq2seq-mlp.
     base
-        A pretrained model, by hub id or folder: any encoder-decoder or causal one for fluent,
-        in place of facebook/bart-base. The default recipe can also take advice from one.
+        A pretrained model, by hub id or folder: any causal one for fluent and prompted, or an
+        encoder-decoder for pairs. The default recipe can also take advice from one.
+    describe
+        For prompted, STYLE=DESCRIPTION; unlabelled data's style is text. DATA may then be left out.
     init
         Start from this model's vocabulary, network and settings.
     overrides
@@ -80,26 +85,33 @@ def train(
     settings = named_values(overrides)
     check_range("processes", processes, 1, 1024, whole=True)
     check_output(output, resume)
-    # A download comes first, and off the clock. Otherwise bad data is refused before torch loads.
-    design = _design(recipe, settings, init, base) if recipe or base else None
-    started += design.download_seconds if design else 0
-    corpus = read_data(data, layout, attributes)
-    corpus.check_trainable()
+    descriptions = named_values(describe, "--describe")
+    if data is None and not descriptions:
+        raise PenblendError("Give the data to train on: a table, a text file or a folder.")
+    # A base is looked for first. Without one, bad data is refused before torch loads.
+    designs = _designs(recipe, settings, init, base) if recipe or base else None
+    corpus = read_data(data, layout, attributes) if data else Corpus({})
+    if not designs:
+        corpus.check_trainable()
+    design = (designs or _designs(recipe, settings, init, base)).of(corpus)
+    started += design.download_seconds
+    from penblend.training.train import suited
+
+    corpus = suited(corpus, design, descriptions)
     if processes > 1 and not is_launched():
         del corpus
         relaunch(processes, started)
         return
     print(*corpus_lines(corpus, samples=0), sep="\n", file=sys.stderr)
-    design = design or _design(recipe, settings, init, base)
     train_and_report(started, corpus, design, run, output, resume, device)
 
 
-def _design(
+def _designs(
     recipe: str | None, settings: dict[str, str], init: Path | None, base: str | None
-) -> "Design":
-    from penblend.training.design import chosen_design
+) -> "Designs":
+    from penblend.training.design import Designs
 
-    return chosen_design(recipe, settings, init, base)
+    return Designs(recipe, settings, init, base)
 
 
 def train_and_report(
@@ -115,11 +127,16 @@ def train_and_report(
 
     started -= _START_AND_EXIT_SECONDS
     with shown_progress("Saving. Add --resume to the same command to go on.") as report:
-        model, examples = train_since(started, corpus, design, run, output, resume, device, report)
+        trained = train_since(started, corpus, design, run, output, resume, device, report)
+    model, examples, samples = trained
     print(f"Saved {output}", file=sys.stderr)
     for result in examples:
         shown = result.text if result.status == "rewritten" else f"(unchanged: {result.reason})"
         print(f"     {result.source}\n  -> {shown}", file=sys.stderr)
-    for line in list(held_out_lines(model._engine.config.held_out))[-1 if examples else 0 :]:
+    for sample in samples:
+        print(f"  {sample.style}: {sample}", file=sys.stderr)
+    for line in list(held_out_lines(model._engine.config.held_out))[
+        -1 if examples or samples else 0 :
+    ]:
         print(line, file=sys.stderr)
     return model

@@ -8,7 +8,7 @@ import zlib
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, compress
 from typing import Self
 
@@ -19,6 +19,7 @@ from penblend.errors import PenblendError, TooManyStyles
 from penblend.limits import (
     CONTROL_RANGES,
     MAX_ATTRIBUTE_CHARACTERS,
+    MAX_BRIEF_CHARACTERS,
     MAX_STYLES,
     MIN_SENTENCES,
     MIN_SENTENCES_A_STYLE,
@@ -62,6 +63,7 @@ class Corpus:
     order: list[str] = field(default_factory=list)  # each row's style, from `of_rows`
     attributes: Mapping[str, Sequence[str]] = field(default_factory=dict)  # a value for each pair
     ignored: list[str] = field(default_factory=list)  # columns
+    descriptions: Mapping[str, str] = field(default_factory=dict)  # of styles
 
     @property
     def styles(self) -> list[str]:
@@ -83,6 +85,25 @@ class Corpus:
     def controls(self, pair: int) -> dict[str, str]:
         return {name: values[pair] for name, values in self.attributes.items()}
 
+    def described(self, descriptions: Mapping[str, str]) -> Self:
+        """A style that has no sentences is added."""
+        if not isinstance(descriptions, Mapping):
+            raise PenblendError("Give descriptions as a dict, such as {'text': 'warm and brief'}.")
+        known = {style_key(style): style for style in self.styles}
+        named = {
+            known.get(style_key(str(style)), tidy(str(style))): tidy(str(text))
+            for style, text in descriptions.items()
+        }
+        if not all(
+            style and 0 < len(text) <= MAX_BRIEF_CHARACTERS for style, text in named.items()
+        ):
+            raise PenblendError(
+                f"A description needs a style's name, and 1 to {MAX_BRIEF_CHARACTERS} characters."
+            )
+        texts = {**self.texts, **{style: [] for style in named if style not in self.texts}}
+        _check_style_count(len(texts), "The descriptions")
+        return replace(self, texts=texts, descriptions=named)
+
     def digest(self) -> str:
         digest = hashlib.sha256()
         for name, column in chain(self.texts.items(), self.attributes.items()):
@@ -95,7 +116,7 @@ class Corpus:
             skipped = "".join(f", and skipped {n} {why}" for why, n in self.skipped.most_common(1))
             raise PenblendError(
                 f"Found {len(self)} sentences{skipped}. Training needs at least {MIN_SENTENCES}, "
-                "and thousands for good results."
+                "and thousands for good results. With fewer, use --recipe prompted."
             )
         sizes = {
             style: _different(sentences, MIN_SENTENCES_A_STYLE)

@@ -28,6 +28,8 @@ def located(name: str) -> tuple[str, str]:
     """A base's name and revision as a model records them. A folder has no revision."""
     require_extra("pretrained")
     if Path(name).is_dir():
+        if not any((Path(name) / file).is_file() for file in (_WEIGHTS, _SHARDS)):
+            raise PenblendError(f"Cannot load the base {name!r}: it has no {_WEIGHTS}.")
         return str(Path(name).resolve()), ""
     from huggingface_hub import hf_hub_download
 
@@ -38,8 +40,6 @@ def located(name: str) -> tuple[str, str]:
 def download(name: str, revision: str) -> None:
     """Fetch the weights unless they are here already. The hub's client shows a progress bar."""
     if Path(name).is_dir():
-        if not any((Path(name) / file).is_file() for file in (_WEIGHTS, _SHARDS)):
-            raise PenblendError(f"Cannot load the base {name!r}: it has no {_WEIGHTS}.")
         return
     from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import EntryNotFoundError
@@ -76,6 +76,16 @@ def load_weights(name: str, revision: str) -> Any:
         kind = hf.AutoModelForSeq2SeqLM if config.is_encoder_decoder else hf.AutoModelForCausalLM
         model = kind.from_pretrained(name, dtype=torch.float32, use_safetensors=True, **source)
     return model.eval().requires_grad_(False)
+
+
+def load_encoder(name: str) -> tuple[Any, Any]:
+    """A model that reads and does not write, and its tokenizer."""
+    name, revision = located(name)
+    download(name, revision)
+    with _transformers(name, revision) as (hf, source), torch.random.fork_rng([]):
+        options = {"dtype": torch.float32, "use_safetensors": True, **source}
+        model = hf.AutoModel.from_pretrained(name, **options).eval().requires_grad_(False)
+        return model, hf.AutoTokenizer.from_pretrained(name, **source)
 
 
 def digest(model: nn.Module) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 import torch
@@ -65,10 +65,27 @@ class Decoding:
     generator: torch.Generator | None = None
 
 
+@dataclass(frozen=True)
+class Brief:
+    """What a sample should say, besides having its style."""
+
+    start: str = ""
+    about: str = ""
+    sentences: int = 1
+
+
 class Draft(NamedTuple):
     text: str
     ended: bool  # rather than ran out of room
-    misfit: float  # from 0 to 1: how far it is from the target
+    misfit: float  # selection keeps the lowest
+
+
+@dataclass(frozen=True)
+class Manner:
+    decoding: Decoding
+    brief: Brief
+    independent: bool  # a blend takes a separate draw from each Gaussian
+    steered: bool
 
 
 class Sampler(Protocol):
@@ -83,9 +100,17 @@ class Sampler(Protocol):
     @property
     def blends(self) -> bool: ...
 
-    def draw(
-        self, target: Target, count: int, decoding: Decoding, independent: bool, steer: bool
-    ) -> list[Draft]:
+    @property
+    def takes_a_brief(self) -> bool: ...
+
+    @property
+    def at_once(self) -> int:
+        """How many samples it writes in some seconds. A longer run is streamed in such rounds."""
+
+    def surplus(self, target: Target) -> float:
+        """The draws for each one that is kept, when selecting."""
+
+    def draw(self, target: Target, count: int, manner: Manner) -> list[Draft]:
         """One batch, of at most `count`."""
 
     def invents_a_word(self, text: str) -> bool: ...
@@ -153,6 +178,9 @@ class Engine(Protocol):
     @property
     def vectors(self) -> VectorSpace | None: ...
 
+    @property
+    def rewrites(self) -> bool: ...
+
     def fits(self, text: str) -> bool: ...
 
     def rewriter(self, request: Request) -> Rewriter:
@@ -206,7 +234,7 @@ class Trainable(Protocol):
 
 
 class Plan(Protocol):
-    """What is to be trained, before any data is read."""
+    """What is to be made of the data."""
 
     @property
     def recipe(self) -> str: ...
@@ -220,6 +248,13 @@ class Plan(Protocol):
     @property
     def learns_attributes(self) -> bool: ...
 
+
+class TrainedPlan(Plan, Protocol):
     def start(self, corpus: Corpus, run: Run, deadline: float, device: str) -> Trainable: ...
 
     def resume(self, corpus: Corpus, engine: Engine, device: str) -> Trainable: ...
+
+
+@runtime_checkable
+class UntrainedPlan(Plan, Protocol):
+    def build(self, corpus: Corpus) -> Engine: ...

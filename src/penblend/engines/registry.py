@@ -1,4 +1,4 @@
-"""Which engine opens a folder, and which one trains a recipe."""
+"""Which engine opens a folder, and which one serves a recipe."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -6,20 +6,32 @@ from typing import Any
 from penblend.engines.latent.engine import LatentEngine
 from penblend.engines.latent.recipes import RECIPES
 from penblend.engines.latent.training.plan import LatentPlan
-from penblend.engines.pretrained.config import RECIPE
+from penblend.engines.pretrained.config import RECIPE as FLUENT
 from penblend.engines.pretrained.engine import PretrainedEngine
+from penblend.engines.pretrained.prompted.config import RECIPE as PROMPTED
+from penblend.engines.pretrained.prompted.engine import PromptedEngine
+from penblend.engines.pretrained.prompted.plan import PromptedPlan
+from penblend.engines.pretrained.styled.engine import StyledEngine
+from penblend.engines.pretrained.styled.plan import StyledPlan
 from penblend.engines.pretrained.training.plan import PretrainedPlan
-from penblend.engines.protocols import Engine, Plan
+from penblend.engines.protocols import Engine, TrainedPlan, UntrainedPlan
 from penblend.errors import PenblendError
 from penblend.storage.checked import CheckedFolder
+
+AnyPlan = TrainedPlan | UntrainedPlan
+_Planner = Callable[[str, Mapping[str, Any], str | None], AnyPlan]
 
 _READERS: dict[str, Callable[[CheckedFolder], Engine]] = {
     "latent": LatentEngine.read,
     "pretrained": PretrainedEngine.read,
+    "styled": StyledEngine.read,
+    "prompted": PromptedEngine.read,
 }
-_PLANNERS: dict[str, Callable[[str, Mapping[str, Any], str | None], Plan]] = {
-    **dict.fromkeys(RECIPES, LatentPlan.of_recipe),
-    RECIPE: PretrainedPlan.of_recipe,
+# For labelled sentences, and for pairs
+_PLANNERS: dict[str, tuple[_Planner, _Planner]] = {
+    **dict.fromkeys(RECIPES, (LatentPlan.of_recipe, LatentPlan.of_recipe)),
+    FLUENT: (StyledPlan.of_recipe, PretrainedPlan.of_recipe),
+    PROMPTED: (PromptedPlan.of_recipe, PromptedPlan.of_recipe),
 }
 
 
@@ -31,12 +43,16 @@ def read_engine(folder: CheckedFolder) -> Engine:
 
 
 def plan_of(
-    recipe: str | None, overrides: Mapping[str, Any], base: str | None, init: Engine | None
-) -> Plan:
+    recipe: str | None,
+    overrides: Mapping[str, Any],
+    base: str | None,
+    init: Engine | None,
+    paired: bool,
+) -> AnyPlan:
     if recipe and recipe not in _PLANNERS:
         raise PenblendError(f"There is no recipe {recipe!r}. Choose from: {', '.join(_PLANNERS)}.")
     if init is None:
-        return _PLANNERS[recipe or "default"](recipe or "default", overrides, base)
+        return _PLANNERS[recipe or "default"][paired](recipe or "default", overrides, base)
     on_base = base is not None or init.config.base or (recipe and recipe not in RECIPES)
     if on_base or not isinstance(init, LatentEngine):
         raise PenblendError(

@@ -86,7 +86,7 @@ def evaluate_files(
             pools = systems.model_pools(system, train.styles, pool, seed=seed)
             if system._engine.vectors:
                 outputs["reconstruction"] = system.reconstruct(task.sources)
-            if task.wanted:
+            if task.wanted and system._engine.rewrites:
                 outputs[SYSTEM] = systems.model_rewrites(system, task)
         else:
             outputs[SYSTEM] = systems.aligned_lines(system, len(task.sources))

@@ -86,7 +86,12 @@ def _add_page(app: FastAPI, model: Model, worker: Worker) -> None:
 
     @app.get("/page/abilities", include_in_schema=False)
     async def abilities() -> dict[str, bool]:
-        return {"writes": bool(model._engine.sampler), "vectors": bool(model._engine.vectors)}
+        engine = model._engine
+        return {
+            "writes": bool(engine.sampler),
+            "rewrites": engine.rewrites,
+            "vectors": bool(engine.vectors),
+        }
 
     @app.get("/page/{name}", include_in_schema=False)
     async def page_file(name: str) -> Response:

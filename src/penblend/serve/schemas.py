@@ -32,6 +32,9 @@ class GenerateRequest(Request):
     mix: dict[str, float] | None = None
     seed: int | None = None
     temperature: float | None = None
+    start: str = ""
+    about: str = ""
+    sentences: int = 1
 
 
 class TextsRequest(Request):

@@ -1,4 +1,4 @@
-"""What is to be trained, settled before any data is read."""
+"""What is to be trained. As much as can be is checked before any data is read."""
 
 import os
 import time
@@ -6,36 +6,51 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from penblend.corpus.corpus import Corpus
 from penblend.engines.bases import download, located
-from penblend.engines.protocols import Plan
-from penblend.engines.registry import plan_of
+from penblend.engines.registry import AnyPlan, plan_of
+from penblend.errors import PenblendError
 from penblend.model import Model, load
 
 
 @dataclass(frozen=True)
 class Design:
-    plan: Plan
+    plan: AnyPlan
     init: str  # the fingerprint of any model to start from
     base: str | None  # as a model records it
     download_seconds: float  # which do not count against the run's minutes
 
 
-def chosen_design(
-    recipe: str | None,
-    overrides: Mapping[str, Any],
-    init: Model | str | os.PathLike[str] | None,
-    base: str | os.PathLike[str] | None = None,
-) -> Design:
-    """Refuses bad settings, a missing extra and a base that is out of reach."""
-    start = load(init) if isinstance(init, str | os.PathLike) else init
-    plan = plan_of(
-        recipe,
-        overrides,
-        None if base is None else os.fspath(base),
-        start._engine if start else None,
-    )
-    began, name = time.monotonic(), None
-    if plan.base is not None:
-        name, revision = located(plan.base)
-        download(name, revision)
-    return Design(plan, start.fingerprint if start else "", name, time.monotonic() - began)
+class Designs:
+    """A recipe's design for labelled sentences and for pairs, which may differ in their base."""
+
+    def __init__(
+        self,
+        recipe: str | None,
+        overrides: Mapping[str, Any],
+        init: Model | str | os.PathLike[str] | None,
+        base: str | os.PathLike[str] | None = None,
+    ) -> None:
+        """Refuses bad settings, a missing extra and a base out of reach, if no data could do."""
+        start = load(init) if isinstance(init, str | os.PathLike) else init
+        self._asked = recipe, overrides, None if base is None else os.fspath(base)
+        self._start = start._engine if start else None
+        try:
+            self._located(paired=True)
+        except PenblendError as error:
+            try:
+                self._located(paired=False)
+            except PenblendError:
+                raise error from None
+
+    def of(self, corpus: Corpus) -> Design:
+        began = time.monotonic()
+        plan, place = self._located(corpus.paired)
+        if place:
+            download(*place)
+        init = self._start.fingerprint if self._start else ""
+        return Design(plan, init, place[0] if place else None, time.monotonic() - began)
+
+    def _located(self, paired: bool) -> tuple[AnyPlan, tuple[str, str] | None]:
+        plan = plan_of(*self._asked, self._start, paired)
+        return plan, None if plan.base is None else located(plan.base)

@@ -11,6 +11,7 @@ import numpy as np
 
 from penblend.corpus.corpus import Corpus
 from penblend.corpus.holdout import hold_out
+from penblend.generation.pipeline import Sample
 from penblend.metrics.bleu import corpus_bleu
 from penblend.metrics.naive_bayes import NaiveBayes
 from penblend.metrics.sari import corpus_sari, sari_counts
@@ -20,6 +21,8 @@ from penblend.rewriting.pipeline import Rewrite
 from penblend.rewriting.rows import rewrite_rows
 
 _SENTENCES, _FIRST_BATCH, _EXAMPLES = 200, 8, 4
+_SAMPLES = 8  # of a style
+_NO_STYLE = "Samples have their style little more often than by chance. Train for longer."
 _CAUTION = 0.8
 _FITTED_SENTENCES = 10_000
 # Any change at all earns SARI, and even a good simplifier loses a little BLEU.
@@ -36,11 +39,14 @@ class TaskScore:
     scores: dict[str, float] = field(default_factory=dict)
     examples: Sequence[Rewrite] = ()
     warnings: tuple[str, ...] = ()
+    samples: Sequence[Sample] = ()
 
 
 def score_task(model: Model, corpus: Corpus, deadline: float) -> TaskScore:
     """Pairs go to their target, and labelled sentences to the next style."""
     train, held_out = hold_out(corpus)
+    if not model._engine.rewrites:
+        return _of_samples(model, train, held_out)
     if len(corpus.styles) < 2 or not len(held_out):
         return TaskScore()
     if corpus.paired:
@@ -78,10 +84,7 @@ def _of_labels(
     model: Model, train: Corpus, held_out: Corpus, deadline: float
 ) -> tuple[list[Rewrite], dict[str, float]]:
     """Judged by a classifier of its own, since the model's has chosen the rewrites."""
-    styles, most = train.styles, _FITTED_SENTENCES // len(train.styles)
-    judge = NaiveBayes(
-        map(words, texts[:: len(texts) // most + 1]) for texts in train.texts.values()
-    )
+    styles, judge = train.styles, _judge(train)
     by_style = (
         [(text, (style + 1) % len(styles)) for text in texts]
         for style, texts in enumerate(held_out.texts.values())
@@ -96,6 +99,29 @@ def _of_labels(
         for name, texts in (("rewrite", new), ("copying", old))
     }
     return results, scores | {"rewrite_source_bleu": corpus_bleu(new, old)}
+
+
+def _of_samples(model: Model, train: Corpus, held_out: Corpus) -> TaskScore:
+    """Raw samples of the first few styles, beside real sentences of them."""
+    styles = train.styles[:_EXAMPLES]
+    samples = model.generate(_SAMPLES * len(styles), mix=dict.fromkeys(styles, 1), seed=0, raw=True)
+    shown = [next(sample for sample in samples if sample.style == style) for style in styles]
+    real = [Sample(text, style) for style in styles for text in held_out.texts[style][:_SENTENCES]]
+    if len(train.styles) < 2 or not real:
+        return TaskScore(samples=shown)
+    judge = _judge(train)
+    scores = {
+        name: round(100 * fmean(train.styles[judge.style_of(words(s))] == s.style for s in own), 2)
+        for name, own in (("sample_accuracy", samples), ("real_accuracy", real))
+    }
+    learned = scores["sample_accuracy"] >= 100 / len(train.styles) + _LEAST_GAIN
+    scores["samples"] = float(len(samples))
+    return TaskScore(scores, (), (_NO_STYLE,) * (not learned), shown)
+
+
+def _judge(train: Corpus) -> NaiveBayes:
+    most = _FITTED_SENTENCES // len(train.styles)
+    return NaiveBayes(map(words, t[:: len(t) // most + 1]) for t in train.texts.values())
 
 
 def _in_time(

@@ -12,15 +12,17 @@ from typing import Any, NamedTuple
 from penblend.config import Run
 from penblend.corpus.corpus import Corpus
 from penblend.corpus.reading import Data, read_corpus
+from penblend.engines.protocols import UntrainedPlan
 from penblend.errors import PenblendError, PenblendWarning
+from penblend.generation.pipeline import Sample
 from penblend.model import Model
 from penblend.optimisation.loop import Progress, denormals_flushed
 from penblend.optimisation.workers import Device, Workers, chosen_device
 from penblend.rewriting.pipeline import Rewrite
-from penblend.storage.folders import check_output, exclusive
+from penblend.storage.folders import check_output, exclusive, replace_files
 from penblend.text.names import changed_terms
 from penblend.training.checkpoints import find_checkpoint
-from penblend.training.design import Design, chosen_design
+from penblend.training.design import Design, Designs
 from penblend.training.run import Report, TrainingRun
 from penblend.training.task_score import score_task
 
@@ -32,6 +34,7 @@ _SCORING_SHARE, _MOST_SCORING_SECONDS = 0.02, 14
 class Trained(NamedTuple):
     model: Model
     examples: Sequence[Rewrite] = ()  # of held-out text, which a model must not keep
+    samples: Sequence[Sample] = ()
 
 
 def train(
@@ -41,6 +44,7 @@ def train(
     recipe: str | None = None,
     base: str | os.PathLike[str] | None = None,
     attributes: str | Iterable[str] = (),
+    describe: Mapping[str, str] | None = None,
     init: Model | str | os.PathLike[str] | None = None,
     minutes: float | None = None,
     steps: int | None = None,
@@ -57,12 +61,15 @@ def train(
     With `output`, checkpoints are saved there, and `resume` goes on from the last one.
     `base` is a pretrained model's hub id or folder.
     `attributes` names columns of the pairs that become controls, for the recipe `fluent`.
+    `describe` says in words what each style is, for the recipe `prompted`. `data` may then be [].
     `init` is a model whose vocabulary, network and settings are the starting point.
     """
-    started, design = time.monotonic(), chosen_design(recipe, settings or {}, init, base)
+    started, designs = time.monotonic(), Designs(recipe, settings or {}, init, base)
+    corpus = read_corpus(data, styles, attributes=attributes)
+    design = designs.of(corpus)
     return train_since(
         started + design.download_seconds,
-        read_corpus(data, styles, attributes=attributes),
+        suited(corpus, design, describe or {}),
         design,
         Run.parse({"seed": seed, "minutes": minutes, "steps": steps}, "Bad argument"),
         None if output is None else Path(output),
@@ -70,6 +77,21 @@ def train(
         device,
         on_progress or (lambda progress: None),
     ).model
+
+
+def suited(corpus: Corpus, design: Design, descriptions: Mapping[str, str]) -> Corpus:
+    """With what the design can use, and a warning of the rest."""
+    if isinstance(design.plan, UntrainedPlan):
+        return corpus.described(descriptions)
+    corpus.check_trainable()
+    if descriptions:
+        message = "The descriptions are ignored: only --recipe prompted uses them."
+        warnings.warn(message, PenblendWarning, stacklevel=3)
+    if corpus.attributes and not design.plan.learns_attributes:
+        message = "The attributes are ignored: only --recipe fluent learns them."
+        warnings.warn(message, PenblendWarning, stacklevel=3)
+        return replace(corpus, attributes={})
+    return corpus
 
 
 def train_since(
@@ -89,17 +111,17 @@ def train_since(
     with exclusive(output) if output and workers.rank == 0 else nullcontext(), denormals_flushed():
         if output:
             check_output(output, resume)
-        corpus.check_trainable()
-        if corpus.attributes and not design.plan.learns_attributes:
-            message = "The attributes are ignored: only --recipe fluent learns them."
-            warnings.warn(message, PenblendWarning, stacklevel=3)
-            corpus = replace(corpus, attributes={})
+        if isinstance(plan := design.plan, UntrainedPlan):
+            model = Model(plan.build(corpus), b"")
+            if output and workers.rank == 0:
+                replace_files(output, model._files())
+            return Trained(model)
         origins = {"data": corpus.digest(), "init": design.init, "processes": workers.size}
         run = run.model_copy(update=origins)
         saved = find_checkpoint(output, design, run) if output and resume else None
         if saved and (run := saved.engine.config.run).progress >= 1:
             return Trained(Model(saved.engine, saved.metrics))
-        plan, deadline = design.plan, run.deadline(started, _DEFAULT_MINUTES)
+        deadline = run.deadline(started, _DEFAULT_MINUTES)
         trainable = (
             plan.resume(corpus, saved.engine, place)
             if saved
@@ -120,4 +142,4 @@ def train_since(
         training.save()
     for fault in trainable.engine.config.warnings:
         warnings.warn(fault, PenblendWarning, stacklevel=3)
-    return Trained(training.model, task.examples)
+    return Trained(training.model, task.examples, task.samples)

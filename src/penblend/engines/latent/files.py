@@ -9,7 +9,7 @@ from penblend.engines.latent.base.network import PretrainedNetwork
 from penblend.engines.latent.config import LatentConfig
 from penblend.engines.latent.networks.autoencoder import Autoencoder
 from penblend.engines.latent.parts import LatentParts
-from penblend.engines.latent.seen import Seen
+from penblend.engines.seen import Seen
 from penblend.errors import PenblendError
 from penblend.storage.checked import TOKENIZER, WEIGHTS, CheckedFolder
 from penblend.storage.tensors import assemble, read_tensors, tensor_bytes

@@ -11,8 +11,8 @@ from penblend.engines.latent.networks.autoencoder import Autoencoder
 from penblend.engines.latent.networks.edit_search import edit, read_content
 from penblend.engines.latent.networks.networks import SlotNetwork
 from penblend.engines.latent.networks.search import beam_search, write
-from penblend.engines.latent.seen import Seen
 from penblend.engines.protocols import Decoding
+from penblend.engines.seen import Seen
 from penblend.errors import PenblendError
 from penblend.text.sentences import Span
 from penblend.tokens.sequences import pad, sorted_batches

@@ -6,26 +6,32 @@ import torch
 from torch import Tensor
 
 from penblend.engines.latent.parts import LatentParts
-from penblend.engines.protocols import Decoding, Draft
+from penblend.engines.protocols import Draft, Manner
 from penblend.styles.target import Target
 from penblend.tokens.tokenizer import END
 
 _BATCH_ROWS, _BASE_ROWS = 384, 128
 _CLOSE_TO_A_STYLE, _CLOSE_TO_A_BLEND = 0.3, 0.15
+_STYLE_POOL, _BLEND_POOL = 1.15, 2.5
 
 
 class LatentSampler:
+    takes_a_brief = False
+
     def __init__(self, parts: LatentParts) -> None:
         self._parts, settings = parts, parts.config.settings
         self.temperature, self.selects = settings.temperature, settings.select
         self.blends = settings.labels != "separate"
+        self.at_once = 1000 if parts.config.base else 20_000
 
-    def draw(
-        self, target: Target, count: int, decoding: Decoding, independent: bool, steer: bool
-    ) -> list[Draft]:
+    def surplus(self, target: Target) -> float:
+        return _BLEND_POOL if target.is_blend else _STYLE_POOL
+
+    def draw(self, target: Target, count: int, manner: Manner) -> list[Draft]:
+        decoding, steer = manner.decoding, manner.steered
         parts, model, weights = self._parts, self._parts.autoencoder, torch.tensor(target.weights)
         count = min(count, (_BASE_ROWS if parts.config.base else _BATCH_ROWS) // decoding.beam)
-        shape = count, len(weights) if independent else 1, model.settings.latent
+        shape = count, len(weights) if manner.independent else 1, model.settings.latent
         latent = model.prior.blend(weights, torch.randn(shape, generator=decoding.generator))
         steering = partial(model.classifier.steering, weights, parts.config.vocabulary)
         condition = model.condition(latent, weights.expand(count, -1))

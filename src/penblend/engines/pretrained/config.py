@@ -10,16 +10,19 @@ from penblend.limits import MAX_CANDIDATES, MAX_TOKENS
 RECIPE, USUAL_BASE = "fluent", "facebook/bart-base"
 
 
-class FluentSettings(Validated):
+class TuningSettings(Validated):
     """docs/fluent.md explains each field."""
 
     longest: int = Field(default=MAX_TOKENS, ge=16, le=2 * MAX_TOKENS)
     rank: int = Field(default=32, ge=1, le=512)
-    backward: float = Field(default=0.2, gt=0, le=0.5)
     learning_rate: float = Field(default=3e-4, gt=0)
     batch_tokens: int = Field(default=384, ge=16)
     epochs: int = Field(default=6, ge=1)
     checkpoint_seconds: Weight = 240
+
+
+class FluentSettings(TuningSettings):
+    backward: float = Field(default=0.2, gt=0, le=0.5)
 
     # What `rewrite` does unless told otherwise
     candidates: int = Field(default=4, ge=1, le=MAX_CANDIDATES)

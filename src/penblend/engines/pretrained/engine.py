@@ -8,6 +8,7 @@ from typing import Any, Self
 import torch
 from torch import Tensor
 
+from penblend.config import BaseReference
 from penblend.engines import bases
 from penblend.engines.pretrained import adapters
 from penblend.engines.pretrained.config import PretrainedConfig
@@ -22,6 +23,7 @@ from penblend.storage.tensors import read_tensors, tensor_bytes
 
 class PretrainedEngine:
     sampler = vectors = None
+    rewrites = True
 
     def __init__(
         self, config: PretrainedConfig, prompts: Prompts, weights: Mapping[str, Tensor]
@@ -39,7 +41,7 @@ class PretrainedEngine:
         config = PretrainedConfig.parse(folder.config, str(folder.config_path))
         weights = read_tensors(folder, WEIGHTS)
         model, prompts = open_base(config.base.name, config.base.revision)
-        _check_weights(model, config, weights, folder.config_path)
+        check_weights(model, config.base, config.settings.rank, weights, folder.config_path)
         engine = cls(config, prompts, weights)
         engine.get_ready(model)
         return engine
@@ -78,9 +80,9 @@ def open_base(name: str, revision: str) -> tuple[Any, Prompts]:
     return model, Prompts(tokenizer, model.config)
 
 
-def _check_weights(
-    model: Any, config: PretrainedConfig, weights: Mapping[str, Tensor], config_path: Path
+def check_weights(
+    model: Any, base: BaseReference, rank: int, weights: Mapping[str, Tensor], config_path: Path
 ) -> None:
-    bases.check_digest(bases.digest(model), config.base, config_path)
-    if not adapters.belong_to(model, weights, config.settings.rank):
+    bases.check_digest(bases.digest(model), base, config_path)
+    if not adapters.belong_to(model, weights, rank):
         raise PenblendError(f"The sizes in {config_path} are not those of the weights beside it.")

@@ -8,6 +8,7 @@ from penblend.corpus.corpus import tidy
 
 Tokens = list[int]
 
+_REQUEST = "REQUEST"
 _BARE = {
     "add_special_tokens": False,
     "split_special_tokens": True,
@@ -25,22 +26,36 @@ class Prompts:
         self.end: int = tokenizer.eos_token_id
         self.marks: set[int] = set(tokenizer.all_special_ids)
         self.continues_word = cache(self._continues_word)
+        self.breaks_line = cache(self._breaks_line)
         self._cue_tokens = cache(lambda cue: [*self.encode([cue])[0], self.end] if cue else [])
         (self._letter,), framed = self.encode(["a"]), tokenizer(" a").input_ids
-        self._opening: Tokens = framed[: framed.index(self._letter[0])]
+        self.opening: Tokens = framed[: framed.index(self._letter[0])]
         if self.causal:
-            self._opening = self._opening or [self.end]
-            self._closing = tokenizer("\nRewritten:", add_special_tokens=False).input_ids
+            self.opening = self.opening or [self.end]
+            self._closing = self.markup("\nRewritten:")
             self.decoder_opening: Tokens = []
         else:
-            self._closing = framed[len(self._opening) + len(self._letter) :] or [self.end]
+            self._closing = framed[len(self.opening) + len(self._letter) :] or [self.end]
             start = getattr(config, "decoder_start_token_id", None)
-            self.decoder_opening = [self.end if start is None else start, *self._opening]
+            self.decoder_opening = [self.end if start is None else start, *self.opening]
 
     def encode(self, texts: Sequence[str]) -> list[Tokens]:
         # The added space makes a sentence's first word the same token as anywhere else.
         spaced = [f" {tidy(text)}" for text in texts]
         return self._tokenizer(spaced, **_BARE).input_ids if spaced else []
+
+    def markup(self, text: str) -> Tokens:
+        """Our own text or the tokenizer's, with its line breaks and marks. Never a user's."""
+        return self._tokenizer(text, add_special_tokens=False).input_ids
+
+    def conversation(self) -> tuple[Tokens, Tokens]:
+        """What comes before a request, and between it and the answer."""
+        if not self._tokenizer.chat_template:
+            return self.opening, self.markup("\n\n")
+        turn = [{"role": "user", "content": _REQUEST}]
+        text = self._tokenizer.apply_chat_template(turn, add_generation_prompt=True, tokenize=False)
+        before, _, after = text.partition(_REQUEST)
+        return self.markup(before), self.markup(after)
 
     def decode(self, tokens: Sequence[int]) -> str:
         return tidy(self._tokenizer.decode(tokens, clean_up_tokenization_spaces=False))
@@ -50,7 +65,10 @@ class Prompts:
         return self.marks.isdisjoint(tokens)
 
     def prompt(self, cue: str, source: Sequence[int]) -> Tokens:
-        return [*self._opening, *self._cue_tokens(cue), *source, *self._closing]
+        return [*self.opening, *self._cue_tokens(cue), *source, *self._closing]
+
+    def _breaks_line(self, token: int) -> bool:
+        return "\n" in self._tokenizer.decode([token])
 
     def _continues_word(self, token: int) -> bool:
         joint = self.decode([*self._letter, token])[1:2]

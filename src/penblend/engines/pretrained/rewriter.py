@@ -95,14 +95,16 @@ class PretrainedRewriter:
     def _task(self, source: str, tokens: Tokens, locked: bool) -> Task:
         prompts = self.runtime.prompts
         leans = [0 if prompts.continues_word(token) else -self.penalty for token in tokens]
+        held = []
         if locked and self.request.protected:
             ends = [len(prompts.decode(tokens[:count])) for count in range(len(tokens) + 1)]
             for start, end in self.request.protected.spans(tidy(source)):
-                for place in range(len(tokens)):
-                    if ends[place] < end and ends[place + 1] > start:
-                        leans[place] = _FOR_A_PROTECTED_TOKEN
+                places = [n for n in range(len(tokens)) if ends[n] < end and ends[n + 1] > start]
+                held += places[:1]
+                for place in places:
+                    leans[place] = _FOR_A_PROTECTED_TOKEN
         longest = math.ceil(max(self.controls.get("length", 0), 2) * len(tokens)) + _SPARE_TOKENS
-        return Task(prompts.prompt(self.cue, tokens), Copying(tokens, leans), longest)
+        return Task(prompts.prompt(self.cue, tokens), Copying(tokens, leans, held), longest)
 
     def _cost(self, source: str, text: str) -> float:
         old, measured = words(source), measured_controls(source, text)

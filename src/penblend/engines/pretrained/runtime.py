@@ -26,17 +26,21 @@ def trial(model: Any, prompts: Prompts) -> Any:
     return model(**{name: torch.tensor([row]) for name, row in rows.items()}, use_cache=False)
 
 
+def make_fast(model: Any, prompts: Prompts) -> None:
+    if (device := chosen_device("auto")) != "cpu":
+        half = device == "cuda" and torch.cuda.is_bf16_supported(False)
+        model.to(device, torch.bfloat16 if half else torch.float32)
+    elif has_int8():
+        quantise(model, lambda: trial(model, prompts))
+
+
 class Runtime:
     def __init__(self, model: Any, prompts: Prompts) -> None:
         self._model, self.prompts = model, prompts
         width = model.get_input_embeddings().weight.shape[1]
         layers = model.config.get_text_config(decoder=True).num_hidden_layers
         self._batch_tokens = _CACHED_NUMBERS // (2 * width * layers)
-        if (device := chosen_device("auto")) != "cpu":
-            half = device == "cuda" and torch.cuda.is_bf16_supported(False)
-            model.to(device, torch.bfloat16 if half else torch.float32)
-        elif has_int8():
-            quantise(model, lambda: trial(model, prompts))
+        make_fast(model, prompts)
 
     def run(self, tasks: Sequence[Task], beam: Beam) -> list[list[Hypothesis]]:
         found: dict[int, list[Hypothesis]] = {}

@@ -150,5 +150,6 @@ find("#source").addEventListener("keydown", (event) => {
 });
 showShares();
 find("#write").hidden = !can.writes;
+find("#rewrite").hidden = !can.rewrites;
 find("#walk").hidden = find("#map").hidden = !can.vectors;
 if (can.writes) submit("write");

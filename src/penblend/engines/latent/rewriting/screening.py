@@ -6,7 +6,7 @@ from rapidfuzz.distance import Indel, Levenshtein
 from torch import Tensor
 
 from penblend.engines.latent.parts import LatentParts
-from penblend.engines.latent.seen import Seen
+from penblend.engines.seen import Seen
 from penblend.text.differences import pieces
 from penblend.text.sentences import Span
 

@@ -88,7 +88,7 @@ def _warm_start(model: Autoencoder, init: LatentParts) -> None:
 
 def _warn_if_small(corpus: Corpus) -> None:
     if (usual := len(corpus) // len(corpus.styles)) < _ENOUGH_A_STYLE:
-        bases = "--base facebook/bart-base to rewrite, or --base distilbert/distilgpt2 to write"
+        bases = "--recipe fluent or prompted to write, or --base facebook/bart-base to rewrite"
         remedy = "--recipe fluent" if corpus.paired else bases
         warnings.warn(
             f"About {usual:,} sentences a style is little for a model trained from scratch, which "

@@ -14,8 +14,8 @@ from penblend.corpus.spool import Texts
 from penblend.engines.latent.config import BaseConfig, LatentConfig, Settings
 from penblend.engines.latent.networks.autoencoder import Autoencoder
 from penblend.engines.latent.parts import LatentParts
-from penblend.engines.latent.seen import Seen
 from penblend.engines.latent.training.examples import Examples
+from penblend.engines.seen import Seen
 from penblend.errors import PenblendError, PenblendWarning
 from penblend.text.folding import is_lower_cased, is_tokenised
 from penblend.text.sentences import fitting_spans

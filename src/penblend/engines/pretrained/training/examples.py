@@ -36,7 +36,9 @@ class Examples:
     def __init__(self, corpus: Corpus, prompts: Prompts, longest: int) -> None:
         self.sides, self.attributes = [*corpus.texts.values()], [*corpus.attributes.values()]
         self.prompts, self.pairs = prompts, len(self.sides[0])
-        self._lengths = np.array([list(self._measured(side, longest)) for side in self.sides], int)
+        self._lengths = np.array(
+            [list(token_lengths(side, prompts, longest)) for side in self.sides], int
+        )
         usable = self._lengths.min(0) > 0
         self.left_out = int((~usable).sum())
         copies = np.flatnonzero(usable & np.fromiter(map(str.__eq__, *self.sides), bool))
@@ -89,10 +91,9 @@ class Examples:
             controls = {name: value for name, value in measured if random.random() < _CONTROL_GIVEN}
         return cue(not forward, [column[pair] for column in self.attributes if forward], controls)
 
-    def _measured(self, texts: Sequence[str], longest: int) -> Iterator[int]:
-        """Each text's tokens, or 0 if the base cannot take it."""
-        for chunk in chunked(texts):
-            rows: list[Tokens] = self.prompts.encode(chunk)
-            yield from (
-                len(row) * (len(row) <= longest and self.prompts.spells(row)) for row in rows
-            )
+
+def token_lengths(texts: Sequence[str], prompts: Prompts, longest: int) -> Iterator[int]:
+    """Each text's tokens, or 0 if the base cannot take it."""
+    for chunk in chunked(texts):
+        rows: list[Tokens] = prompts.encode(chunk)
+        yield from (len(row) * (len(row) <= longest and prompts.spells(row)) for row in rows)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Protocol
 
 import torch
 import torch.nn.functional as F
@@ -11,12 +11,25 @@ from torch import Tensor, nn
 from penblend.engines.pretrained.int8 import has_int8, quantise
 from penblend.engines.pretrained.prompts import Prompts
 from penblend.engines.pretrained.runtime import trial
-from penblend.engines.pretrained.training.examples import NO_LABEL, Batch
+from penblend.engines.pretrained.training.examples import NO_LABEL
 
-_RIVALS = 8  # of each label
+
+class Labelled(Protocol):
+    @property
+    def inputs(self) -> Tensor: ...
+    @property
+    def real(self) -> Tensor: ...
+    @property
+    def answers(self) -> Tensor | None: ...
+    @property
+    def labels(self) -> Tensor: ...
+    @property
+    def repeated(self) -> bool: ...
 
 
 class Objective(nn.Module):
+    rivals = 8  # of each label
+
     def __init__(self, model: Any, prompts: Prompts, on_cpu: bool) -> None:
         """`model` has its adapters."""
         super().__init__()
@@ -35,13 +48,13 @@ class Objective(nn.Module):
             quantise(scouts, lambda: scouts(states[0]))
             self.scout = scouts[0]
 
-    def forward(self, batch: Batch, progress: float) -> dict[str, Tensor]:
+    def forward(self, batch: Labelled, progress: float) -> dict[str, Tensor]:
         self.model.train(self.training and batch.repeated)  # until then, dropout only slows it
         logits, tokens = self.logits(batch)
         labels = torch.searchsorted(tokens, batch.labels[batch.labels != NO_LABEL])
         return {"tokens": F.cross_entropy(logits, labels)}
 
-    def logits(self, batch: Batch) -> tuple[Tensor, Tensor]:
+    def logits(self, batch: Labelled) -> tuple[Tensor, Tensor]:
         """[labels, n] for n tokens, and those tokens in rising order."""
         labelled, head = batch.labels != NO_LABEL, self.model.get_output_embeddings()
         if not self.is_plain:
@@ -51,14 +64,14 @@ class Objective(nn.Module):
             self._run(batch)
         states = taken[0][labelled].float()
         with torch.no_grad():
-            rivals = self.scout(states).topk(_RIVALS, sorted=False).indices
+            rivals = self.scout(states).topk(self.rivals, sorted=False).indices
         tokens = torch.cat(
             [rivals.flatten(), batch.inputs.flatten(), batch.labels[labelled]]
         ).unique()
         bias = None if head.bias is None else head.bias[tokens]
         return F.linear(states, head.weight[tokens], bias).float(), tokens
 
-    def _run(self, batch: Batch) -> Any:
+    def _run(self, batch: Labelled) -> Any:
         answers = {} if batch.answers is None else {"decoder_input_ids": batch.answers}
         return self.model(
             input_ids=batch.inputs, attention_mask=batch.real, use_cache=False, **answers

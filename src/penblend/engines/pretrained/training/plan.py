@@ -9,16 +9,14 @@ from typing import Any, Self, cast
 import numpy as np
 from rapidfuzz.distance import Indel
 
-from penblend.config import BaseReference, Run
+from penblend.config import Run
 from penblend.corpus.corpus import Corpus
-from penblend.engines import bases
 from penblend.engines.pretrained.config import USUAL_BASE, FluentSettings, PretrainedConfig
 from penblend.engines.pretrained.engine import PretrainedEngine, open_base
 from penblend.engines.pretrained.training.trainable import PretrainedTrainable
+from penblend.engines.pretrained.training.tuning import opened_for
 from penblend.engines.protocols import Engine
-from penblend.errors import PenblendError
 from penblend.extras import require_extra
-from penblend.text.folding import is_lower_cased, is_tokenised
 from penblend.text.sentences import sentence_spans
 
 _SAMPLE, _OFTEN, _NEARLY_ALL = 2000, 0.05, 0.99
@@ -37,22 +35,11 @@ class PretrainedPlan:
         return cls(recipe, FluentSettings.parse(overrides, "Bad setting"), base or USUAL_BASE)
 
     def start(self, corpus: Corpus, run: Run, deadline: float, device: str) -> PretrainedTrainable:
-        if not corpus.paired:
-            raise PenblendError(
-                f"The recipe {self.recipe} learns from pairs: columns named source and target. "
-                "For labelled sentences, use --recipe default."
-            )
-        name, revision = bases.located(self.base)
-        model, prompts = open_base(name, revision)
-        sample = corpus.sample()
+        model, prompts, fields = opened_for(corpus, self.base)
         config = PretrainedConfig(
+            **fields,
             recipe=self.recipe,
             settings=self.settings,
-            styles=(corpus.styles[0], corpus.styles[1]),
-            paired=True,
-            lower_cased=is_lower_cased(sample),
-            tokenised=is_tokenised(sample),
-            base=BaseReference(name=name, revision=revision, digest=bases.digest(model)),
             run=run,
             attributes=tuple(corpus.attributes),
             combinations=_combinations(corpus),

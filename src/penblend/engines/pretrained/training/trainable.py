@@ -1,6 +1,5 @@
 """A base in fine-tuning: its objective, its batches and its validation."""
 
-import warnings
 from random import Random
 from typing import Any
 
@@ -10,19 +9,16 @@ from torch import Tensor, nn
 from penblend.corpus.corpus import Corpus
 from penblend.corpus.holdout import hold_out
 from penblend.engines.bases import load_weights
-from penblend.engines.pretrained.adapters import adapter_weights, add_adapters
+from penblend.engines.pretrained.adapters import adapter_weights
 from penblend.engines.pretrained.config import PretrainedConfig
 from penblend.engines.pretrained.engine import PretrainedEngine
 from penblend.engines.pretrained.prompts import Prompts
 from penblend.engines.pretrained.training.examples import Batch, Examples
 from penblend.engines.pretrained.training.objective import Objective
+from penblend.engines.pretrained.training.tuning import adapt, check_left_out
 from penblend.engines.pretrained.training.validation import held_out_fit
-from penblend.engines.protocols import Pacing, Validation
-from penblend.errors import PenblendError, PenblendWarning
-from penblend.optimisation.loop import check_finite, seeded
-
-_SECOND_HALF_PACE = 4  # LoRA+ (Hayou et al. 2024)
-_LOADED_A_SECOND = 30e6  # weights
+from penblend.engines.protocols import Validation
+from penblend.optimisation.loop import check_finite
 
 
 class PretrainedTrainable:
@@ -33,22 +29,12 @@ class PretrainedTrainable:
         self.train, self.validation = (
             Examples(part, prompts, settings.longest) for part in hold_out(corpus)
         )
-        _check_left_out(self.train, settings.longest)
-        closing_seconds = base.num_parameters() / _LOADED_A_SECOND
-        with seeded(config.run.seed):
-            paces = dict.fromkeys(add_adapters(base, settings.rank), _SECOND_HALF_PACE)
+        check_left_out("pair", self.train.left_out, not len(self.train.groups[0]), settings.longest)
+        self.order = self.train.order(settings.batch_tokens, settings.backward, config.run.seed)
+        self.pacing = adapt(base, settings, self.order, config.run.seed, {})
         self.engine = PretrainedEngine(config, prompts, adapter_weights(base))
         self.engine.record(sentences=(len(self.train.groups[0]),) * 2)
         self.objective = Objective(base, prompts, device == "cpu")
-        self.order = self.train.order(settings.batch_tokens, settings.backward, config.run.seed)
-        self.pacing = Pacing(
-            settings.learning_rate,
-            paces,
-            settings.epochs,
-            self.order.steps_an_epoch,
-            settings.checkpoint_seconds,
-            closing_seconds,
-        )
 
     def batch(self, turn: int) -> Batch:
         random = Random(f"{self.engine.config.run.seed} {turn}")
@@ -75,12 +61,3 @@ class PretrainedTrainable:
         self.objective.model = nn.Identity()
         base = self.engine.config.base
         self.engine.get_ready(load_weights(base.name, base.revision))
-
-
-def _check_left_out(examples: Examples, longest: int) -> None:
-    why = f"over {longest} tokens long, or with characters that the base cannot spell"
-    if not len(examples.groups[0]):
-        raise PenblendError(f"Every pair is {why}. Give pairs of sentences, or another --base.")
-    if examples.left_out:
-        message = f"{examples.left_out:,} pairs were left out: {why}."
-        warnings.warn(message, PenblendWarning, stacklevel=2)

@@ -1,0 +1,34 @@
+"""Write the four styles of open_styles with fluent or prompted, to score and to read."""
+
+import json
+import time
+from itertools import combinations
+
+import penblend
+from runs import parser, thinned, trained, write
+
+EXAMPLES = 12
+
+
+def written(model, folder, targets, pool, **options):
+    for styles in targets:
+        started, blend = time.monotonic(), dict.fromkeys(styles, 1)
+        samples = model.generate(pool, blend=blend, seed=0, **options)
+        write(folder / f"{'+'.join(styles)}.txt", samples)
+        print(json.dumps({"styles": styles, "seconds": round(time.monotonic() - started)}))
+
+
+if __name__ == "__main__":
+    arguments = parser(__doc__, minutes=15)
+    arguments.add_argument("--recipe", choices=["fluent", "prompted"], default="fluent")
+    arguments.add_argument("--styles", type=int, nargs="+", default=[1, 2], help="in a sample")
+    arguments.add_argument("--pool", type=int, default=200)
+    args = arguments.parse_args()
+    train, stem = args.data / "open_styles/train", args.out / f"open_styles-{args.recipe}"
+    if args.recipe == "prompted":
+        few = thinned(train, args.out / "open_styles-few", count=EXAMPLES)
+        model = penblend.train(few, recipe="prompted")
+    else:
+        model = trained(train, stem, args.minutes, "--recipe=fluent")
+    for count in args.styles:
+        written(model, stem, combinations(model.styles, count), args.pool)

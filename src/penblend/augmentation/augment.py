@@ -1,0 +1,104 @@
+"""From labelled rows to more of them."""
+
+import os
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any, cast
+
+import torch
+
+from penblend.arguments import check_range
+from penblend.augmentation.choice import Candidate, Rows
+from penblend.augmentation.encoder import USUAL_ENCODER, SentenceEncoder
+from penblend.augmentation.labeller import Labeller
+from penblend.corpus.corpus import Corpus, sentence_hash
+from penblend.corpus.reading import Data, read_corpus
+from penblend.engines.protocols import Sampler, UntrainedPlan
+from penblend.engines.registry import PROMPTED, plan_of
+from penblend.errors import PenblendError, PenblendWarning
+from penblend.generation.orders import Wish
+from penblend.generation.pipeline import Generation, Sample
+from penblend.limits import MAX_SAMPLES, MIN_SENTENCES_A_STYLE
+from penblend.styles.target import Target
+
+_ROUND = 20  # rows. Each round chooses as strictly as the first, so a large n is no worse.
+_DRAWS = 3  # for each row that a round lacks
+_SPARE_ROUNDS = 2  # times those that would do if all went well
+_FITTED = 500  # real rows of a label, at most
+
+
+def augment(
+    data: Data,
+    styles: Iterable[Any] | None = None,
+    *,
+    n: int = 10,
+    base: str | os.PathLike[str] | None = None,
+    encoder: str | os.PathLike[str] | None = None,
+    seed: int | None = None,
+) -> list[Sample]:
+    """`n` new rows for each label of `data`, as strings whose `style` is the label.
+
+    `base` is the causal model that writes them, and `encoder` the sentence encoder that checks
+    their labels. A warning names any label that got fewer than `n`.
+    """
+    augmentation = Augmentation(read_corpus(data, styles), n, base, encoder, seed)
+    return list(chain.from_iterable(augmentation.rounds()))
+
+
+class Augmentation:
+    def __init__(
+        self,
+        corpus: Corpus,
+        n: int,
+        base: str | os.PathLike[str] | None,
+        encoder: str | os.PathLike[str] | None,
+        seed: int | None,
+    ) -> None:
+        if corpus.paired or not len(corpus):
+            found = "pairs" if corpus.paired else "no sentences"
+            raise PenblendError(f"augment takes labelled sentences, and found {found}.")
+        check_range("n", n, 0, MAX_SAMPLES // len(corpus.styles), whole=True)
+        self.n, self.drawn = n, 0
+        self.real = {label: own[:: len(own) // _FITTED + 1] for label, own in corpus.texts.items()}
+        sampler = _writer(corpus, None if base is None else os.fspath(base))
+        self.generation = Generation(sampler, Wish(n, seed=seed).manner(sampler), raw=False)
+        self.generation.written.update(map(sentence_hash, chain(*corpus.texts.values())))
+        self.encoder = SentenceEncoder(os.fspath(encoder or USUAL_ENCODER))
+        labels = torch.repeat_interleave(torch.tensor(list(map(len, self.real.values()))))
+        self.labeller = Labeller(self.encoder(list(chain(*self.real.values()))), labels)
+
+    @torch.inference_mode()
+    def rounds(self) -> Iterator[list[Sample]]:
+        kept: Counter[str] = Counter()
+        for label, real in self.real.items():
+            rows = Rows(real)
+            for _ in range(-(-self.n // _ROUND) * (1 + _SPARE_ROUNDS)):
+                if count := min(self.n - kept[label], _ROUND):
+                    texts = rows.choose(self._candidates(label, _DRAWS * count), count)
+                    kept[label] += len(texts)
+                    yield [Sample(text, label) for text in texts]
+        if short := [f"{label!r} {kept[label]}" for label in self.real if kept[label] < self.n]:
+            warnings.warn(
+                f"Too few drafts were both right and new, so {len(short)} of the labels got fewer "
+                f"than {self.n} rows: {', '.join(short[:10])}.",
+                PenblendWarning,
+                stacklevel=2,
+            )
+
+    def _candidates(self, label: str, count: int) -> Sequence[Candidate]:
+        labels = list(self.real)
+        drafts = self.generation.drafts(count, Target.named(label, labels))
+        self.drawn += len(drafts)
+        vectors = self.encoder([draft.text for draft in drafts])
+        sureness = self.labeller.sureness(vectors)[:, labels.index(label)].tolist()
+        rated = zip(drafts, sureness, strict=True)
+        return [Candidate(draft.text, sure, draft.misfit) for draft, sure in rated if sure > 0]
+
+
+def _writer(corpus: Corpus, base: str | None) -> Sampler:
+    """A label with few rows is described by its name."""
+    few = [name for name, own in corpus.texts.items() if len(set(own)) < MIN_SENTENCES_A_STYLE]
+    plan = cast(UntrainedPlan, plan_of(PROMPTED, {}, base, None, paired=False))
+    return cast(Sampler, plan.build(corpus.described({name: name for name in few})).sampler)

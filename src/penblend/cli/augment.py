@@ -1,0 +1,64 @@
+import sys
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from penblend.cli.data import read_data
+from penblend.cli.options import Json, LayoutFlags, OutputFile
+from penblend.cli.progress import counted
+from penblend.cli.streams import check_new_file, emit, table_kind
+from penblend.corpus.layout import GUESS
+from penblend.corpus.writing import table_header, table_line
+from penblend.extras import require_extra
+
+_COLUMNS = ("text", "label")
+
+
+def augment(
+    data: Path,
+    /,
+    *,
+    n: Annotated[int, Parameter(name="-n")] = 10,
+    output: OutputFile = None,
+    base: str | None = None,
+    encoder: str | None = None,
+    seed: int | None = None,
+    json: Json = False,
+    layout: LayoutFlags = GUESS,
+) -> None:
+    """Write new rows for each label of your data, as a table of text and label.
+
+    Parameters
+    ----------
+    data
+        A table, or a folder of LABEL.txt files.
+    n
+        How many rows for each label.
+    base
+        The causal model that writes them, by hub id or folder.
+    encoder
+        The sentence encoder that checks their labels. The default one knows English.
+    seed
+        Repeats the output.
+    """
+    require_extra("pretrained")
+    check_new_file(output)
+    kind = table_kind(output, json) or (".tsv" if output else ".csv")
+    corpus = read_data(data, layout)
+    from penblend.augmentation.augment import Augmentation
+
+    augmentation, wanted = Augmentation(corpus, n, base, encoder, seed), n * len(corpus.styles)
+    kept = 0
+
+    def lines() -> Iterator[str]:
+        nonlocal kept
+        for row in chain.from_iterable(counted(augmentation.rounds(), wanted, "Writing")):
+            kept += 1
+            yield table_line(_COLUMNS, (row, row.style), kind)
+
+    emit(chain(table_header(_COLUMNS, kind), lines()), output)
+    report = f"Kept {kept:,} of {augmentation.drawn:,} drafts, for {len(corpus.styles)} labels."
+    print(report, file=sys.stderr)

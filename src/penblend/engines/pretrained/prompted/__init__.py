@@ -1,0 +1,1 @@
+"""A pretrained model that is shown a few examples, with no training: the recipe `prompted`."""

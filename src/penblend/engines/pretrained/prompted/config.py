@@ -1,0 +1,40 @@
+"""The settings of `prompted`, and its config.json."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from penblend.config import BaseReference, ModelConfig, Share, Validated
+
+RECIPE, USUAL_BASE = "prompted", "HuggingFaceTB/SmolLM2-360M-Instruct"
+
+
+class PromptedSettings(Validated):
+    """docs/prompted.md explains each field."""
+
+    kept: int = Field(default=100, ge=1, le=1000)
+    shown: int = Field(default=12, ge=1, le=100)
+    temperature: float = Field(default=0.8, ge=0, le=10)
+    min_p: Share = 0.02
+    draws: float = Field(default=4, ge=1, le=64)
+
+
+class Style(Validated):
+    description: str
+    examples: tuple[str, ...]
+
+
+class Styles(Validated):
+    """examples.json, in the order of the config's styles."""
+
+    styles: tuple[Style, ...]
+
+
+class PromptedConfig(ModelConfig):
+    engine: Literal["prompted"] = "prompted"
+    settings: PromptedSettings
+    base: BaseReference
+
+    @property
+    def holds_text(self) -> bool:
+        return True

@@ -1,0 +1,1 @@
+"""GMM-WAE on a pretrained causal model: the recipe `fluent`, for labelled sentences."""

@@ -1,0 +1,31 @@
+"""The settings of `fluent` on labelled sentences, and its config.json."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from penblend.config import BaseReference, ModelConfig, Share, Weight
+from penblend.engines.pretrained.config import TuningSettings
+
+USUAL_BASE = "HuggingFaceTB/SmolLM2-360M"
+
+
+class StyledSettings(TuningSettings):
+    """docs/fluent.md explains each field."""
+
+    rank: int = Field(default=16, ge=1, le=512)
+    epochs: int = Field(default=2, ge=1)
+    latent: int = Field(default=32, ge=1, le=1024)
+    mmd: Weight = 1
+
+    # What `generate` does unless told otherwise
+    temperature: float = Field(default=0.8, ge=0, le=10)
+    min_p: Share = 0.02
+    draws: float = Field(default=4, ge=1, le=64)
+
+
+class StyledConfig(ModelConfig):
+    engine: Literal["styled"] = "styled"
+    settings: StyledSettings
+    base: BaseReference
+    ordered: bool = False  # whether the data's sentences follow on from one another

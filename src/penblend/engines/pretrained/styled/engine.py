@@ -1,0 +1,75 @@
+"""A fine-tuned writer, as the rest of penblend sees it."""
+
+import hashlib
+from collections.abc import Mapping
+from typing import Any, Self
+
+import torch
+from torch import Tensor
+
+from penblend.engines.pretrained import adapters
+from penblend.engines.pretrained.engine import check_weights, open_base
+from penblend.engines.pretrained.prompts import Prompts
+from penblend.engines.pretrained.styled.config import StyledConfig
+from penblend.engines.pretrained.styled.prefix import Prefix
+from penblend.engines.pretrained.styled.sampler import StyledSampler
+from penblend.engines.pretrained.writing.engine import WritingEngine
+from penblend.engines.pretrained.writing.rows import Causal
+from penblend.errors import PenblendError
+from penblend.storage.checked import WEIGHTS, CheckedFolder
+from penblend.storage.tensors import assemble, read_tensors, tensor_bytes
+
+_PREFIX, _TEXT = "prefix.safetensors", "text.safetensors"
+
+
+class StyledEngine(WritingEngine[StyledConfig]):
+    def __init__(
+        self,
+        config: StyledConfig,
+        prompts: Prompts,
+        weights: Mapping[str, Tensor],
+        prefix: Prefix,
+        text: Mapping[str, Tensor],
+    ) -> None:
+        """It can write after `get_ready`. `text` has tokens' counts and sentences' hashes."""
+        self.config, self.prompts = config, prompts
+        self.weights, self.prefix, self.text = weights, prefix, text
+
+    @classmethod
+    def read(cls, folder: CheckedFolder) -> Self:
+        origin = str(folder.config_path)
+        config = StyledConfig.parse(folder.config, origin)
+        weights, text = read_tensors(folder, WEIGHTS), read_tensors(folder, _TEXT)
+        model, prompts = open_base(config.base.name, config.base.revision)
+        check_weights(model, config.base, config.settings.rank, weights, folder.config_path)
+        sizes = len(config.styles), config.settings.latent, embedding_width(model)
+        prefix = assemble(lambda: Prefix(*sizes), read_tensors(folder, _PREFIX), origin)
+        if set(text) != {"tokens", "counts", "seen"} or len(text["counts"]) != len(config.styles):
+            raise PenblendError(f"The styles in {origin} are not those of the counts beside it.")
+        engine = cls(config, prompts, weights, prefix, text)
+        engine.get_ready(model)
+        return engine
+
+    @torch.no_grad()
+    def get_ready(self, bare_base: Any) -> None:
+        adapters.merge(bare_base, self.weights)
+        causal = Causal(bare_base, self.prompts)
+        self.sampler = StyledSampler(self.config.settings, causal, self.prefix, self.text)
+
+    @property
+    def summary(self) -> str:
+        rank, latent = self.config.settings.rank, self.config.settings.latent
+        return f"Adapters of rank {rank}, and a Gaussian of {latent} dimensions for each style"
+
+    @property
+    def fingerprint(self) -> str:
+        files = b"".join(self.files().values())
+        return hashlib.sha256(self.config.base.digest.encode() + files).hexdigest()
+
+    def files(self) -> dict[str, bytes]:
+        tensors = {WEIGHTS: self.weights, _PREFIX: self.prefix.state_dict(), _TEXT: self.text}
+        return {name: tensor_bytes(named) for name, named in tensors.items()}
+
+
+def embedding_width(model: Any) -> int:
+    return model.get_input_embeddings().weight.shape[1]

@@ -1,0 +1,117 @@
+"""Labelled sentences as a base's tokens, and batches of them."""
+
+from collections.abc import Sequence
+from itertools import chain, pairwise
+from random import Random
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from penblend.corpus.corpus import Corpus
+from penblend.corpus.spool import Texts
+from penblend.engines.pretrained.prompts import Prompts, Tokens
+from penblend.engines.pretrained.steps import padded
+from penblend.engines.pretrained.styled.prefix import PREFIX_TOKENS
+from penblend.engines.pretrained.training.examples import NO_LABEL, token_lengths
+from penblend.metrics.words import words
+from penblend.optimisation.batches import BatchOrder
+from penblend.tokens.labelled import Indices
+
+_WITH_A_TOPIC = 0.25
+_RUNS = (1, 1, 1, 2, 3)  # sentences in an example, where the data has an order
+_NEIGHBOURS, _FEWEST_NEIGHBOURS, _CLOSER = 2000, 200, 1.5
+_LONG_WORD = 4
+
+
+class Batch(NamedTuple):
+    inputs: Tensor  # [B, S]
+    real: Tensor  # [B, S]
+    labels: Tensor  # [B, S]
+    leading: Tensor  # [B, S], the places that the prefix takes
+    styles: Tensor  # [B]
+    repeated: bool  # whether the model has been through all the sentences already
+    answers: None = None
+
+
+class Examples:
+    """Example n starts with sentence n, counting through the styles."""
+
+    def __init__(self, corpus: Corpus, prompts: Prompts, longest: int, ordered: bool) -> None:
+        self.prompts, self.texts = prompts, Texts.of(chain(*corpus.texts.values()))
+        self._styles = np.repeat(range(len(corpus.styles)), list(map(len, corpus.texts.values())))
+        self._lengths = np.fromiter(token_lengths(self.texts, prompts, longest), int)
+        usable = self._lengths > 0
+        self.left_out = int((~usable).sum())
+        self.groups = [
+            np.flatnonzero(usable & (self._styles == s)) for s in range(len(corpus.styles))
+        ]
+        self._runs = np.resize(_RUNS if ordered else 1, len(usable))
+        self._line_break = prompts.markup("\n")[-1]
+
+    def order(self, batch_tokens: int, seed: int) -> BatchOrder:
+        lengths = [self._lengths[self._run(example)].sum() for example in range(len(self.texts))]
+        return BatchOrder(self.groups, np.array(lengths) + PREFIX_TOKENS, batch_tokens, seed)
+
+    def spread(self, tokens: int) -> Indices:
+        """Evenly spaced examples, shortest first, with about `tokens` in all."""
+        chosen = np.concatenate(self.groups)[:: int(self._lengths.sum()) // tokens + 1]
+        return chosen[np.argsort(self._lengths[chosen])]
+
+    def batch(self, examples: Indices, random: Random | None, repeated: bool = False) -> Batch:
+        """With `random`, some examples are told of their own topic."""
+        prompts, rows, labels, leading = self.prompts, [], [], []
+        for example in examples.tolist():
+            texts = [self.texts[place] for place in self._run(example)]
+            asked = prompts.opening + (self._topic(texts[0], random) if random else [])
+            sentences = prompts.encode(texts)
+            rows.append([*asked, *[prompts.end] * PREFIX_TOKENS, *chain(*sentences)])
+            leading.append([0] * len(asked) + [1] * PREFIX_TOKENS + [0] * sum(map(len, sentences)))
+            # Each sentence is taught to end. The next one's first token is left to the base.
+            ended = ([*tokens[1:], self._line_break] for tokens in sentences)
+            unsaid = [NO_LABEL] * (len(asked) + PREFIX_TOKENS - 1)
+            labels.append([*unsaid, sentences[0][0], *chain(*ended)])
+        return Batch(
+            *padded(rows, prompts.end),
+            padded(labels, NO_LABEL)[0],
+            padded(leading, 0)[0].bool(),
+            torch.from_numpy(self._styles[examples]),
+            repeated,
+        )
+
+    def _run(self, first: int) -> list[int]:
+        run = [first]
+        for place in range(first + 1, min(first + self._runs[first], len(self.texts))):
+            if self._styles[place] != self._styles[first] or not self._lengths[place]:
+                break
+            run.append(place)
+        return run
+
+    def _topic(self, text: str, random: Random) -> Tokens:
+        """One of the sentence's longer words, which is likely to say what it is about."""
+        named = [word for word in text.split() if word.isalpha() and len(word) >= _LONG_WORD]
+        if not named or random.random() >= _WITH_A_TOPIC:
+            return []
+        rarest = max(random.choices(named, k=3), key=lambda word: self.prompts.encode([word])[0])
+        return self.prompts.encode([rarest])[0]
+
+
+def has_an_order(corpus: Corpus) -> bool:
+    """Whether a sentence shares more words with the next one than with a distant one."""
+    near, far = [], []
+    for texts in corpus.texts.values():
+        bags = [_long_words(text) for text in texts[:_NEIGHBOURS]]
+        near += _overlaps(bags)
+        Random(0).shuffle(bags)
+        far += _overlaps(bags)
+    return len(near) >= _FEWEST_NEIGHBOURS and fmean(near) > _CLOSER * fmean(far)
+
+
+def _long_words(text: str) -> set[str]:
+    return {word for word in words(text) if len(word) > _LONG_WORD}
+
+
+def _overlaps(bags: Sequence[set[str]]) -> list[bool]:
+    return [not first.isdisjoint(second) for first, second in pairwise(bags)]

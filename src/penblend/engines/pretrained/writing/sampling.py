@@ -1,0 +1,92 @@
+"""Drawing a token for each row, until it has written its sentences."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import torch
+from torch import Tensor
+
+from penblend.engines.pretrained.prompts import Prompts, Tokens
+from penblend.engines.pretrained.steps import Steps
+from penblend.engines.protocols import Decoding
+from penblend.errors import PenblendError
+
+TOP_K = 40
+_NEVER = -1e9
+
+
+@dataclass
+class Line:
+    tokens: Tokens = field(default_factory=list)
+    surprises: list[float] = field(default_factory=list)  # of each token and the end, in nats
+    ended: bool = False
+    sentences: int = 0  # that it has finished
+
+
+Steering = Callable[[list[Line], Tensor], Tensor]  # (lines, tokens [lines, k]) -> nats to add
+
+
+@dataclass(frozen=True)
+class Limits:
+    sentences: int
+    tokens: int
+    min_p: float  # of the likeliest token's chance
+    after_a_word: bool  # the user's start, which the first token must not lengthen
+
+
+def sampled(
+    steps: Steps, prompts: Prompts, decoding: Decoding, limits: Limits, steering: Steering | None
+) -> list[Line]:
+    """A line break ends a sentence. Where more are wanted, the next likeliest tokens go on."""
+    if decoding.beam > 1:
+        raise PenblendError("This model samples. Beam search needs the recipe default.")
+    going = list(lines := [Line() for _ in steps.logits])
+    for step in range(limits.tokens):
+        logits = steps.logits[:, : prompts.size]
+        nats, options = logits.topk(min(TOP_K, prompts.size))
+        nats, options = (nats - logits.logsumexp(1, keepdim=True)).cpu(), options.cpu()
+        ends = _where(options, lambda token: token in prompts.marks or prompts.breaks_line(token))
+        glued = _where(options, prompts.continues_word)
+        banned = (ends | glued & limits.after_a_word) & (step == 0)
+        leans = steering(going, options) if steering else torch.zeros(())
+        choices = _drawn(nats.masked_fill(banned, _NEVER), leans, decoding, limits)
+        stops = ends.gather(1, choices)[:, 0]
+        for line, stop in zip(going, stops.tolist(), strict=True):
+            line.sentences += stop
+            line.ended = line.sentences >= limits.sentences
+        goes_on = stops & torch.tensor([not line.ended for line in going])
+        surprises = -nats.gather(1, choices)[:, 0]
+        if goes_on.any():
+            further = _drawn(nats.masked_fill(ends | glued, _NEVER), leans, decoding, limits)
+            choices[goes_on] = further[goes_on]
+        tokens = options.gather(1, choices)[:, 0].tolist()
+        for line, token, surprise in zip(going, tokens, surprises.tolist(), strict=True):
+            line.tokens += [] if line.ended else [token]
+            line.surprises.append(surprise)
+        if not (parents := _survivors(going)) or step + 1 == limits.tokens:
+            break
+        going = [going[parent] for parent in parents]
+        steps.advance(parents, [line.tokens[-1] for line in going])
+    return lines
+
+
+def _where(options: Tensor, holds: Callable[[int], bool]) -> Tensor:
+    distinct, places = options.unique(return_inverse=True)
+    return torch.tensor(list(map(holds, distinct.tolist())))[places]
+
+
+def _drawn(nats: Tensor, leans: Tensor, decoding: Decoding, limits: Limits) -> Tensor:
+    """Places [rows, 1] among the options. No lean brings in a token that the model finds absurd."""
+    absurd = (nats - nats.amax(1, keepdim=True)).exp() < limits.min_p
+    scores = (nats + leans).masked_fill(absurd, _NEVER)
+    if not decoding.temperature:
+        return scores.argmax(1, keepdim=True)
+    chances, places = (scores / decoding.temperature).softmax(1).sort(1, descending=True)
+    chances[chances.cumsum(1) - chances >= decoding.top_p] = 0
+    return places.gather(1, chances.multinomial(1, generator=decoding.generator))
+
+
+def _survivors(lines: list[Line]) -> list[int]:
+    """The last rows fill the places of those that ended, so that few rows move in memory."""
+    alive = [row for row, line in enumerate(lines) if not line.ended]
+    return [alive.pop() if lines[row].ended else row for row in range(len(alive))]

@@ -1,0 +1,53 @@
+"""`augment`, on the smallest real models that serve, and its labeller's known answers."""
+
+import csv
+
+import pytest
+import torch
+from toy import REQUESTS, complaints, write_csv
+
+import penblend
+from penblend import PenblendError
+from penblend.augmentation.choice import Candidate, Rows
+from penblend.augmentation.labeller import Labeller
+
+BASE = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+def test_new_rows_have_their_label_and_are_counted(cli, tmp_path):
+    data, output = write_csv(tmp_path / "a.csv", REQUESTS), tmp_path / "more.csv"
+    outcome = cli("augment", data, "-n", 4, "-o", output, "--base", BASE, "--seed=0")
+    assert "Kept 8 of" in outcome.err
+    with output.open(encoding="utf-8-sig") as file:
+        rows = [(row["text"], row["label"]) for row in csv.DictReader(file)]
+    assert len(set(rows) - set(REQUESTS)) == 8
+    assert sum(text.endswith("?") == (label == "weather") for text, label in rows) >= 7
+
+
+def test_pairs_and_a_bad_count_are_refused():
+    with pytest.raises(PenblendError, match="found pairs"):
+        penblend.augment(list(zip(complaints(9), complaints(9), strict=True)))
+    with pytest.raises(PenblendError, match="n must"):
+        penblend.augment(*zip(*REQUESTS, strict=True), n=-1)
+
+
+def test_the_labeller_asks_as_much_as_real_rows_reach_when_left_out():
+    noise = torch.randn(30, 6, generator=torch.Generator().manual_seed(0))
+    labels = torch.arange(30) % 3
+    vectors, wanted = torch.eye(6)[labels] + 0.15 * noise, torch.eye(3)[labels]
+    margins = []
+    for row in range(0, 30, 3):
+        x, y = (torch.cat([whole[:row], whole[row + 1 :]]) for whole in (vectors, wanted))
+        scores = vectors[row] @ torch.linalg.solve(x.T @ x + 0.5 * torch.eye(6), x.T @ y)
+        margins.append(scores[0] - scores[1:].max().clamp(min=0))
+    labeller = Labeller(vectors, labels)
+    assert labeller.least[0].item() == pytest.approx(torch.stack(margins).quantile(0.25), abs=1e-4)
+    plain, between = torch.eye(6)[0], torch.eye(6)[:2].mean(0)
+    sure = labeller.sureness(torch.stack([plain, between])) > 0
+    assert sure.tolist() == [[True, False, False], [False] * 3]
+
+
+def test_a_near_copy_is_passed_over_and_new_words_are_preferred():
+    texts = ["Where is my new card?", "Is my card here?", "The post has not brought my card."]
+    rows = Rows(["where is my card", "is it here"])
+    assert rows.choose([Candidate(text, 0.1, 1) for text in texts], 3) == texts[:0:-1]

@@ -1,0 +1,143 @@
+"""Writing with the recipes fluent and prompted, on a tiny base and on a downloaded one."""
+
+import json
+from itertools import product
+from random import Random
+
+import pytest
+from servers import serving
+from tiny_bases import save_tiny_base
+from toy import FLUENT, REQUESTS, THEMES, THINGS, reviews, styles_in, themed, themes_in, write_csv
+
+import penblend
+from penblend import PenblendError, PenblendWarning
+from penblend.corpus.corpus import Corpus
+from penblend.engines.pretrained.styled.examples import has_an_order
+
+SMALLEST = "HuggingFaceTB/SmolLM2-135M"
+SETTINGS = FLUENT | {"latent": 8}
+
+
+@pytest.fixture(scope="module")
+def llama(tmp_path_factory):
+    return save_tiny_base("llama", tmp_path_factory.mktemp("llama"), lines=True)
+
+
+def train(base, *data, steps=250, **options):
+    return penblend.train(
+        *data, recipe="fluent", base=base, steps=steps, settings=SETTINGS, **options
+    )
+
+
+@pytest.fixture(scope="module")
+def folder(llama, reviews_csv, tmp_path_factory):
+    train(llama, reviews_csv, output=(folder := tmp_path_factory.mktemp("styled") / "m"))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def writer(folder):
+    return penblend.load(folder)
+
+
+@pytest.mark.parametrize("style", ["negative", "positive"])
+def test_a_draw_from_a_styles_gaussian_gives_that_style(writer, style):
+    samples = writer.generate(40, style=style, seed=0, raw=True)
+    assert sum(styles_in(sample) == {style} for sample in samples) >= 36
+
+
+def test_samples_are_new_whole_and_repeatable(writer):
+    samples, language = writer.generate(30, seed=1), {text for text, _ in reviews()}
+    assert samples == writer.generate(30, seed=1) != writer.generate(30, seed=2)
+    assert len(set(samples) - {text for text, _ in reviews(600)}) == 30
+    assert sum(sample in language for sample in samples) >= 27
+
+
+def test_a_start_a_topic_and_a_paragraph(writer, folder, cli):
+    lines = cli("generate", folder, "--start", "Our soup", "-n", 5, "--seed=0").lines
+    assert len(lines) == 5 and all(line.startswith("Our soup ") for line in lines)
+    assert sum("garden" in s for s in writer.generate(10, about="garden", seed=0)) >= 9
+    assert sum("garden" in s for s in writer.generate(10, seed=0)) <= 4
+    paragraphs = writer.generate(5, style="positive", sentences=3, seed=0)
+    assert [text.count(".") + text.count("!") for text in paragraphs] == [3] * 5
+    with serving(folder) as server:
+        asked = {"n": 1, "start": "We thought the", "sentences": 2}
+        assert "We thought the" in json.dumps(server.call("/generate", asked)[1])
+        assert server.call("/rewrite", {"texts": ["a"], "to": "positive"})[0] == 422
+
+
+def test_a_blend_has_both_voices_in_a_sentence_and_follows_its_weights(llama):
+    model = train(llama, *themed(600), steps=300)
+
+    def birds(weight):
+        samples = model.generate(20, blend={"bird": weight, "tool": 1 - weight}, seed=0)
+        assert sum(themes_in(sample) == {"bird", "tool"} for sample in samples) >= 16
+        return sum(word in THEMES["bird"] for sample in samples for word in sample.split())
+
+    assert birds(0.3) + 15 < birds(0.7)
+
+
+def test_the_order_of_sentences_is_noticed():
+    random = Random(0)
+    story = [f"chapter{n // 4} says word{random.randrange(999)}" for n in range(400)]
+    assert has_an_order(Corpus({"text": story}))
+    assert not has_an_order(Corpus({"text": random.sample(story, len(story))}))
+
+
+@pytest.mark.filterwarnings("ignore::penblend.PenblendWarning")
+def test_resuming_matches_an_unbroken_run(llama, reviews_csv, tmp_path):
+    def stop(progress):
+        if progress.step == 7:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train(llama, reviews_csv, steps=15, output=tmp_path / "m", on_progress=stop)
+    resumed = train(llama, reviews_csv, steps=15, output=tmp_path / "m", resume=True)
+    assert resumed.fingerprint == train(llama, reviews_csv, steps=15).fingerprint
+
+
+def test_what_a_model_cannot_do_names_a_recipe_that_can(writer, model, folder):
+    with pytest.raises(PenblendError, match="fluent on pairs"):
+        writer.rewrite("The soup was awful.", "positive")
+    with pytest.raises(PenblendError, match="recipe fluent"):
+        model.generate(1, start="The")
+    assert not any(b"dreadful" in path.read_bytes() for path in folder.iterdir())
+
+
+def test_a_downloaded_base_learns_two_styles():
+    places = ["hall", "kitchen", "garden", "cellar"]
+    rows = [
+        row
+        for thing, place in product(THINGS, places)
+        for row in [
+            (f"Where is the {thing} from the {place}?", "ask"),
+            (f"Bring the {thing} to the {place}!", "order"),
+        ]
+    ]
+    settings = {"batch_tokens": 96, "learning_rate": 1e-3, "rank": 4}
+    model = penblend.train(
+        *zip(*rows, strict=True), recipe="fluent", base=SMALLEST, steps=30, settings=settings
+    )
+    samples = model.generate(12, seed=0, raw=True)
+    assert sum(sample.endswith("?" if sample.style == "ask" else "!") for sample in samples) >= 11
+
+
+def test_prompted_writes_from_five_lines_on_a_downloaded_base(cli, tmp_path):
+    data, folder = write_csv(tmp_path / "a.csv", REQUESTS), tmp_path / "m"
+    assert "--recipe prompted" in cli("train", data, "-o", folder).err
+    cli("train", data, "-o", folder, "--recipe=prompted", "--base", f"{SMALLEST}-Instruct")
+    samples = penblend.load(folder).generate(8, seed=0)
+    assert sum(sample.endswith("?") == (sample.style == "weather") for sample in samples) >= 7
+    assert set(samples).isdisjoint(text for text, _ in REQUESTS)
+    assert REQUESTS[0][0] in (folder / "examples.json").read_text()
+    assert "examples" in (folder / "README.md").read_text()
+
+
+def test_prompted_takes_a_description_in_place_of_examples(llama, cli, tmp_path):
+    flags = "--recipe=prompted", "--base", llama
+    assert cli("train", "-o", tmp_path / "m", *flags, "--describe", "warm=kind words").status == 0
+    assert [s.style for s in penblend.load(tmp_path / "m").generate(2, raw=True)] == ["warm"] * 2
+    few = write_csv(tmp_path / "a.csv", REQUESTS[1:])
+    assert "'weather' has 4" in cli("train", few, "-o", tmp_path / "n", *flags).err
+    with pytest.warns(PenblendWarning, match="descriptions are ignored"):
+        penblend.train(*themed(60), describe={"bird": "birds"}, steps=1)
