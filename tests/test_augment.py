@@ -27,7 +27,7 @@ def test_new_rows_have_their_label_and_are_counted(cli, tmp_path):
 def test_pairs_and_a_bad_count_are_refused():
     with pytest.raises(PenblendError, match="found pairs"):
         penblend.augment(list(zip(complaints(9), complaints(9), strict=True)))
-    with pytest.raises(PenblendError, match="n must"):
+    with pytest.raises(PenblendError, match="n is -1"):
         penblend.augment(*zip(*REQUESTS, strict=True), n=-1)
 
 
@@ -41,7 +41,7 @@ def test_the_labeller_asks_as_much_as_real_rows_reach_when_left_out():
         scores = vectors[row] @ torch.linalg.solve(x.T @ x + 0.5 * torch.eye(6), x.T @ y)
         margins.append(scores[0] - scores[1:].max().clamp(min=0))
     labeller = Labeller(vectors, labels)
-    assert labeller.least[0].item() == pytest.approx(torch.stack(margins).quantile(0.25), abs=1e-4)
+    assert labeller.least[0].isclose(torch.stack(margins).quantile(0.25), atol=1e-4)
     plain, between = torch.eye(6)[0], torch.eye(6)[:2].mean(0)
     sure = labeller.sureness(torch.stack([plain, between])) > 0
     assert sure.tolist() == [[True, False, False], [False] * 3]

@@ -151,8 +151,9 @@ def test_pairs_and_resuming(trained, tmp_path):
 
     with pytest.raises(KeyboardInterrupt):
         penblend.train(pairs[:200], on_progress=stop, **options)
+    other = shutil.copytree(options["base"], tmp_path / "other")
     with pytest.raises(PenblendError, match="base was"):
-        penblend.train(pairs[:200], resume=True, **options | {"base": trained[1]})
+        penblend.train(pairs[:200], resume=True, **options | {"base": other})
     model = penblend.train(pairs[:200], resume=True, **options)
     assert [result.text for result in model.rewrite(texts[200:])] == [b for _, b in pairs[200:]]
 
@@ -186,7 +187,7 @@ def test_small_data_is_told_of_a_base_before_training(reviews_csv):
         penblend.train(
             reviews_csv, steps=1, settings=SMALL_SLOTS, on_progress=lambda _: warned.extend(caught)
         )
-    assert any("add --base" in str(warning.message) for warning in warned)
+    assert any("--base facebook/bart-base" in str(warning.message) for warning in warned)
 
 
 @pytest.mark.parametrize("kind", ["opt", "mbart", "granite", "phi"])

@@ -60,7 +60,7 @@ def test_a_downloaded_base_learns_a_change_and_keeps_words_that_the_pairs_lack()
     moods = ["late", "tired", "hungry", "ready", "lost", "busy", "early", "cold"]
     pairs = [
         (f"The {thing} is {mood}.", f"The {thing} was {mood}.")
-        for thing, mood in product(THINGS, moods)
+        for thing, mood in product([*THINGS[:6], "sommelier", "chandelier", "tablecloth", "pianist"], moods)
     ]
     settings = {"batch_tokens": 96, "learning_rate": 1e-3, "rank": 8}
     model = penblend.train(
@@ -132,7 +132,7 @@ def test_attributes_are_controls_that_flags_columns_and_the_api_set(bart, cli, t
     choices = [*product(["kind", "same"], ["loud", "quiet"]), ("kind", "same")]
     rows = [(n, t, edited(t, *c), *c) for n, t in enumerate(complaints(840)) for c in choices]
     header, folder = ("id", "source", "target", "mood", "mark"), tmp_path / "m"
-    data = write_csv(tmp_path / "a.csv", [row for row in rows[30:] if row[1] != row[2]], header)
+    data = write_csv(tmp_path / "a.csv", rows[30:], header)
     assert "Ignored columns: 'id', 'mood', 'mark'. With --recipe" in cli("inspect", data).out
     flags = *FLAGS, "--base", bart, "--attributes=Mood,mark", "--steps=500"
     outcome = cli("train", data, "-o", folder, *flags)
@@ -218,7 +218,7 @@ def test_two_processes_learn(bart, tmp_path):
 
 def test_a_model_that_learned_nothing_is_warned_of(bart, fluent):
     with pytest.warns(PenblendWarning, match="no better than copying"):
-        train(PAIRS, bart, steps=1)
+        train([(text, f"Frankly: {text}") for text in KNOWN], bart, steps=1)
     assert not fluent._engine.config.warnings
 
 

@@ -8,7 +8,7 @@ import penblend
 from penblend.text.folding import Folding
 from penblend.text.protected import Protected
 
-FOLDING = Folding(lower_cased=True, tokenised=True, protected=Protected(["Joe's Diner"]))
+FOLDING = Folding(lower_cased=True, tokenised=True, protected=Protected(["Joe's Diner"], None))
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,4 @@
+from random import Random
 from penblend.generation.checks import flaw
 import pickle
 import re
@@ -49,14 +50,21 @@ def test_a_blend_follows_its_weights(model, independent):
 
 
 def test_a_blend_of_three_styles_mixes_them_within_sentences():
-    model = penblend.train(*themed(450), steps=400, settings=SMALL_SLOTS)
+    """As in real text, a style has a few of the others' words, which steering can bring out."""
+    (texts, styles), random, every = themed(600), Random(1), sum(THEMES.values(), [])
+
+    def strayed(word):
+        return random.choice(every) if word in every and random.random() < 0.06 else word
+
+    texts = [" ".join(map(strayed, text.split())) for text in texts]
+    model = penblend.train(texts, styles, steps=100, settings=SMALL_SLOTS)
 
     def mixed_within(**options):
         return sum(len(themes_in(text)) > 1 for text in model.generate(60, seed=0, **options))
 
     even = dict.fromkeys(THEMES, 1)
-    assert mixed_within(blend=even) > 45
-    assert mixed_within(mix=even) < 10
+    assert mixed_within(blend=even) > 55
+    assert mixed_within(blend=even, raw=True) < 25 and mixed_within(mix=even) < 25
 
 
 def test_filters_drop_training_lines_and_repeats(model):

@@ -40,7 +40,8 @@ def test_the_commands_and_the_python(cli, tmp_path, monkeypatch, capsys):
 
 def test_links_lead_somewhere():
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md"), ROOT / "benchmarks/README.md"]:
-        for link in re.findall(r"\]\(([^):]+)\)", page.read_text(encoding="utf-8")):
+        prose = re.sub("`[^`\n]+`", "", page.read_text(encoding="utf-8"))
+        for link in re.findall(r"\]\(([^):]+)\)", prose):
             file, _, heading = link.partition("#")
             assert (target := page.parent / file if file else page).exists(), (page, link)
             if heading:

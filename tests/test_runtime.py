@@ -38,7 +38,7 @@ def test_a_batched_beam_search_scores_as_one_plain_pass_does(base):
     model, prompts = open_base(base, "")
     sources = prompts.encode(complaints(5))
     tasks = [Task(prompts.prompt("", row), Copying([], []), 60) for row in sources]
-    found = Runtime(model.cpu(), prompts).run(tasks, Beam(3, 9))
+    found = Runtime(model.cpu(), prompts).run(tasks, Beam(3, 99))
     assert sum(map(len, found)) > len(tasks)
     for task, hypotheses in zip(tasks, found, strict=True):
         for nats, tokens, *_ in hypotheses:
@@ -133,12 +133,16 @@ def test_a_held_token_is_wanted_after_a_change_just_before_it():
 
 
 @pytest.mark.parametrize("kind", ["llama", "gpt2", "granite", "opt", "phi"])
-@torch.inference_mode()
 def test_rows_that_share_a_prompt_score_as_one_plain_pass_does(kind, tmp_path):
     folder = str(save_tiny_base(kind, tmp_path, steps=20))
     (plain, prompts), (model, _) = open_base(folder, ""), open_base(folder, "")
-    causal, shared, rows = Causal(model, prompts), [0, 7, 8], [[9, 10], [11, 12], [13, 14]]
-    assert causal.shares or kind != "llama"
+    check_rows(plain, Causal(model, prompts), must_share=kind == "llama")
+
+
+@torch.inference_mode()
+def check_rows(plain, causal, must_share):
+    shared, rows = [0, 7, 8], [[9, 10], [11, 12], [13, 14]]
+    assert causal.shares or not must_share
     steps = causal.started(shared, causal.embedded(rows))
     for parents in [[0, 1, 2]] * 30 + [[2, 1], [1]]:  # past the memory's first size
         tokens = [20 + len(rows[0]) + parent for parent in parents]

@@ -47,7 +47,7 @@ def _tokenizer(kind, texts):
     return hf.PreTrainedTokenizerFast(tokenizer_object=tokenizer, **special)
 
 
-def _model(kind, size):
+def _model(kind, size, copies):
     ids = {"vocab_size": size, "bos_token_id": 0, "pad_token_id": 1, "eos_token_id": 2}
     if kind == "gpt2":
         return hf.GPT2LMHeadModel(hf.GPT2Config(n_embd=48, n_layer=1, n_head=2, **ids))
@@ -59,6 +59,7 @@ def _model(kind, size):
         return hf.AutoModelForCausalLM.from_config(config)
     if kind == "t5":
         sizes = {"d_model": 48, "d_kv": 24, "d_ff": 64, "num_layers": 1, "num_heads": 2}
+        sizes |= {"d_kv": 12, "num_layers": 2, "num_heads": 4} if copies else {}
         return hf.T5ForConditionalGeneration(hf.T5Config(decoder_start_token_id=1, **sizes, **ids))
     sizes = {
         f"{side}_{name}": value
@@ -79,7 +80,7 @@ def save_tiny_base(kind, folder, steps=120, copies=False, lines=False):
         texts = [a + "\n" * (n % 2) + b + "\n" for n, (a, b) in enumerate(pairwise(texts))]
     with torch.random.fork_rng([]):
         torch.manual_seed(0)
-        model = _model(kind, len(tokenizer)).eval()
+        model = _model(kind, len(tokenizer), copies).eval()
     optimiser = torch.optim.Adam(model.parameters(), 0.005)
     for step in range(steps):
         chosen, causal = texts[step % 37 :: 37], not model.config.is_encoder_decoder

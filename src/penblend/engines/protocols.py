@@ -111,7 +111,7 @@ class Sampler(Protocol):
         """The draws for each one that is kept, when selecting."""
 
     def draw(self, target: Target, count: int, manner: Manner) -> list[Draft]:
-        """One batch, of at most `count`."""
+        """One batch, of about `count` or fewer."""
 
     def invents_a_word(self, text: str) -> bool: ...
 

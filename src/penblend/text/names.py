@@ -40,7 +40,7 @@ with would yes yesterday yet you your yours
 """
 _COMMON = frozenset(_FUNCTION_WORDS.split())
 _LONGEST_ACRONYM, _LOOKBACK = 4, 12
-_MOSTLY_CAPITALS, _HEADLINE_WORDS = 0.8, 5
+_MOSTLY_CAPITALS, _HEADLINE_WORDS, _SHORT_WORD = 0.8, 5, 4
 _FEWEST_CHANGES, _MOST_TERMS = 2, 20_000
 
 
@@ -75,10 +75,9 @@ def changed_terms(pairs: Iterable[tuple[str, str]]) -> tuple[int, ...]:
 
 def _names(text: str, doubtful: bool) -> Iterator[Span]:
     words = list(_WORD.finditer(text))
-    capitals = [word for word in words if word[0] != word[0].lower()]
-    if text.isupper() or _HEADLINE_WORDS <= len(words) <= len(capitals) / _MOSTLY_CAPITALS:
-        return  # shouting, or a headline
-    named = [word for word in capitals if _may_be_name(word[0])]
+    if text.isupper() or _is_headline([word[0] for word in words]):
+        return
+    named = [word for word in words if word[0] != word[0].lower() and _may_be_name(word[0])]
     starts = {word.start() for word in named}
     for word in named:
         start, end = word.span()
@@ -89,6 +88,13 @@ def _names(text: str, doubtful: bool) -> Iterator[Span]:
             or (doubtful and _SUBJECT_OF.match(text, end))
         ):
             yield start, end
+
+
+def _is_headline(words: list[str]) -> bool:
+    """Which leaves only a few short words without a capital."""
+    small = [word for word in words if word == word.lower()]
+    mostly = len(words) - len(small) >= _MOSTLY_CAPITALS * len(words)
+    return mostly and len(words) >= _HEADLINE_WORDS and all(len(w) <= _SHORT_WORD for w in small)
 
 
 def _may_be_name(word: str) -> bool:

@@ -19,9 +19,9 @@ class StyledSettings(TuningSettings):
     mmd: Weight = 1
 
     # What `generate` does unless told otherwise
-    temperature: float = Field(default=0.8, ge=0, le=10)
-    min_p: Share = 0.02
-    draws: float = Field(default=4, ge=1, le=64)
+    temperature: float = Field(default=0.6, ge=0, le=10)
+    min_p: Share = 0.04
+    draws: float = Field(default=3, ge=1, le=64)
 
 
 class StyledConfig(ModelConfig):

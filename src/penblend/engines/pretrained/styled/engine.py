@@ -54,7 +54,7 @@ class StyledEngine(WritingEngine[StyledConfig]):
     def get_ready(self, bare_base: Any) -> None:
         adapters.merge(bare_base, self.weights)
         causal = Causal(bare_base, self.prompts)
-        self.sampler = StyledSampler(self.config.settings, causal, self.prefix, self.text)
+        self.sampler = StyledSampler(self.config, causal, self.prefix, self.text)
 
     @property
     def summary(self) -> str:

@@ -1,6 +1,7 @@
-"""The tokens that mark each style. They steer a blend, and tell whether a sample has its style."""
+"""How often each style uses each token, and so which tokens mark it."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
@@ -8,14 +9,11 @@ import torch
 from torch import Tensor
 
 from penblend.corpus.spool import chunked
-from penblend.engines.pretrained.prompts import Prompts, Tokens
-from penblend.engines.pretrained.writing.sampling import Line
+from penblend.engines.pretrained.prompts import Prompts
 
 _COUNTED = 50_000  # sentences of a style, at most
+_COMMON = 0.004  # of all tokens: such a one may well come twice in a sentence
 _SMOOTHING = 3  # tokens, shared out as the styles' sizes are
-_FAINT, _STRONGEST = 0.7, 3  # nats of a marker
-_WANTED = 3  # nats of markers that show a voice
-_LEAN = 1
 
 
 def token_counts(styles: Iterable[Sequence[str]], prompts: Prompts) -> dict[str, Tensor]:
@@ -31,31 +29,33 @@ def token_counts(styles: Iterable[Sequence[str]], prompts: Prompts) -> dict[str,
 
 
 class Markers:
-    """For one target. A token's nats are its log odds in one style, against all the others."""
+    def __init__(
+        self, tokens: Tensor, counts: Tensor, sentences: Sequence[int], prompts: Prompts
+    ) -> None:
+        self._prompts, self._tokens, self._totals = prompts, tokens, counts.sum(1).clamp(min=1)
+        self._counts = counts
+        counted = [len(range(0, size, size // _COUNTED + 1)) for size in sentences]
+        self.lengths = self._totals / torch.tensor(counted)  # of a sentence, in tokens
+        self.is_common = self._spread(counts.sum(0, keepdim=True))[0] > _COMMON * counts.sum()
 
-    def __init__(self, tokens: Tensor, counts: Tensor, size: int, weights: Sequence[float]) -> None:
-        wanted = [style for style, weight in enumerate(weights) if weight]
-        self.shares = torch.tensor(weights)[wanted]
-        # A blend's voices are told from one another, and a lone style from every other.
-        rivals = wanted if len(wanted) > 1 else list(range(len(counts)))
-        totals = counts[rivals].sum(1, keepdim=True).clamp(min=1)
-        rates = counts[rivals] / totals + _SMOOTHING / totals.sum()
-        others = (rates.sum(0) - rates) / (len(rivals) - 1) if len(rivals) > 1 else rates
-        odds = (rates / others).log()[[rivals.index(style) for style in wanted]]
-        self.nats = torch.zeros(size, len(wanted)).index_copy_(0, tokens, odds.T)
-        self.marks = (self.nats - _FAINT).clamp(0, _STRONGEST)
+    @cached_property
+    def letters(self) -> Tensor:
+        """[vocabulary]: the length of a token that is all letters; negative inside a word."""
+        prompts, lengths = self._prompts, []
+        for token in self._tokens.tolist():
+            text = prompts.decode([token])
+            lengths.append(len(text) * text.isalpha() * (-1 if prompts.continues_word(token) else 1))
+        return self._spread(torch.tensor([lengths]))[0]
 
-    def leans(self, lines: Sequence[Line], options: Tensor) -> Tensor:
-        """Towards the markers of whichever voice a line lacks, and away from the others'."""
-        shown = torch.stack([self.marks[line.tokens].sum(0) for line in lines])
-        lacking = self.shares * (shown.sum(1, keepdim=True) + _WANTED) - shown
-        return _LEAN * (self.marks[options] * (lacking / 2).tanh()[:, None]).sum(2)
+    def rates(self, styles: Sequence[int]) -> Tensor:
+        """[styles, vocabulary]"""
+        return self._spread(self._counts[styles] / self._totals[styles, None])
 
-    def misfit(self, tokens: Tokens) -> float:
-        """It is flat once the style is plain, so that selection does not favour caricatures."""
-        if len(self.shares) == 1:
-            return float((1 - self.nats[tokens].sum() / (2 * _WANTED)).clamp(0, 2))
-        shown = self.marks[tokens].sum(0)
-        faint = (1 - shown / (2 * _WANTED * self.shares)).clamp(min=0).mean()
-        apart = (shown / shown.sum().clamp(min=1e-6) - self.shares).abs().sum()
-        return float(2 * faint + apart)
+    def odds(self, styles: Sequence[int]) -> Tensor:
+        """[styles, vocabulary]: in nats, for each of these styles against the others of them."""
+        rates = self.rates(styles) + _SMOOTHING / self._totals[styles].sum()
+        others = (rates.sum(0) - rates) / (len(styles) - 1) if len(styles) > 1 else rates
+        return (rates / others).log()
+
+    def _spread(self, values: Tensor) -> Tensor:
+        return values.new_zeros(len(values), self._prompts.size).index_copy_(1, self._tokens, values)

@@ -1,14 +1,17 @@
 """Drafts of new sentences: a draw from the styles' Gaussians leads the base's text."""
 
+from penblend.engines.pretrained.prompts import Tokens
+from penblend.engines.pretrained.steps import Steps
+from penblend.engines.pretrained.styled.voices import Blend, OneVoice
 from collections.abc import Mapping
 from statistics import fmean
 
 import torch
 from torch import Tensor
 
-from penblend.engines.pretrained.styled.config import StyledSettings
+from penblend.engines.pretrained.styled.config import StyledConfig
 from penblend.engines.pretrained.styled.markers import Markers
-from penblend.engines.pretrained.styled.prefix import PREFIX_TOKENS, Prefix
+from penblend.engines.pretrained.styled.prefix import Prefix
 from penblend.engines.pretrained.writing.rows import Causal
 from penblend.engines.pretrained.writing.sampling import Limits, Line, sampled
 from penblend.engines.pretrained.writing.topics import Topic
@@ -16,8 +19,13 @@ from penblend.engines.protocols import Draft, Manner
 from penblend.engines.seen import Seen
 from penblend.styles.target import Target
 
-_BATCH_ROWS = 128
+_BATCH_ROWS = 256
 _FOR_A_BLEND = 2  # times the draws
+# Of the style's mean length. The longer a small model's sentence, the less often it makes sense.
+_BEST_LENGTH, _MOST_LENGTH, _SPARE_TOKENS = 0.75, 1.1, 3
+_SPARE_DRAWS = 1.5  # since so many run out of room, and a second batch is slow
+_RECENT = 30  # tokens
+_FOR_A_REPEAT, _FOR_LENGTH, _FOR_SURPRISE = 2, 2.5, 0.7
 
 
 class StyledSampler:
@@ -25,43 +33,68 @@ class StyledSampler:
     at_once = 64
 
     def __init__(
-        self, settings: StyledSettings, causal: Causal, prefix: Prefix, text: Mapping[str, Tensor]
+        self, config: StyledConfig, causal: Causal, prefix: Prefix, text: Mapping[str, Tensor]
     ) -> None:
-        self.settings, self.causal, self.prefix, self.text = settings, causal, prefix, text
-        self.temperature, self._seen = settings.temperature, Seen(text["seen"].numpy())
+        self.settings, self.causal, self.prefix = config.settings, causal, prefix
+        self.temperature, self._seen = config.settings.temperature, Seen(text["seen"].numpy())
+        self._markers = Markers(text["tokens"], text["counts"], config.sentences, causal.prompts)
 
     def surplus(self, target: Target) -> float:
         return self.settings.draws * (_FOR_A_BLEND if target.is_blend else 1)
 
     def draw(self, target: Target, count: int, manner: Manner) -> list[Draft]:
-        prompts, brief, settings = self.causal.prompts, manner.brief, self.settings
+        prompts, brief, weights = self.causal.prompts, manner.brief, torch.tensor(target.weights)
+        count = round(count * _SPARE_DRAWS) if manner.steered else count
         count = min(count, _BATCH_ROWS // brief.sentences)
-        about, start = (prompts.encode([t])[0] if t else [] for t in (brief.about, brief.start))
-        shape = count, len(target.weights) if manner.independent else 1, settings.latent
-        noise = torch.randn(shape, generator=manner.decoding.generator)
-        leading = self.prefix(self.prefix.prior.blend(torch.tensor(target.weights), noise))
-        begun = self.causal.embedded([start]).expand(count, -1, -1)
-        shared = prompts.opening + about
-        steps = self.causal.started(shared, torch.cat([leading.to(begun), begun], 1))
-        markers = Markers(self.text["tokens"], self.text["counts"], prompts.size, target.weights)
-        topic = Topic(brief.about, prompts)
+        voice = (
+            Blend(self._markers, weights, count, manner.decoding.generator)
+            if target.is_blend and manner.steered
+            else OneVoice(self._markers, weights, count)
+        )
+        start, topic = prompts.encode([brief.start])[0] if brief.start else [], Topic(brief.about, prompts)
+        usual = float(weights @ self._markers.lengths)
 
         def steering(lines: list[Line], options: Tensor) -> Tensor:
-            leans = topic.leans(lines, options)
-            return leans + markers.leans(lines, options) if target.is_blend else leans
+            leans = topic.leans(lines, options) + voice.leans(lines, options)
+            return leans - _FOR_A_REPEAT * self._repeats(lines, options)
 
-        room = self.causal.positions - len(shared) - PREFIX_TOKENS - len(start)
-        longest = min(brief.sentences * settings.longest, room)
-        limits = Limits(brief.sentences, longest, settings.min_p, bool(start))
-        lines = sampled(
-            steps, prompts, manner.decoding, limits, steering if manner.steered else None
-        )
+        steps, room = self._started(voice, start, manner)
+        longest = self.settings.longest
+        if manner.steered:
+            slack = 1 if brief.sentences == 1 else 1.5
+            longest = min(round(slack * _MOST_LENGTH * usual) + _SPARE_TOKENS, longest)
+        tokens = min(brief.sentences * longest, room)
+        limits = Limits(brief.sentences, tokens, self.settings.min_p, bool(start))
+        lines = sampled(steps, prompts, manner.decoding, limits, steering if manner.steered else None)
         drafts = []
         for line in lines:
-            text = prompts.decode(start + line.tokens)
-            misfit = markers.misfit(line.tokens) + topic.misfit(text) + fmean(line.surprises)
+            text, length = prompts.decode(start + line.tokens), len(line.tokens) / brief.sentences
+            misfit = (
+                voice.misfit(line.tokens)
+                + topic.misfit(text)
+                + _FOR_LENGTH * abs(length / usual - _BEST_LENGTH)
+                + _FOR_SURPRISE * fmean(line.surprises or [0])
+            )
             drafts.append(Draft(text, line.ended, misfit * manner.steered))
         return drafts
+
+    def _started(self, voice: OneVoice | Blend, start: Tokens, manner: Manner) -> tuple[Steps, int]:
+        """Rows that have read any topic, their prefix and the start; and the room left to them."""
+        causal, about, (count, styles) = self.causal, manner.brief.about, voice.weights.shape
+        shape = count, styles if manner.independent else 1, self.settings.latent
+        noise = torch.randn(shape, generator=manner.decoding.generator)
+        leading = self.prefix(self.prefix.prior.blend(voice.weights, noise))
+        subjects, begun = map(causal.embedded, (voice.subjects.tolist(), [start] * count))
+        own = torch.cat([subjects, leading.to(begun), begun], 1)
+        shared = causal.prompts.opening + (causal.prompts.encode([about])[0] if about else [])
+        return causal.started(shared, own), causal.positions - len(shared) - own.shape[1]
+
+    def _repeats(self, lines: list[Line], options: Tensor) -> Tensor:
+        """1 for an option that would repeat an uncommon token, and 1 for a pair of tokens."""
+        recent = options.new_tensor([line.tokens[-_RECENT:] for line in lines])
+        same = options[:, :, None] == recent[:, None]
+        pairs = same[:, :, 1:] & (recent[:, :-1] == recent[:, -1:])[:, None]
+        return (same.any(2) & ~self._markers.is_common[options]).float() + pairs.any(2)
 
     def invents_a_word(self, text: str) -> bool:
         return False

@@ -40,6 +40,7 @@ def held_out_fit(objective: Objective, examples: Examples, style: int) -> tuple[
         )
         leads.append((best_copy - best_other)[copied.any(1)])
         edited.append(~(copied & (tokens == labels[:, None])).any(1)[copied.any(1)])
-    lead, share = torch.cat(leads), torch.cat(edited).float().mean()
-    penalty = lead.quantile(share).nan_to_num().clamp(0, _MOST_PENALTY).item() if len(lead) else 0
+    # The least that would do: where the pairs never vary, far more would do as well.
+    lead, edits = torch.cat(leads), int(torch.cat(edited).sum())
+    penalty = lead.kthvalue(edits).values.nan_to_num().clamp(0, _MOST_PENALTY) if edits else 0
     return torch.cat(losses).mean().item(), round(float(penalty), 3)

@@ -26,8 +26,10 @@ class Causal:
     def __init__(self, model: Any, prompts: Prompts) -> None:
         self.model, self.prompts = model, prompts
         self.positions: int = getattr(model.config, "max_position_embeddings", 2**20)
+        self.shares = self._can_share()  # before rounding, which would blur the comparison
         make_fast(model, prompts)
-        self.shares = self._adopt_attention()
+        if self.shares:
+            model.set_attn_implementation(_ATTENTION)
 
     def embedded(self, tokens: Tokens | list[Tokens]) -> Tensor:
         table = self.model.get_input_embeddings()
@@ -38,7 +40,7 @@ class Causal:
         return (_SharingRows if self.shares else _CachedRows)(self, shared, own)
 
     @torch.inference_mode()
-    def _adopt_attention(self) -> bool:
+    def _can_share(self) -> bool:
         """Unless the model then predicts otherwise, as one with a state or a bias does."""
         from transformers import AttentionInterface
 
@@ -56,10 +58,9 @@ class Causal:
         usual, expected = config._attn_implementation, chances(_CachedRows)
         AttentionInterface.register(_ATTENTION, _attention)
         self.model.set_attn_implementation(_ATTENTION)
-        if (chances(_SharingRows) - expected).abs().sum() < 0.3:  # rounding alone moves it a little
-            return True
+        found = chances(_SharingRows)
         self.model.set_attn_implementation(usual)
-        return False
+        return bool((found - expected).abs().sum() < 1e-3)
 
 
 class _Memory:

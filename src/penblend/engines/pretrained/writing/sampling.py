@@ -11,12 +11,13 @@ from penblend.engines.pretrained.steps import Steps
 from penblend.engines.protocols import Decoding
 from penblend.errors import PenblendError
 
-TOP_K = 40
+TOP_K = 64
 _NEVER = -1e9
 
 
 @dataclass
 class Line:
+    row: int  # at the start
     tokens: Tokens = field(default_factory=list)
     surprises: list[float] = field(default_factory=list)  # of each token and the end, in nats
     ended: bool = False
@@ -40,7 +41,7 @@ def sampled(
     """A line break ends a sentence. Where more are wanted, the next likeliest tokens go on."""
     if decoding.beam > 1:
         raise PenblendError("This model samples. Beam search needs the recipe default.")
-    going = list(lines := [Line() for _ in steps.logits])
+    going = list(lines := [Line(row) for row in range(len(steps.logits))])
     for step in range(limits.tokens):
         logits = steps.logits[:, : prompts.size]
         nats, options = logits.topk(min(TOP_K, prompts.size))
