@@ -48,7 +48,7 @@ def share_right(results, wanted):
 
 @pytest.mark.parametrize("kind", ["bart", "t5", "llama"])
 def test_it_learns_both_directions_on_each_kind_of_base(kind, fluent, tmp_path):
-    model = fluent if kind == "bart" else train(PAIRS, save_tiny_base(kind, tmp_path, 450, True))
+    model = fluent if kind == "bart" else train(PAIRS, save_tiny_base(kind, tmp_path, 600, True))
     kinder = list(map(praised, UNSEEN))
     assert share_right(model.rewrite(UNSEEN), kinder) >= 0.9
     assert share_right(model.rewrite(UNSEEN, plain=True), kinder) >= 0.9
@@ -60,7 +60,9 @@ def test_a_downloaded_base_learns_a_change_and_keeps_words_that_the_pairs_lack()
     moods = ["late", "tired", "hungry", "ready", "lost", "busy", "early", "cold"]
     pairs = [
         (f"The {thing} is {mood}.", f"The {thing} was {mood}.")
-        for thing, mood in product([*THINGS[:6], "sommelier", "chandelier", "tablecloth", "pianist"], moods)
+        for thing, mood in product(
+            [*THINGS[:6], "sommelier", "chandelier", "tablecloth", "pianist"], moods
+        )
     ]
     settings = {"batch_tokens": 96, "learning_rate": 1e-3, "rank": 8}
     model = penblend.train(

@@ -1,14 +1,14 @@
-from random import Random
-from penblend.generation.checks import flaw
 import pickle
 import re
 from collections import Counter
+from random import Random
 
 import pytest
 from toy import SMALL_SLOTS, THEMES, reviews, styles_in, themed, themes_in
 
 import penblend
 from penblend import PenblendError, PenblendWarning
+from penblend.generation.checks import flaw
 from penblend.metrics.loops import loops
 
 

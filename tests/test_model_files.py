@@ -105,7 +105,9 @@ def test_missing_files_are_named(folder):
 
 def test_a_styles_name_stays_text_in_the_card(model):
     config = model._engine.config.model_copy(update={"styles": ("<script>", "a|[b](c)")})
-    assert not any(markup in model_card(config, "", True, True) for markup in ("<script>", "a|", "[b]"))
+    assert not any(
+        markup in model_card(config, "", True, True) for markup in ("<script>", "a|", "[b]")
+    )
 
 
 def test_loading_and_rewriting_leave_the_slow_imports_alone(model_folder):

@@ -1,6 +1,5 @@
 """The pretrained engine's own arithmetic and search, against transformers' and known answers."""
 
-from penblend.engines.pretrained.writing.rows import Causal
 import pytest
 import torch
 from tiny_bases import save_tiny_base
@@ -17,6 +16,7 @@ from penblend.engines.pretrained.runtime import Runtime, trial
 from penblend.engines.pretrained.search import Beam, Task
 from penblend.engines.pretrained.training.examples import Examples
 from penblend.engines.pretrained.training.objective import Objective
+from penblend.engines.pretrained.writing.rows import Causal
 
 needs_int8 = pytest.mark.skipif(not has_int8(), reason="oneDNN needs an x86 CPU with AVX2")
 

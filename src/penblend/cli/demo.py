@@ -20,7 +20,9 @@ _DATA = {"styles": "styles", "modern": "verses.tsv.xz"}
 _MINUTES = {"default": 6, "fluent": 9.5}
 # Of the time, by which each model is done. The rest is for showing them.
 _SHARES = {"default": (0.62, 0.95), "fluent": (0.5, 0.88)}
-_DOWNLOAD = "The first run downloads two pretrained models, 1.3 GB in all. That time is not counted."
+_DOWNLOAD = (
+    "The first run downloads two pretrained models, 1.3 GB in all. That time is not counted."
+)
 _BLENDS = [("austen", "bible"), ("presidential", "shakespeare")]
 
 

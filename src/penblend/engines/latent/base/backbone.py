@@ -119,7 +119,8 @@ class Backbone:
     @torch.no_grad()
     def runs_rightly(self) -> bool:
         """Whether its blocks are as wide as its tokens, and its states alone give its logits."""
-        if None in self.start or not self._is_framed:
+        has_a_bias = getattr(self.model.get_output_embeddings(), "bias", None) is not None
+        if has_a_bias or None in self.start or not self._is_framed:
             return False
         ids, widths = torch.arange(5, 13)[None], {self.width}
 

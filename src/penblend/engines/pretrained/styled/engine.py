@@ -20,6 +20,7 @@ from penblend.storage.checked import WEIGHTS, CheckedFolder
 from penblend.storage.tensors import assemble, read_tensors, tensor_bytes
 
 _PREFIX, _TEXT = "prefix.safetensors", "text.safetensors"
+_STATISTICS = {"tokens", "counts", "phrases", "seen"}
 
 
 class StyledEngine(WritingEngine[StyledConfig]):
@@ -31,7 +32,7 @@ class StyledEngine(WritingEngine[StyledConfig]):
         prefix: Prefix,
         text: Mapping[str, Tensor],
     ) -> None:
-        """It can write after `get_ready`. `text` has tokens' counts and sentences' hashes."""
+        """It can write after `get_ready`. `text` has tokens' counts, and hashes."""
         self.config, self.prompts = config, prompts
         self.weights, self.prefix, self.text = weights, prefix, text
 
@@ -44,7 +45,7 @@ class StyledEngine(WritingEngine[StyledConfig]):
         check_weights(model, config.base, config.settings.rank, weights, folder.config_path)
         sizes = len(config.styles), config.settings.latent, embedding_width(model)
         prefix = assemble(lambda: Prefix(*sizes), read_tensors(folder, _PREFIX), origin)
-        if set(text) != {"tokens", "counts", "seen"} or len(text["counts"]) != len(config.styles):
+        if set(text) != _STATISTICS or len(text["counts"]) != len(config.styles):
             raise PenblendError(f"The styles in {origin} are not those of the counts beside it.")
         engine = cls(config, prompts, weights, prefix, text)
         engine.get_ready(model)

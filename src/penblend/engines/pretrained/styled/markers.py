@@ -10,22 +10,24 @@ from torch import Tensor
 
 from penblend.corpus.spool import chunked
 from penblend.engines.pretrained.prompts import Prompts
+from penblend.engines.pretrained.styled.phrases import stock_phrases
 
 _COUNTED = 50_000  # sentences of a style, at most
 _COMMON = 0.004  # of all tokens: such a one may well come twice in a sentence
 _SMOOTHING = 3  # tokens, shared out as the styles' sizes are
 
 
-def token_counts(styles: Iterable[Sequence[str]], prompts: Prompts) -> dict[str, Tensor]:
-    """`tokens` [n] are those that occur, and `counts` is [styles, n]."""
-    rows = []
+def text_statistics(styles: Iterable[Sequence[str]], prompts: Prompts) -> dict[str, Tensor]:
+    """`tokens` [n] are those that occur, `counts` is [styles, n], and `phrases` are hashes."""
+    rows, phrases = [], []
     for texts in styles:
         encoded = map(prompts.encode, chunked(texts[:: len(texts) // _COUNTED + 1]))
         tokens = np.fromiter(chain.from_iterable(chain.from_iterable(encoded)), np.int64)
         rows.append(np.bincount(tokens, minlength=prompts.size))
+        phrases.append(stock_phrases(torch.from_numpy(tokens)))
     counts = torch.from_numpy(np.stack(rows)).int()
     used = counts.any(0).nonzero()[:, 0]
-    return {"tokens": used, "counts": counts[:, used]}
+    return {"tokens": used, "counts": counts[:, used], "phrases": torch.cat(phrases).unique()}
 
 
 class Markers:
@@ -44,7 +46,9 @@ class Markers:
         prompts, lengths = self._prompts, []
         for token in self._tokens.tolist():
             text = prompts.decode([token])
-            lengths.append(len(text) * text.isalpha() * (-1 if prompts.continues_word(token) else 1))
+            lengths.append(
+                len(text) * text.isalpha() * (-1 if prompts.continues_word(token) else 1)
+            )
         return self._spread(torch.tensor([lengths]))[0]
 
     def rates(self, styles: Sequence[int]) -> Tensor:
@@ -58,4 +62,6 @@ class Markers:
         return (rates / others).log()
 
     def _spread(self, values: Tensor) -> Tensor:
-        return values.new_zeros(len(values), self._prompts.size).index_copy_(1, self._tokens, values)
+        return values.new_zeros(len(values), self._prompts.size).index_copy_(
+            1, self._tokens, values
+        )

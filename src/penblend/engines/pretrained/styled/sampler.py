@@ -1,17 +1,18 @@
 """Drafts of new sentences: a draw from the styles' Gaussians leads the base's text."""
 
-from penblend.engines.pretrained.prompts import Tokens
-from penblend.engines.pretrained.steps import Steps
-from penblend.engines.pretrained.styled.voices import Blend, OneVoice
 from collections.abc import Mapping
 from statistics import fmean
 
 import torch
 from torch import Tensor
 
+from penblend.engines.pretrained.prompts import Tokens
+from penblend.engines.pretrained.steps import Steps
 from penblend.engines.pretrained.styled.config import StyledConfig
 from penblend.engines.pretrained.styled.markers import Markers
+from penblend.engines.pretrained.styled.phrases import completes_a_phrase
 from penblend.engines.pretrained.styled.prefix import Prefix
+from penblend.engines.pretrained.styled.voices import Blend, OneVoice
 from penblend.engines.pretrained.writing.rows import Causal
 from penblend.engines.pretrained.writing.sampling import Limits, Line, sampled
 from penblend.engines.pretrained.writing.topics import Topic
@@ -25,7 +26,7 @@ _FOR_A_BLEND = 2  # times the draws
 _BEST_LENGTH, _MOST_LENGTH, _SPARE_TOKENS = 0.75, 1.1, 3
 _SPARE_DRAWS = 1.5  # since so many run out of room, and a second batch is slow
 _RECENT = 30  # tokens
-_FOR_A_REPEAT, _FOR_LENGTH, _FOR_SURPRISE = 2, 2.5, 0.7
+_FOR_A_REPEAT, _FOR_A_STOCK_PHRASE, _FOR_LENGTH, _FOR_SURPRISE = 2, 1, 2.5, 0.7
 
 
 class StyledSampler:
@@ -38,6 +39,7 @@ class StyledSampler:
         self.settings, self.causal, self.prefix = config.settings, causal, prefix
         self.temperature, self._seen = config.settings.temperature, Seen(text["seen"].numpy())
         self._markers = Markers(text["tokens"], text["counts"], config.sentences, causal.prompts)
+        self._phrases = text["phrases"]
 
     def surplus(self, target: Target) -> float:
         return self.settings.draws * (_FOR_A_BLEND if target.is_blend else 1)
@@ -51,12 +53,18 @@ class StyledSampler:
             if target.is_blend and manner.steered
             else OneVoice(self._markers, weights, count)
         )
-        start, topic = prompts.encode([brief.start])[0] if brief.start else [], Topic(brief.about, prompts)
+        start, topic = (
+            prompts.encode([brief.start])[0] if brief.start else [],
+            Topic(brief.about, prompts),
+        )
         usual = float(weights @ self._markers.lengths)
 
         def steering(lines: list[Line], options: Tensor) -> Tensor:
             leans = topic.leans(lines, options) + voice.leans(lines, options)
-            return leans - _FOR_A_REPEAT * self._repeats(lines, options)
+            is_a_word = self._markers.letters[options] > 0
+            stock = completes_a_phrase(self._phrases, lines, options) & is_a_word
+            repeats = self._repeats(lines, options)
+            return leans - _FOR_A_REPEAT * repeats - _FOR_A_STOCK_PHRASE * stock
 
         steps, room = self._started(voice, start, manner)
         longest = self.settings.longest
@@ -65,7 +73,9 @@ class StyledSampler:
             longest = min(round(slack * _MOST_LENGTH * usual) + _SPARE_TOKENS, longest)
         tokens = min(brief.sentences * longest, room)
         limits = Limits(brief.sentences, tokens, self.settings.min_p, bool(start))
-        lines = sampled(steps, prompts, manner.decoding, limits, steering if manner.steered else None)
+        lines = sampled(
+            steps, prompts, manner.decoding, limits, steering if manner.steered else None
+        )
         drafts = []
         for line in lines:
             text, length = prompts.decode(start + line.tokens), len(line.tokens) / brief.sentences

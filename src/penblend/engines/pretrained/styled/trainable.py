@@ -16,7 +16,7 @@ from penblend.engines.pretrained.prompts import Prompts
 from penblend.engines.pretrained.styled.config import StyledConfig
 from penblend.engines.pretrained.styled.engine import StyledEngine, embedding_width
 from penblend.engines.pretrained.styled.examples import Batch, Examples
-from penblend.engines.pretrained.styled.markers import token_counts
+from penblend.engines.pretrained.styled.markers import text_statistics
 from penblend.engines.pretrained.styled.objective import StyledObjective
 from penblend.engines.pretrained.styled.prefix import Prefix
 from penblend.engines.pretrained.training.examples import NO_LABEL
@@ -48,7 +48,7 @@ class StyledTrainable:
             self.objective = StyledObjective(base, prompts, prefix, settings.mmd, device == "cpu")
         # Writing the samples that score it takes about as long again as loading.
         self.pacing = replace(pacing, closing_seconds=2 * pacing.closing_seconds)
-        text = token_counts(train.texts.values(), prompts)
+        text = text_statistics(train.texts.values(), prompts)
         text["seen"] = torch.from_numpy(Seen.of(corpus).hashes)
         self.engine = StyledEngine(config, prompts, weights, prefix, text)
         self.engine.record(sentences=sizes)
