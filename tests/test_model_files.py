@@ -43,6 +43,15 @@ def test_a_format_2_fluent_model_opens_and_behaves_as_it_did(monkeypatch):
         assert model.rewrite(case["source"], **case["options"])[0].text == case["rewritten"]
 
 
+@pytest.mark.parametrize("name", ["styled", "prompted"])
+def test_a_format_2_writer_opens_and_behaves_as_it_did(name, monkeypatch):
+    monkeypatch.chdir(FORMAT_1.with_name("format-2"))
+    model, expected = penblend.load(name), json.loads(Path(f"{name}.json").read_text())
+    assert model.fingerprint == expected["fingerprint"]
+    for style, texts in expected["written"].items():
+        assert model.generate(2, style=style, seed=0, temperature=0, raw=True) == texts
+
+
 def test_a_moved_read_only_model_loads(model, folder):
     for path in [*folder.iterdir(), folder]:
         path.chmod(0o555)
