@@ -4,8 +4,8 @@ import json
 
 import torch
 
-from penblend.augmentation.encoder import SentenceEncoder
 from penblend.corpus.reading import read_corpus
+from penblend.engines.sentence_encoder import SentenceEncoder
 from runs import measured, parser
 
 ENCODER = "intfloat/e5-small-v2"

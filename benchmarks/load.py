@@ -1,4 +1,4 @@
-"""Load `penblend serve` from this process, on loopback: one client, and then 32."""
+"""Load `penblend serve` on loopback: beside a large request, with one client, and with 32."""
 
 import argparse
 import json
@@ -10,23 +10,25 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from http.client import HTTPConnection
 from pathlib import Path
+from statistics import median
 
 from runs import yelp_sources
 
-CLIENTS = 32
+CLIENTS, LARGE, PAUSE = 32, 256, 0.05
 
 arguments = argparse.ArgumentParser(description=__doc__)
 arguments.add_argument("data", type=Path, help="see benchmarks/README.md")
-arguments.add_argument("model", type=Path, help="a model of yelp")
+arguments.add_argument("model", type=Path, help="a model of yelp, or of any pairs")
+arguments.add_argument("--to", default="positive")
 args = arguments.parse_args()
 texts = yelp_sources(args.data, dev=False)["positive"][: 15 * CLIENTS]
 
 
 def client(address, own):
     answers = {}
-    with closing(HTTPConnection(address, timeout=60)) as connection:
+    with closing(HTTPConnection(address, timeout=600)) as connection:
         for text in own:
-            body = json.dumps({"texts": [text], "to": "positive"}).encode()
+            body = json.dumps({"texts": text.split("\n"), "to": args.to}).encode()
             connection.request("POST", "/rewrite", body, {"Content-Type": "application/json"})
             response = connection.getresponse()
             answers[text] = response.status, response.read()
@@ -44,11 +46,37 @@ def load(address, clients):
     return rate, answers
 
 
+def seconds(address, text):
+    started = time.perf_counter()
+    client(address, [text])
+    return time.perf_counter() - started
+
+
+def beside_a_large_request(address):
+    """The same sentences as alone, one after another, for as long as the large one lasts."""
+    with ThreadPoolExecutor(1) as pool:
+        large, beside = pool.submit(seconds, address, "\n".join(texts[-LARGE:])), {}
+        for text in texts[:-LARGE]:
+            time.sleep(PAUSE)
+            if large.done():
+                break
+            beside[text] = seconds(address, text)
+    alone = [seconds(address, text) for text in beside]
+    times = {"alone": alone, "beside": list(beside.values())}
+    medians = {f"{name}, ms": round(1000 * median(own)) for name, own in times.items()}
+    print(
+        json.dumps(
+            {"sentences": len(alone), **medians, "worst, ms": round(1000 * max(beside.values()))}
+        )
+    )
+
+
 command = [sys.executable, "-m", "penblend", "serve", args.model, "--port=0"]
 with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
     try:
         address = server.stderr.readline().strip().rpartition("//")[2]
         client(address, texts[:5])
+        beside_a_large_request(address)
         (slow, alone), (fast, together) = load(address, 1), load(address, CLIENTS)
     finally:
         server.terminate()

@@ -1,6 +1,7 @@
 """Write the four styles of open_styles with fluent or prompted, to score and to read."""
 
 import json
+import math
 import time
 from itertools import combinations
 
@@ -23,6 +24,8 @@ if __name__ == "__main__":
     arguments.add_argument("--recipe", choices=["fluent", "prompted"], default="fluent")
     arguments.add_argument("--styles", type=int, nargs="+", default=[1, 2], help="in a sample")
     arguments.add_argument("--pool", type=int, default=200)
+    arguments.add_argument("--raw", action="store_true")
+    arguments.add_argument("--fixed", action="store_true", help="each style's mean, for its draws")
     args = arguments.parse_args()
     train, stem = args.data / "open_styles/train", args.out / f"open_styles-{args.recipe}"
     if args.recipe == "prompted":
@@ -30,5 +33,9 @@ if __name__ == "__main__":
         model = penblend.train(few, recipe="prompted")
     else:
         model = trained(train, stem, args.minutes, "--recipe=fluent")
+    if args.fixed:
+        for gaussian in model._engine.prefix.prior.gaussians:
+            gaussian.data[1] = -math.inf  # its log deviation
+    folder = stem.with_name(stem.name + "-raw" * args.raw + "-fixed" * args.fixed)
     for count in args.styles:
-        written(model, stem, combinations(model.styles, count), args.pool)
+        written(model, folder, combinations(model.styles, count), args.pool, raw=args.raw)

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from toy import reviews, write_csv
+from toy import OPPOSITES, reviews, write_csv
 
 import penblend
 from penblend import PenblendError
@@ -74,6 +74,10 @@ def test_flipping_a_coin_between_styles_has_no_jsd_and_is_not_blended(
     assert report["confusion"]["negative"] == {"negative": 75, "positive": 25}
     printed = cli("evaluate", folder, test_csv, "--train", reviews_csv).out
     assert all(part in printed for part in ("| real text ", "75.0 ±", "Kneser-Ney"))
+    assert printed.startswith("samples, tested on test.csv\n\n75% of the samples have the wanted")
+    # A blend of the only two styles cannot miss, so its accuracy is in the JSON alone.
+    blend = next(line for line in printed.splitlines() if line.startswith("| negative+positive"))
+    assert coin["acc"] == 100 and not blend.split("|")[2].strip()
 
 
 def test_pairs_bring_their_own_references():
@@ -83,3 +87,28 @@ def test_pairs_bring_their_own_references():
     )
     scores = values(report["rewrites"]["system"])
     assert (scores["ref_bleu"], scores["sari"]) == (100, 100)
+
+
+def test_pretrained_readers_fail_lost_content_and_broken_language(test_csv, reviews_csv):
+    def scores(change):
+        texts = [change(flipped(text)) for text, _ in TEST]
+        return values(penblend.evaluate(texts, test_csv, train=reviews_csv)["rewrites"]["system"])
+
+    def flipped(text):
+        swaps = OPPOSITES | {new: old for old, new in OPPOSITES.items()}
+        return " ".join(swaps.get(word, word) for word in text.split())
+
+    sound, jumbled = scores(str), scores(lambda text: " ".join(text.split()[::-1]))
+    other = scores(lambda text: "The committee will publish its budget next spring.")
+    assert min(sound["content"], sound["fluency"]) > 60 and sound["passes"] > 40
+    assert jumbled["fluency"] < 10 and other["content"] < 10 < other["fluency"]
+    assert max(jumbled["passes"], other["passes"]) < 10
+
+
+def test_readers_that_cannot_be_loaded_cost_only_their_own_scores(
+    test_csv, reviews_csv, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("penblend.evaluation.readers.ENCODER", str(tmp_path))
+    with pytest.warns(penblend.PenblendWarning, match="Content and fluency are not scored"):
+        report = penblend.evaluate([text for text, _ in TEST], test_csv, train=reviews_csv)
+    assert "acc" in report["rewrites"]["system"] and "passes" not in report["rewrites"]["system"]

@@ -14,6 +14,7 @@ from penblend.engines.latent.rewriting.candidates import Search
 from penblend.engines.latent.rewriting.ranking import Ranking
 from penblend.engines.latent.rewriting.screening import without_invented_words
 from penblend.engines.seen import Seen
+from penblend.metrics.words import words
 from penblend.text.differences import differences
 
 
@@ -139,6 +140,16 @@ def test_a_walk_joins_two_sentences_by_steps(model):
     walk = model.interpolate(first, last, steps=6)
     assert (walk[0], walk[-1]) == (first, last)
     assert len(set(walk)) > 3
+
+
+def test_a_walk_keeps_its_ends_and_cuts_no_word_or_character(model):
+    ends = "It is raining", "She waitressed 😀 in Zürich, naïvely."
+    walk = model.interpolate(*ends, steps=20)
+    known = {word for text in [*ends, *dict(reviews())] for word in words(text)}
+    assert (walk[0], walk[-1]) == ends and {w for text in walk for w in words(text)} <= known
+    assert model.interpolate(*ends, steps=2) == list(ends)
+    with pytest.raises(PenblendError, match="blank"):
+        model.interpolate(" ", "The soup.")
 
 
 def test_strings_and_empty_lists(model):

@@ -1,6 +1,8 @@
 import asyncio
+import json
 import socket
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -8,6 +10,8 @@ from servers import serving
 from toy import styles_in
 
 from penblend.limits import MAX_REQUEST_BYTES, MAX_WAITING
+from penblend.rewriting.pipeline import Rewriting
+from penblend.serve.app import build_app
 from penblend.serve.worker import Busy, Worker
 
 
@@ -108,7 +112,50 @@ def test_waiting_jobs_share_a_call_and_the_queue_is_bounded():
 
     *answers, last = asyncio.run(crowd())
     assert answers == [[2 * n] for n in range(MAX_WAITING)] and isinstance(last, Busy)
-    assert calls == [MAX_WAITING]
+    assert calls == [32] * (MAX_WAITING // 32)
+
+
+def test_a_short_job_passes_a_long_one_and_a_cancelled_one_gets_no_more_turns():
+    turns = []
+
+    def note(items):
+        turns.append(items[0])
+        time.sleep(0.01)
+        return items
+
+    async def crowd():
+        worker = Worker()
+        kept, left = (asyncio.create_task(worker.each("k", note, [n] * 120)) for n in "ab")
+        await asyncio.sleep(0)
+        await worker.each("k", note, ["short"])
+        left.cancel()
+        return await kept
+
+    assert asyncio.run(crowd()) == ["a"] * 120
+    assert turns.index("short") == 2 and turns.count("b") == 1
+
+
+def test_the_work_of_a_client_that_has_left_is_dropped(model, monkeypatch):
+    done, outcomes = [], Rewriting.outcomes
+    monkeypatch.setattr(Rewriting, "outcomes", lambda *a: done.extend(a[1]) or outcomes(*a))
+    texts = [f"The soup was awful at table {n}." for n in range(256)]
+    messages = [
+        {"type": "http.request", "body": json.dumps({"texts": texts, "to": "positive"}).encode()}
+    ]
+
+    async def receive():
+        while not messages and not done:
+            await asyncio.sleep(0.001)
+        return messages.pop() if messages else {"type": "http.disconnect"}
+
+    async def leave():
+        headers = [(b"content-type", b"application/json")]
+        scope = {"type": "http", "method": "POST", "path": "/rewrite", "query_string": b""}
+        await build_app(model, ["*"])(scope | {"headers": headers}, receive, asyncio.Queue().put)
+        await asyncio.sleep(0.5)
+
+    asyncio.run(leave())
+    assert 0 < len(done) < 50
 
 
 def test_a_taken_port_is_named(server, cli, model_folder):

@@ -4,7 +4,7 @@ import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
@@ -18,14 +18,14 @@ from penblend.codec import Vectors
 from penblend.corpus.corpus import style_key
 from penblend.corpus.layout import GUESS
 from penblend.corpus.tables import frame_table, is_frame
-from penblend.engines.protocols import Engine, Request, VectorSpace
+from penblend.engines.protocols import Engine, VectorSpace
 from penblend.engines.registry import read_engine
 from penblend.errors import PenblendError, PenblendWarning
 from penblend.generation.orders import Wish
 from penblend.generation.pipeline import Generation, Sample
-from penblend.limits import MAX_CANDIDATES, MAX_STRENGTH
 from penblend.mappings.mapping import Fgim
 from penblend.mappings.mapping import Mapping as LearnedMapping
+from penblend.rewriting.options import Options
 from penblend.rewriting.pipeline import Rewrite, Rewriting
 from penblend.rewriting.reconstruction import reconstructed
 from penblend.rewriting.rows import TableRows
@@ -33,9 +33,7 @@ from penblend.storage.checked import CARD, MAPPINGS, METRICS, RESUME, CheckedFol
 from penblend.storage.folders import exclusive, is_vacant, replace_files
 from penblend.storage.hub import local_folder
 from penblend.styles.controls import checked_controls
-from penblend.styles.target import Controls, Target
-from penblend.styles.weights import style_index
-from penblend.text.protected import Protected
+from penblend.styles.target import Controls
 
 
 class Model:
@@ -141,10 +139,14 @@ class Model:
         """Each text through the vector and back; a long one piece by piece."""
         return reconstructed(text_list(texts), self._vectors(), self._engine.fits)
 
+    @torch.inference_mode()
     def interpolate(self, first: str, last: str, steps: int = 7) -> list[str]:
         """`steps` sentences on a path from one text's vector to the other's, ends included."""
         check_range("steps", steps, 2, 1000, whole=True)
-        return self.decode(self._vectors().walk(self.encode([first, last]), steps))
+        vectors, ends = self._vectors(), text_list([first, last])
+        if not all(map(str.strip, ends)):
+            raise PenblendError("A walk needs a sentence at each end, and one is blank.")
+        return [first, *vectors.between(ends[0], ends[1], steps - 2), last]
 
     def generate(
         self,
@@ -221,57 +223,28 @@ class Model:
         model of pairs for a `length` ratio, a share of `new` words, or an attribute's value.
         `mapping` names a saved mapping to move the vector, and `fgim` refines its answer.
         """
-        keep, controls = text_list(keep), checked_controls(controls or {}, self._engine.attributes)
-        if plain and (keep or guidance or candidates not in (None, 1)):
-            raise PenblendError("A plain rewrite takes no keep terms, guidance or candidates.")
-        check_range("strength", strength, 0, MAX_STRENGTH)
-        check_range("guidance", guidance, 0, MAX_STRENGTH)
-        if candidates is not None:
-            check_range("candidates", candidates, 1, MAX_CANDIDATES, whole=True)
-        if mapping is None:
-            if fgim:
-                raise PenblendError("FGIM refines a mapping's answer, so it needs a mapping.")
-            target, move = Target.named(self._wanted_style(to), self.styles, controls), None
-        elif candidates not in (None, 1) or from_style:
-            raise PenblendError("A mapping takes no candidates or source style.")
-        else:
-            learned = self._mapping(mapping)
-            style = learned._target(to, fgim)
-            target = Target.named(learned.styles[style], learned.styles, controls)
-            move = partial(learned._moved, style=style, strength=strength, fgim=fgim)
-        origin = None if from_style is None else style_index(from_style, self.styles)
-        changeable = None if change_names else self._engine.config.changeable
-        protected = None if plain else Protected(keep, changeable)
-        request = Request(target, origin, strength, candidates, guidance, protected, move)
+        wanted = to, from_style, strength, keep, change_names, controls
+        rewriting = self._rewriting(Options(*wanted, candidates, guidance, plain, mapping, fgim))
         if not is_frame(texts):
-            return Rewriting(self._engine, request).of(text_list(texts))
+            return rewriting.of(text_list(texts))
+        request = rewriting.request
 
         def with_controls(sources: list[str], controls: Controls) -> list[Rewrite]:
-            wanted = replace(target, attributes=checked_controls(controls, self._engine.attributes))
-            return Rewriting(self._engine, replace(request, target=wanted)).of(text_list(sources))
+            checked = checked_controls(controls, self._engine.attributes)
+            own = replace(request, target=replace(request.target, attributes=checked))
+            return Rewriting(self._engine, own).of(text_list(sources))
 
         table = frame_table(texts)
-        rows = TableRows(table, GUESS, self._attributes_into(to), controls)
+        rows = TableRows(table, GUESS, self._attributes_into(to), request.target.attributes)
         return rows.rewritten(with_controls, table.rows)
+
+    def _rewriting(self, options: Options) -> Rewriting:
+        return Rewriting(self._engine, options.request(self._engine, self._mappings))
 
     def _attributes_into(self, to: str | None) -> list[str]:
         """They describe a pair's target, so they say nothing of the way back."""
         forward = to is None or style_key(to) == style_key(self.styles[-1])
         return list(self._engine.attributes) if forward else []
-
-    def _wanted_style(self, to: str | None) -> str:
-        styles = self.styles
-        if len(styles) < 2:
-            raise PenblendError("This model knows one style, so there is none to rewrite into.")
-        if to is None and not self._engine.config.paired:
-            raise PenblendError(f"Say which style to rewrite to: {', '.join(styles)}.")
-        return styles[1] if to is None else to
-
-    def _mapping(self, name: str) -> LearnedMapping:
-        if name in self._mappings:
-            return self._mappings[name]
-        known = ", ".join(self._mappings) or "none; `penblend map` fits one"
-        raise PenblendError(f"There is no mapping {name!r}. This model has: {known}.")
 
 
 def load(folder: str | os.PathLike[str]) -> Model:

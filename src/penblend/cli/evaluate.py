@@ -1,6 +1,6 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
@@ -8,7 +8,10 @@ from penblend.cli.options import LayoutFlags
 from penblend.cli.streams import check_new_file, emit
 from penblend.corpus.layout import GUESS
 from penblend.corpus.writing import json_line
-from penblend.evaluation.tables import TITLES, cells
+from penblend.evaluation.tables import cells
+
+if TYPE_CHECKING:
+    from penblend.evaluation.evaluate import Evaluation
 
 
 def evaluate(
@@ -51,15 +54,21 @@ def evaluate(
     from penblend.evaluation.page import report_page
 
     evaluation = evaluate_files(system, test, train, layout, to, reference, pool, seed)
-    emit([json_line(evaluation.report)] if json else report_lines(evaluation.report))
+    heading = f"{system.resolve().name}, tested on {test.resolve().name}"
+    emit([json_line(evaluation.report)] if json else report_lines(evaluation, heading))
     if report:
-        emit([report_page(evaluation)], report)
+        emit([report_page(evaluation, heading)], report)
 
 
-def report_lines(report: Mapping[str, Any]) -> Iterator[str]:
-    for key, title in TITLES.items():
-        if report.get(key):
-            yield from [title, "", *table_lines(report[key]), ""]
+def report_lines(evaluation: "Evaluation", heading: str) -> Iterator[str]:
+    from penblend.evaluation.wording import CAUTION, meanings, shown_tables, verdicts
+
+    report, tables = evaluation.report, shown_tables(evaluation)
+    yield from [heading, "", *verdicts(tables), CAUTION, ""]
+    for key, (title, rows) in tables.items():
+        yield from [title, "", *table_lines(rows), ""]
+        if key in ("rewrites", "samples"):
+            yield from [*(f"  {name}: {text}" for name, text in meanings(rows).items()), ""]
     yield "Settings"
     yield from (f"  {name}: {value}" for name, value in report["settings"].items())
 

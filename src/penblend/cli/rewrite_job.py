@@ -18,7 +18,7 @@ from penblend.corpus.table_files import JSON_KINDS
 from penblend.corpus.tables import read_table
 from penblend.corpus.writing import RESULT_COLUMNS, table_header, table_line
 from penblend.documents.formats import BINARY_KINDS, MARKED_KINDS, PLAIN_KINDS, WORD, text_passages
-from penblend.documents.passages import Passage
+from penblend.documents.passages import SPOILED, Passage
 from penblend.documents.plain import plain_passages
 from penblend.documents.word import WordDocument
 from penblend.errors import PenblendError, PenblendWarning
@@ -31,7 +31,6 @@ if TYPE_CHECKING:
 
 _LINE_COLUMNS = ("source", "text", "status", "reason")
 _LINE_END = re.compile(r"(\r\n|\r|\n)")
-_SPOILED = "the rewrite would break the document's markup or encoding"
 
 
 class _Line(NamedTuple):
@@ -124,8 +123,8 @@ class RewriteJob:
             if paragraph.respell(result.text):
                 lines.append(_Line(result.source, result.text, result.reason))
             else:
-                lines.append(_Line(result.source, result.source, _SPOILED))
-                self.reasons[_SPOILED] += 1
+                lines.append(_Line(result.source, result.source, SPOILED))
+                self.reasons[SPOILED] += 1
         if as_word and self.output:
             with new_file(self.output) as new:
                 new.write_bytes(document.to_bytes())
@@ -161,8 +160,8 @@ class RewriteJob:
                     continue
                 new = passage.respelled((result := next(results)).text)
                 if new is None or new.encode(encoding, "replace").decode(encoding) != new:
-                    self.reasons[_SPOILED] += 1
-                    yield passage.source, passage.source, _SPOILED
+                    self.reasons[SPOILED] += 1
+                    yield passage.source, passage.source, SPOILED
                 else:
                     yield passage.source, new, result.reason
 

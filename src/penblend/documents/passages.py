@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from penblend.text.runs import BREAK, LINE_BREAK, Run, shared_out
 
+SPOILED = "the rewrite would break the document's markup or encoding"
+
 _REST_OF_LINE = re.compile(r"[ \t]*(?:\r\n|\r|\n)")
 
 
@@ -42,6 +44,21 @@ class Passage:
                 parts += [self.source[position:start], text]
                 position = end
         return "".join([*parts, self.source[position:]])
+
+    def parts(self, spans: Iterable[tuple[int, int]]) -> Iterator["Passage"]:
+        """A passage for each of these spans of `text`. Together they spell the source."""
+        return passages_of(self.source, (self._within(*span) for span in spans), self.markup)
+
+    def _within(self, first: int, last: int) -> Iterator[Placed]:
+        """A run that cannot be cut goes with the span where it starts."""
+        offset = 0
+        for start, end, run in self.runs:
+            low, high = max(first - offset, 0), min(last - offset, len(run.text))
+            if low < high and run.kind == "prose" and self.source[start:end] == run.text:
+                yield Placed(start + low, start + high, Run(run.text[low:high]))
+            elif first <= offset < last:
+                yield Placed(start, end, run)
+            offset += len(run.text)
 
     def _spoils(self, old: str, new: str) -> bool:
         if self.markup is None:

@@ -107,6 +107,10 @@ class Sampler(Protocol):
     def at_once(self) -> int:
         """How many samples it writes in some seconds. A longer run is streamed in such rounds."""
 
+    @property
+    def for_sameness(self) -> float:
+        """The misfit that selection adds to a draft whose word pairs were all written already."""
+
     def surplus(self, target: Target) -> float:
         """The draws for each one that is kept, when selecting."""
 
@@ -137,7 +141,8 @@ class VectorSpace(Protocol):
 
     def decode(self, vectors: Vectors) -> list[str]: ...
 
-    def walk(self, ends: Vectors, steps: int) -> Vectors: ...
+    def between(self, first: str, last: str, count: int) -> list[str]:
+        """Sentences on the way from one to the other. Refuses a text that is too long."""
 
     def continues_word(self, slots: Vectors) -> list[bool]: ...
 

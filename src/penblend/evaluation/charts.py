@@ -7,9 +7,9 @@ import numpy as np
 
 Points = Sequence[Sequence[float]]
 
-_WIDTH, _HEIGHT = 520, 320
-_LOW, _HIGH = np.array([52, _HEIGHT - 42]), np.array([_WIDTH - 16, 14])  # the plot's corners
-_TICKS = 5
+_WIDTH, _HEIGHT = 360, 280
+_LOW, _HIGH = np.array([60, _HEIGHT - 44]), np.array([_WIDTH - 16, 20])  # the plot's corners
+_TICKS = 4
 
 
 def chart(
@@ -17,8 +17,9 @@ def chart(
     axes: tuple[str, str],
     lines: Mapping[str, Points],
     dots: Mapping[str, Points] | None = None,
+    labels: Sequence[str] = (),
 ) -> str:
-    """A figure with a legend. A line and dots of the same name share a colour."""
+    """A line and dots of the same name share a colour. `labels` are for the first dots."""
     dots = dots or {}
     every = np.array([point for series in [*lines.values(), *dots.values()] for point in series])
     margin = np.maximum(np.ptp(every, axis=0), 1e-6) * 0.04
@@ -35,6 +36,8 @@ def chart(
         marks = "".join(f'<circle cx="{x}" cy="{y}" r="3"/>' for x, y in placed(dots.get(name, [])))
         shapes.append(f'<g style="{colour}"><polyline points="{path}"/>{marks}</g>')
         legend.append(f'<span><b style="{colour}">●</b> {escape(name)}</span>')
+    for (x, y), label in zip(placed(next(iter(dots.values()), [])), labels, strict=False):
+        shapes.append(f'<text class="label" x="{x}" y="{y - 7:.1f}">{escape(label)}</text>')
     return (
         f"<figure><figcaption>{escape(title)}</figcaption>"
         f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="{escape(title)}">'
@@ -52,11 +55,11 @@ def _grid(low: np.ndarray, high: np.ndarray, axes: tuple[str, str]) -> list[str]
     for share, label in _ticks(low[1], high[1]):
         y = bottom + share * (top - bottom)
         shapes.append(f'<path d="M{left} {y:.1f}H{right}"/>')
-        shapes.append(f'<text x="{left - 16}" y="{y + 4:.1f}">{label}</text>')
+        shapes.append(f'<text x="{left - 22}" y="{y + 4:.1f}">{label}</text>')
     return [
         *shapes,
         f'<text x="{(left + right) / 2}" y="{_HEIGHT - 6}">{escape(axes[0])}</text>',
-        f'<text transform="translate(12 {_HEIGHT / 2}) rotate(-90)">{escape(axes[1])}</text>',
+        f'<text transform="translate(14 {_HEIGHT / 2}) rotate(-90)">{escape(axes[1])}</text>',
     ]
 
 

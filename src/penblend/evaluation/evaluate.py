@@ -13,6 +13,7 @@ from penblend.corpus.reading import Data, read_corpus
 from penblend.errors import PenblendError
 from penblend.evaluation import rewrites, samples, systems
 from penblend.evaluation.measures import Measures, Row
+from penblend.evaluation.readers import ENCODER, LANGUAGE_MODEL, installed_readers
 from penblend.limits import MAX_SAMPLES
 from penblend.model import Model, load
 from penblend.storage.checked import names_model
@@ -102,10 +103,15 @@ def evaluate_files(
         report |= sample_tables(pools, test, measures)
     if outputs:
         report["settings"] |= {"sources": len(task.sources), "references": len(task.references)}
+        if readers := installed_readers() if SYSTEM in outputs else None:
+            report["settings"] |= {"content": ENCODER, "fluency": LANGUAGE_MODEL}
         rows = {
-            name: rewrites.score_rewrites(texts, task, measures) for name, texts in outputs.items()
+            name: rewrites.score_rewrites(
+                texts, task, measures, readers if name == SYSTEM else None
+            )
+            for name, texts in outputs.items()
         }
-        report["rewrites"] = plain_table(rewrites.anchor_rows(task, measures) | rows)
+        report["rewrites"] = plain_table(rewrites.anchor_rows(task, measures, readers) | rows)
     return Evaluation(report, system, test, task, pools, outputs, measures)
 
 

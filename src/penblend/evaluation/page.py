@@ -1,15 +1,17 @@
 """An evaluation as one HTML file that needs nothing else."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from html import escape
 from importlib.resources import files
+from itertools import zip_longest
 
 from penblend.evaluation import systems
 from penblend.evaluation.charts import chart
 from penblend.evaluation.evaluate import SYSTEM, Evaluation
 from penblend.evaluation.rewrites import Task, score_rewrites
-from penblend.evaluation.tables import TITLES, cells
+from penblend.evaluation.tables import cell, cells
+from penblend.evaluation.wording import CAUTION, Rows, meanings, shown_tables, verdicts
 from penblend.model import Model
 from penblend.text.differences import differences
 
@@ -19,16 +21,18 @@ _SHOWN_SAMPLES, _SHOWN_REWRITES = 5, 20
 _TAGS = {"kept": "span", "removed": "del", "added": "ins"}
 
 
-def report_page(evaluation: Evaluation) -> str:
+def report_page(evaluation: Evaluation, heading: str) -> str:
     parts = [(files("penblend.evaluation") / "page_head.html").read_text(encoding="utf-8")]
-    for key, title in TITLES.items():
-        if rows := evaluation.report.get(key):
-            parts += [f"<h2>{escape(title)}</h2>", _table(rows, shaded=key == "confusion")]
+    tables = shown_tables(evaluation)
+    parts += [f"<h1>{escape(heading)}</h1>", _list(list(map(escape, verdicts(tables))))]
+    parts.append(f"<p>{escape(CAUTION)}</p>")
+    for key, (title, rows) in tables.items():
+        parts += [f"<h2>{escape(title)}</h2>", (_votes if key == "confusion" else _scores)(rows)]
     if isinstance(model := evaluation.system, Model):
         parts += _training_curves(model)
         if model._engine.vectors:
             parts.append(_latent_map(model, evaluation))
-        if evaluation.task.wanted:
+        if evaluation.task.wanted and model._engine.rewrites:
             parts.append(_trade_off(model, evaluation))
     parts += _texts(evaluation)
     settings = evaluation.report["settings"].items()
@@ -36,14 +40,26 @@ def report_page(evaluation: Evaluation) -> str:
     return "\n".join(parts)
 
 
-def _table(rows: Mapping[str, Mapping[str, object]], shaded: bool) -> str:
-    def cell(text: str) -> str:
-        shade = f' style="background:rgb(70 120 255/{float(text) / 200})"' if shaded else ""
-        return f"<td{shade}>{escape(text)}</td>"
+def _scores(rows: Rows) -> str:
+    """Each measure with its meaning, above scores that wrap to the window."""
+    parts = []
+    for measure, meaning in meanings(rows).items():
+        scores = (
+            f"<div><dt>{escape(name)}</dt><dd>{cell(row[measure], measure)}</dd></div>"
+            for name, row in rows.items()
+            if measure in row
+        )
+        parts.append(f"<p><b>{measure}</b> {escape(meaning)}</p><dl>{''.join(scores)}</dl>")
+    return "".join(parts)
+
+
+def _votes(rows: Rows) -> str:
+    def shaded(text: str) -> str:
+        return f'<td style="background:rgb(70 120 255/{float(text) / 200})">{text}</td>'
 
     header, *body = cells(rows)
     lines = ["".join(f"<th>{escape(name)}</th>" for name in header)]
-    lines += [f"<th>{escape(name)}</th>{''.join(map(cell, scores))}" for name, *scores in body]
+    lines += [f"<th>{escape(name)}</th>{''.join(map(shaded, scores))}" for name, *scores in body]
     return (
         f'<div class="table"><table>{"".join(f"<tr>{line}</tr>" for line in lines)}</table></div>'
     )
@@ -89,22 +105,23 @@ def _trade_off(model: Model, evaluation: Evaluation) -> str:
         texts = systems.model_rewrites(model, task, strength=strength)
         row = score_rewrites(texts, task, evaluation.measures)
         curve.append([row[measure].score().value for measure in ("source_bleu", "acc")])
-    line = {f"strength {', '.join(map(str, _STRENGTHS))}": curve}
+    line, labels = {"each point is marked with its strength": curve}, list(map(str, _STRENGTHS))
     title = f"Accuracy against content, on {len(task.sources)} test sentences"
-    return chart(title, ("source BLEU", "accuracy, %"), line, line)
+    return chart(title, ("source BLEU", "accuracy, %"), line, line, labels)
 
 
 def _texts(evaluation: Evaluation) -> Iterator[str]:
     if rewrites := evaluation.outputs.get(SYSTEM):
-        pairs = list(zip(evaluation.task.sources, rewrites, strict=True))
+        rows = list(zip_longest(evaluation.task.sources, rewrites, evaluation.task.wanted))
         yield "<h2>Rewrites, evenly spaced through the test set</h2>"
-        yield _list([_marked(*pair) for pair in pairs[:: len(pairs) // _SHOWN_REWRITES + 1]])
+        yield _list([_marked(*row) for row in rows[:: len(rows) // _SHOWN_REWRITES + 1]])
     if evaluation.pools:
         yield "<h2>The first samples</h2>"
     for name, pool in evaluation.pools.items():
         yield f"<h3>{escape(name)}</h3>" + _list([escape(t) for t in pool.texts[:_SHOWN_SAMPLES]])
 
 
-def _marked(source: str, rewritten: str) -> str:
+def _marked(source: str, rewritten: str, wanted: str | None) -> str:
     parts = differences(source, rewritten)
-    return "".join(f"<{_TAGS[kind]}>{escape(text)}</{_TAGS[kind]}>" for kind, text in parts)
+    style = f"<small>to {escape(wanted)}</small> " if wanted else ""
+    return style + "".join(f"<{_TAGS[kind]}>{escape(text)}</{_TAGS[kind]}>" for kind, text in parts)

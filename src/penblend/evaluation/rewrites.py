@@ -3,11 +3,16 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from penblend.evaluation.measures import Measures, Row
+from penblend.evaluation.readers import LEAST_LIKENESS, MOST_ADDED_NATS, Readers
 from penblend.metrics.bleu import bleu, bleu_counts
 from penblend.metrics.intervals import bootstrap, bootstrap_mean
 from penblend.metrics.sari import corpus_sari, sari_counts, sentence_sari
 from penblend.metrics.words import words
+
+_MOST_READ = 1000  # evenly spaced lines
 
 
 @dataclass(frozen=True)
@@ -20,14 +25,18 @@ class Task:
     controls: Sequence[Mapping[str, str]] = ()  # for each source, if the pairs have attributes
 
 
-def score_rewrites(texts: Sequence[str], task: Task, measures: Measures) -> Row:
+def score_rewrites(
+    texts: Sequence[str], task: Task, measures: Measures, readers: Readers | None = None
+) -> Row:
     random, judge = measures.random, measures.judge
     outputs, sources = ([words(text) for text in side] for side in (texts, task.sources))
     pairs = list(zip(sources, outputs, strict=True))
     row: Row = {}
+    changed = styled = np.array([source != output for source, output in pairs])
     if task.wanted:
         votes = zip(judge.probabilities(texts).argmax(1), task.wanted, strict=True)
-        row["acc"] = measures.percentage([judge.styles[vote] == style for vote, style in votes])
+        styled = np.array([judge.styles[vote] == style for vote, style in votes])
+        row["acc"] = measures.percentage(styled)
     row["source_bleu"] = bootstrap([bleu_counts(o, [s]) for s, o in pairs], bleu, random)
     if task.references:
         references = (
@@ -38,14 +47,25 @@ def score_rewrites(texts: Sequence[str], task: Task, measures: Measures) -> Row:
         row["sari"] = bootstrap([sari_counts(*item) for item in items], corpus_sari, random)
         row["sentence_sari"] = bootstrap_mean([sentence_sari(*item) for item in items], random)
     row["ppl"] = measures.perplexity(outputs)
-    row["rewritten"] = measures.percentage([source != output for source, output in pairs])
+    row["rewritten"] = measures.percentage(changed)
+    if readers:
+        some = slice(None, None, (len(texts) - 1) // _MOST_READ + 1)
+        likeness, added = readers.compare(task.sources[some], texts[some])
+        content, fluent = likeness >= LEAST_LIKENESS, added <= MOST_ADDED_NATS
+        passes = (changed & styled)[some] & content & fluent
+        flags = {"content": content, "fluency": fluent, "passes": passes}
+        # From their own stream, so that the other intervals do not depend on what is installed
+        own = np.random.default_rng(measures.seed)
+        row |= {name: bootstrap_mean(100 * passed, own) for name, passed in flags.items()}
     return row
 
 
-def anchor_rows(task: Task, measures: Measures) -> dict[str, Row]:
+def anchor_rows(task: Task, measures: Measures, readers: Readers | None = None) -> dict[str, Row]:
     """Copying, and the first reference scored against the others."""
-    rows = {"copy the input": score_rewrites(task.sources, task, measures)}
+    rows = {"copy the input": score_rewrites(task.sources, task, measures, readers)}
     if task.references:
         first, *others = task.references
-        rows["real text"] = score_rewrites(first, Task(task.sources, task.wanted, others), measures)
+        rows["real text"] = score_rewrites(
+            first, Task(task.sources, task.wanted, others), measures, readers
+        )
     return rows

@@ -5,6 +5,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Self
 
 import torch
@@ -14,6 +15,7 @@ from penblend.engines.protocols import Draft, Manner, Sampler
 from penblend.errors import PenblendWarning
 from penblend.generation.checks import flaw
 from penblend.generation.orders import Order
+from penblend.generation.selection import Selection
 from penblend.metrics.loops import loops
 from penblend.styles.target import Target
 from penblend.styles.weights import describe_weights
@@ -67,9 +69,12 @@ class Generation:
 
     def _sentences(self, count: int, target: Target) -> list[str]:
         pool = math.ceil(count * self.sampler.surplus(target)) if self.manner.steered else count
-        kept = self.drafts(pool, target)
-        best = sorted(range(len(kept)), key=lambda place: kept[place].misfit)[:count]
-        return [kept[place].text.strip() for place in sorted(best)]
+        best = self._selection.best(self.drafts(pool, target), count)
+        return [draft.text.strip() for draft in best]
+
+    @cached_property
+    def _selection(self) -> Selection:
+        return Selection(self.sampler.for_sameness * self.manner.steered)
 
     def drafts(self, pool: int, target: Target) -> list[Draft]:
         """About `pool` that pass the filters; fewer if the draws that are allowed run out."""

@@ -1,26 +1,26 @@
-"""The routes."""
+"""The routes of the API."""
 
+import asyncio
 from dataclasses import asdict
 from functools import partial
-from importlib.resources import files
 from typing import Any
 
-from fastapi import FastAPI, HTTPException, Response
+from fastapi import FastAPI
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
 
 from penblend import __version__
+from penblend.arguments import text_list
+from penblend.generation.orders import Wish
 from penblend.model import Model
+from penblend.rewriting.options import Options
 from penblend.rewriting.pipeline import Rewrite
 from penblend.serve import schemas
+from penblend.serve.leaving import DropOnLeaving
+from penblend.serve.page_routes import add_page
 from penblend.serve.refusals import add_refusals
 from penblend.serve.worker import Worker
 from penblend.text.differences import differences
 
-_PAGE_FILES = {"index.html": "text/html", "page.css": "text/css", "page.js": "text/javascript"}
-_PAGE_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
-    "X-Content-Type-Options": "nosniff",
-}
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
     413: {"model": schemas.Problem, "description": "The body is too large"},
     422: {"model": schemas.Problem, "description": "The request is at fault"},
@@ -33,10 +33,11 @@ def build_app(model: Model, hosts: list[str]) -> FastAPI:
     # FastAPI's documentation pages load scripts from the internet.
     app = FastAPI(title="penblend", version=__version__, docs_url=None, redoc_url=None)
     add_refusals(app)
+    app.add_middleware(DropOnLeaving)
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts)
     worker = Worker()
     _add_api(app, model, worker)
-    _add_page(app, model, worker)
+    add_page(app.router, model, worker)
     return app
 
 
@@ -53,14 +54,18 @@ def _add_api(app: FastAPI, model: Model, worker: Worker) -> None:
 
     @post("/generate")
     async def generate(request: schemas.GenerateRequest) -> schemas.Samples:
-        samples = await worker.alone(partial(model.generate, **request.model_dump()))
+        rounds, samples = model._generated(Wish(**request.model_dump())), []
+        while (more := await worker.alone(lambda: next(rounds, None))) is not None:
+            samples += more
         return schemas.Samples(samples=[schemas.Sample(text=s, style=s.style) for s in samples])
 
     @post("/rewrite")
     async def rewrite(request: schemas.RewriteRequest) -> schemas.Results:
-        options = request.model_dump(exclude={"texts"})
-        results = await worker.each(repr(options), partial(model.rewrite, **options), request.texts)
-        return schemas.Results(results=list(map(_with_edits, results)))
+        options = Options(**request.model_dump(exclude={"texts"}))
+        rewriting = model._rewriting(options)
+        cut = await asyncio.to_thread(rewriting.cut, text_list(request.texts))
+        outcomes = await worker.each(repr(options), rewriting.outcomes, cut.pieces())
+        return schemas.Results(results=list(map(_with_edits, rewriting.joined(cut, outcomes))))
 
     @post("/encode")
     async def encode(request: schemas.TextsRequest) -> schemas.Encoded:
@@ -75,38 +80,3 @@ def _add_api(app: FastAPI, model: Model, worker: Worker) -> None:
 def _with_edits(result: Rewrite) -> schemas.Result:
     edits = [schemas.Edit(**edit._asdict()) for edit in differences(result.source, result.text)]
     return schemas.Result(**asdict(result), edits=edits)
-
-
-def _add_page(app: FastAPI, model: Model, worker: Worker) -> None:
-    """Routes under /page belong to the page, and are no part of the API."""
-
-    @app.get("/", include_in_schema=False)
-    async def index() -> Response:
-        return await page_file("index.html")
-
-    @app.get("/page/abilities", include_in_schema=False)
-    async def abilities() -> dict[str, bool]:
-        engine = model._engine
-        return {
-            "writes": bool(engine.sampler),
-            "rewrites": engine.rewrites,
-            "vectors": bool(engine.vectors),
-        }
-
-    @app.get("/page/{name}", include_in_schema=False)
-    async def page_file(name: str) -> Response:
-        if name not in _PAGE_FILES:
-            raise HTTPException(404)
-        content = (files("penblend.serve") / "page" / name).read_bytes()
-        return Response(content, headers=_PAGE_HEADERS, media_type=_PAGE_FILES[name])
-
-    @app.post("/page/walk", include_in_schema=False)
-    async def walk(request: schemas.WalkRequest) -> schemas.Decoded:
-        first, last = request.texts
-        return schemas.Decoded(texts=await worker.alone(partial(model.interpolate, first, last)))
-
-    @app.post("/page/map", include_in_schema=False)
-    async def latent_map(request: schemas.TextsRequest) -> dict[str, Any]:
-        plane = model._vectors()
-        points = await worker.alone(partial(plane.points, request.texts))
-        return {"outlines": plane.outlines(), "points": points}

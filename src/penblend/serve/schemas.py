@@ -61,6 +61,15 @@ class WalkRequest(Request):
     texts: Texts = Field(min_length=2, max_length=2)
 
 
+class EditorRequest(Request):
+    text: str = Field(max_length=MAX_REQUEST_CHARACTERS)
+    suffix: str  # of the file that the text came from
+    to: str
+    strength: float
+    controls: dict[str, float | str]
+    keep: Texts
+
+
 class Health(BaseModel):
     status: Literal["ok"] = "ok"
     version: str

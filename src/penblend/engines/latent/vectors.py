@@ -12,6 +12,7 @@ from penblend.codec import Vectors
 from penblend.engines.latent.networks.networks import SlotNetwork
 from penblend.engines.latent.parts import BATCH_ROWS, LatentParts
 from penblend.engines.latent.plane import Plane
+from penblend.engines.latent.rewriting.screening import without_invented_words
 from penblend.engines.protocols import Point
 from penblend.errors import PenblendError
 from penblend.tokens.rows import TokenRows
@@ -41,9 +42,20 @@ class LatentVectors:
         batches = torch.from_numpy(vectors).split(BATCH_ROWS)
         return [text for batch in batches for text in self._parts.decode(batch)]
 
-    def walk(self, ends: Vectors, steps: int) -> Vectors:
-        start, end = torch.tensor(ends)
-        return self._parts.autoencoder.walk(start, end, steps).numpy()
+    def between(self, first: str, last: str, count: int) -> list[str]:
+        """The condition moves in a straight line, and the slots cross over a word at a time.
+
+        On a straight line they would all change token together, half way.
+        """
+        parts, shares = self._parts, torch.linspace(0, 1, count + 2)[1:-1]
+        start, end = torch.from_numpy(self.encode([first, last]))
+        line = torch.lerp(start, end, shares[:, None])
+        crossed = [_crossed(first, last, share) for share in shares.tolist()]
+        crossed = np.where(self.fitting(crossed), np.array(crossed, object), first).tolist()
+        content = parts.autoencoder.content_dim
+        line[:, :content] = torch.from_numpy(self.encode(crossed))[:, :content]
+        decoded = zip(crossed, self.decode(line.numpy()), strict=True)
+        return [without_invented_words(old, new, parts.seen) for old, new in decoded]
 
     def continues_word(self, slots: Vectors) -> list[bool]:
         if not isinstance(network := self._parts.autoencoder.network(), SlotNetwork):
@@ -66,3 +78,9 @@ class LatentVectors:
     @cached_property
     def _plane(self) -> Plane:
         return Plane(self._parts)
+
+
+def _crossed(first: str, last: str, share: float) -> str:
+    """This share of `last`'s words, and then the rest of `first`'s."""
+    old, new = first.split(), last.split()
+    return " ".join(new[: round(share * len(new))] + old[round(share * len(old)) :]) or first

@@ -97,16 +97,3 @@ class Autoencoder(nn.Module):
         network = cast(SlotNetwork, self.network())
         style, _ = self.gaussian(network.slot_posterior(*network.tidy(self.split(vectors)[0])))
         return torch.cat([vectors[:, : self.content_dim], style], 1)
-
-    def walk(self, start: Tensor, end: Tensor, steps: int) -> Tensor:
-        """Vectors [steps, dim] from `start` to `end`.
-
-        The condition moves in a straight line. Slots cross over one after another: on a straight
-        line they would all change token together, half way.
-        """
-        shares = torch.linspace(0, 1, steps)[:, None]
-        slots, conditions = self.split(torch.stack([start, end]))
-        used = int(slots.any(2).any(0).sum())
-        crossed = (torch.arange(slots.shape[1]) < (shares * used).round())[..., None]
-        content = torch.where(crossed, slots[1], slots[0]).flatten(1)
-        return torch.cat([content, torch.lerp(conditions[0], conditions[1], shares)], 1)

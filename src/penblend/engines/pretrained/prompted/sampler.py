@@ -24,7 +24,7 @@ _SPARE_TOKENS = 24
 
 class PromptedSampler:
     selects = blends = takes_a_brief = True
-    at_once = 32
+    at_once, for_sameness = 32, 1
 
     def __init__(
         self, settings: PromptedSettings, causal: Causal, styles: Mapping[str, Style]

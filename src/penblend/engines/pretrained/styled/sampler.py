@@ -31,7 +31,7 @@ _FOR_A_REPEAT, _FOR_A_STOCK_PHRASE, _FOR_LENGTH, _FOR_SURPRISE = 2, 1, 2.5, 0.7
 
 class StyledSampler:
     selects = blends = takes_a_brief = True
-    at_once = 64
+    at_once, for_sameness = 64, 3
 
     def __init__(
         self, config: StyledConfig, causal: Causal, prefix: Prefix, text: Mapping[str, Tensor]

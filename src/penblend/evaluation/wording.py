@@ -1,0 +1,90 @@
+"""A report in plain words: what it comes to, what each measure means, and which can be shown."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from penblend.evaluation.evaluate import SYSTEM, Evaluation, Report
+
+Rows = Mapping[str, Mapping[str, Any]]
+
+CAUTION = "Models made these scores, so read the text too. ± is half the width of the 95% interval."
+_MORE, _LESS, _LIKE = "Higher is better.", "Lower is better.", "Near real text's is best."
+MEANINGS = {
+    "passes": f"% of lines that changed, and pass on style, content and fluency together. {_MORE}",
+    "acc": f"% that the judge puts in a wanted style. {_MORE}",
+    "content": f"% of lines that a sentence encoder finds close to their source. {_MORE}",
+    "fluency": f"% of lines that a language model finds about as natural as their source. {_MORE}",
+    "source_bleu": f"How much of the input's wording is kept, out of 100. {_LIKE}",
+    "ref_bleu": f"How much of the wording is a reference's, out of 100. {_MORE}",
+    "sari": f"How well the kept, added and deleted words match the references'. {_MORE}",
+    "sentence_sari": f"The same, as a mean over sentences. {_MORE}",
+    "rewritten": f"% of lines that differ from their input. {_LIKE}",
+    "ppl": f"How surprising the text is, after the training data. Dull text is low. {_LIKE}",
+    "jsd": f"How far the judge's votes are from the wanted shares. {_LESS}",
+    "blended": f"% of sentences in which the judge sees every style of the blend. {_MORE}",
+    "d1": f"Different words over all words. {_LIKE}",
+    "d2": f"Different word pairs over all pairs. {_LIKE}",
+    "entropy": f"How evenly the words are used. {_LIKE}",
+    "new": f"% of samples that repeat neither each other nor the training data. {_MORE}",
+    "seen4": f"% of runs of four words that are in the training data. {_LIKE}",
+    "words": f"A sample's mean length. {_LIKE}",
+}
+_TITLES = {
+    "rewrites": "Rewrites",
+    "samples": "Samples",
+    "pools": "Samples, by pool",
+    "confusion": "The judge's votes, %",
+    "judge": "The judge's own accuracy",
+}
+_VERDICTS = {
+    "rewrites": {
+        "passes": "{}% of the rewrites pass on style, content and fluency together.",
+        "acc": "{}% of the rewrites have the wanted style.",
+        "ref_bleu": "The rewrites match the references at BLEU {}.",
+        "source_bleu": "They keep the input's wording at BLEU {}.",
+    },
+    "samples": {
+        "acc": "{}% of the samples have the wanted style.",
+        "new": "{}% of the samples are new.",
+    },
+}
+_ANCHORS = {"copy the input": "Copying the input", "real text": "Real text"}
+
+
+def shown_tables(evaluation: Evaluation) -> dict[str, tuple[str, Rows]]:
+    """Titles and rows, by the report's keys. A score that cannot fail is left out."""
+    report, pools = evaluation.report, evaluation.pools
+    if len(evaluation.measures.train.styles) == 1:
+        tables = {key: report.get(key, {}) for key in ("rewrites", "samples", "pools")}
+        tables = {
+            key: {name: _without(row, "acc", "jsd") for name, row in rows.items()}
+            for key, rows in tables.items()
+        }
+    else:
+        tables = {key: dict(report.get(key, {})) for key in _TITLES}
+        sure = [name for name, pool in pools.items() if all(pool.weights)]
+        for name in sure:
+            tables["pools"][name] = _without(tables["pools"][name], "acc")
+        if sure:
+            blends = f"{SYSTEM}, blends"
+            tables["samples"][blends] = _without(tables["samples"][blends], "acc")
+    return {key: (_TITLES[key], rows) for key, rows in tables.items() if rows}
+
+
+def verdicts(tables: Mapping[str, tuple[str, Rows]]) -> Iterator[str]:
+    for key, sentences in _VERDICTS.items():
+        _, rows = tables.get(key, ("", {}))
+        for measure, sentence in sentences.items():
+            scores = {name: row[measure]["value"] for name, row in rows.items() if measure in row}
+            if SYSTEM in scores:
+                beside = (f" {_ANCHORS[n]} gets {scores[n]:.0f}." for n in _ANCHORS if n in scores)
+                yield sentence.format(f"{scores[SYSTEM]:.0f}") + "".join(beside)
+
+
+def meanings(rows: Rows) -> dict[str, str]:
+    """Of the measures that these rows have."""
+    return {name: text for name, text in MEANINGS.items() if any(name in r for r in rows.values())}
+
+
+def _without(row: Report, *measures: str) -> Report:
+    return {name: score for name, score in row.items() if name not in measures}

@@ -1,0 +1,77 @@
+"""The arguments of `rewrite`, as a request to an engine."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+from penblend.arguments import check_range, text_list
+from penblend.engines.protocols import Engine, Request, VectorMove
+from penblend.errors import PenblendError
+from penblend.limits import MAX_CANDIDATES, MAX_STRENGTH
+from penblend.styles.controls import checked_controls
+from penblend.styles.target import Controls, Target
+from penblend.styles.weights import style_index
+from penblend.text.protected import Protected
+
+if TYPE_CHECKING:
+    from penblend.mappings.mapping import Fgim
+    from penblend.mappings.mapping import Mapping as LearnedMapping
+
+
+@dataclass(frozen=True)
+class Options:
+    """`Model.rewrite` explains each field."""
+
+    to: str | None = None
+    from_style: str | None = None
+    strength: float = 1
+    keep: str | Iterable[str] = ()
+    change_names: bool = False
+    controls: Controls | None = None
+    candidates: int | None = None
+    guidance: float = 0
+    plain: bool = False
+    mapping: str | None = None
+    fgim: "Fgim" = None
+
+    def request(self, engine: Engine, mappings: Mapping[str, "LearnedMapping"]) -> Request:
+        config, keep = engine.config, text_list(self.keep)
+        controls = checked_controls(self.controls or {}, engine.attributes)
+        if self.plain and (keep or self.guidance or self.candidates not in (None, 1)):
+            raise PenblendError("A plain rewrite takes no keep terms, guidance or candidates.")
+        check_range("strength", self.strength, 0, MAX_STRENGTH)
+        check_range("guidance", self.guidance, 0, MAX_STRENGTH)
+        if self.candidates is not None:
+            check_range("candidates", self.candidates, 1, MAX_CANDIDATES, whole=True)
+        if self.mapping is not None:
+            target, move = self._mapped(self.mapping, mappings, controls)
+        elif self.fgim:
+            raise PenblendError("FGIM refines a mapping's answer, so it needs a mapping.")
+        else:
+            style = self._style(config.styles, config.paired)
+            target, move = Target.named(style, config.styles, controls), None
+        origin = None if self.from_style is None else style_index(self.from_style, config.styles)
+        changeable = None if self.change_names else config.changeable
+        protected = None if self.plain else Protected(keep, changeable)
+        search = self.strength, self.candidates, self.guidance
+        return Request(target, origin, *search, protected, move)
+
+    def _style(self, styles: Sequence[str], paired: bool) -> str:
+        if len(styles) < 2:
+            raise PenblendError("This model knows one style, so there is none to rewrite into.")
+        if self.to is None and not paired:
+            raise PenblendError(f"Say which style to rewrite to: {', '.join(styles)}.")
+        return styles[1] if self.to is None else self.to
+
+    def _mapped(
+        self, name: str, mappings: Mapping[str, "LearnedMapping"], controls: Controls
+    ) -> tuple[Target, VectorMove | None]:
+        if self.candidates not in (None, 1) or self.from_style:
+            raise PenblendError("A mapping takes no candidates or source style.")
+        if (learned := mappings.get(name)) is None:
+            known = ", ".join(mappings) or "none; `penblend map` fits one"
+            raise PenblendError(f"There is no mapping {name!r}. This model has: {known}.")
+        style = learned._target(self.to, self.fgim)
+        move = partial(learned._moved, style=style, strength=self.strength, fgim=self.fgim)
+        return Target.named(learned.styles[style], learned.styles, controls), move
