@@ -22,7 +22,7 @@ class LatentSampler:
         self._parts, settings = parts, parts.config.settings
         self.temperature, self.selects = settings.temperature, settings.select
         self.blends = settings.labels != "separate"
-        self.at_once, self.for_sameness = 1000 if parts.config.base else 20_000, 0
+        self.at_once, self.for_sameness = 1000 if parts.config.base else 20_000, 0.0
 
     def surplus(self, target: Target) -> float:
         return _BLEND_POOL if target.is_blend else _STYLE_POOL
