@@ -4,12 +4,14 @@ import csv
 
 import pytest
 import torch
+from torch.nn.functional import normalize
 from toy import REQUESTS, complaints, write_csv
 
 import penblend
 from penblend import PenblendError
 from penblend.augmentation.choice import Candidate, Rows
 from penblend.augmentation.labeller import Labeller
+from penblend.augmentation.word_vectors import WordVectors
 
 BASE = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -34,15 +36,17 @@ def test_pairs_and_a_bad_count_are_refused():
 def test_the_labeller_asks_as_much_as_real_rows_reach_when_left_out():
     noise = torch.randn(30, 6, generator=torch.Generator().manual_seed(0))
     labels = torch.arange(30) % 3
-    vectors, wanted = torch.eye(6)[labels] + 0.15 * noise, torch.eye(3)[labels]
+    vectors, wanted = normalize(torch.eye(6)[labels] + 0.15 * noise), torch.eye(3)[labels]
     margins = []
     for row in range(0, 30, 3):
         x, y = (torch.cat([whole[:row], whole[row + 1 :]]) for whole in (vectors, wanted))
-        scores = vectors[row] @ torch.linalg.solve(x.T @ x + 0.5 * torch.eye(6), x.T @ y)
+        near = (-1.5 * torch.cdist(vectors, x) ** 2).exp()
+        others = torch.cat([near[:row], near[row + 1 :]])
+        scores = near[row] @ torch.linalg.solve(others + 0.2 * torch.eye(29), y)
         margins.append(scores[0] - scores[1:].max().clamp(min=0))
     labeller = Labeller(vectors, labels)
-    assert labeller.least[0].isclose(torch.stack(margins).quantile(0.25), atol=1e-4)
-    plain, between = torch.eye(6)[0], torch.eye(6)[:2].mean(0)
+    assert labeller.least[0].isclose(torch.stack(margins).quantile(0.33), atol=1e-4)
+    plain, between = torch.eye(6)[0], torch.eye(6)[:2].sum(0) / 2**0.5
     sure = labeller.sureness(torch.stack([plain, between])) > 0
     assert sure.tolist() == [[True, False, False], [False] * 3]
 
@@ -50,4 +54,14 @@ def test_the_labeller_asks_as_much_as_real_rows_reach_when_left_out():
 def test_a_near_copy_is_passed_over_and_new_words_are_preferred():
     texts = ["Where is my new card?", "Is my card here?", "The post has not brought my card."]
     rows = Rows(["where is my card", "is it here"])
-    assert rows.choose([Candidate(text, 0.1, 1) for text in texts], 3) == texts[:0:-1]
+    assert rows.choose([Candidate(text, 0.1, 0, 1) for text in texts], 3) == texts[:0:-1]
+
+
+def test_a_row_whose_words_give_its_label_away_comes_last():
+    real, labels = [text for text, _ in REQUESTS], torch.arange(10) // 5
+    vectors, texts = WordVectors(real), ["Play some loud music.", "Will you sing something?"]
+    obviousness = Labeller(vectors(real), labels).sureness(vectors(texts))[:, 1].tolist()
+    candidates = [
+        Candidate(text, 0.1, lead, 1) for text, lead in zip(texts, obviousness, strict=True)
+    ]
+    assert Rows(real[5:]).choose(candidates, 2) == texts[::-1]

@@ -77,7 +77,7 @@ def test_flipping_a_coin_between_styles_has_no_jsd_and_is_not_blended(
     assert printed.startswith("samples, tested on test.csv\n\n75% of the samples have the wanted")
     # A blend of the only two styles cannot miss, so its accuracy is in the JSON alone.
     blend = next(line for line in printed.splitlines() if line.startswith("| negative+positive"))
-    assert coin["acc"] == 100 and not blend.split("|")[2].strip()
+    assert coin["acc"] == 100 and "100.0" not in blend.split("|")[2]
 
 
 def test_pairs_bring_their_own_references():

@@ -12,6 +12,7 @@ import torch
 from penblend.arguments import check_range
 from penblend.augmentation.choice import Candidate, Rows
 from penblend.augmentation.labeller import Labeller
+from penblend.augmentation.word_vectors import WordVectors
 from penblend.corpus.corpus import Corpus, sentence_hash
 from penblend.corpus.reading import Data, read_corpus
 from penblend.engines.protocols import Sampler, UntrainedPlan
@@ -27,7 +28,7 @@ _USUAL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 _ROUND = 20  # rows. Each round chooses as strictly as the first, so a large n is no worse.
 _DRAWS = 3  # for each row that a round lacks
 _SPARE_ROUNDS = 2  # times those that would do if all went well
-_FITTED = 500  # real rows of a label, at most
+_FITTED = 4000  # real rows, at most
 
 
 def augment(
@@ -62,13 +63,19 @@ class Augmentation:
             raise PenblendError(f"augment takes labelled sentences, and found {found}.")
         check_range("n", n, 0, MAX_SAMPLES // len(corpus.styles), whole=True)
         self.n, self.drawn = n, 0
-        self.real = {label: own[:: len(own) // _FITTED + 1] for label, own in corpus.texts.items()}
+        most = _FITTED // len(corpus.styles)
+        self.real = {
+            label: own[:: (len(own) - 1) // most + 1] for label, own in corpus.texts.items()
+        }
         sampler = _writer(corpus, None if base is None else os.fspath(base))
         self.generation = Generation(sampler, Wish(n, seed=seed).manner(sampler), raw=False)
         self.generation.written.update(map(sentence_hash, chain(*corpus.texts.values())))
         self.encoder = SentenceEncoder(os.fspath(encoder or _USUAL_ENCODER))
         labels = torch.repeat_interleave(torch.tensor(list(map(len, self.real.values()))))
-        self.labeller = Labeller(self.encoder(list(chain(*self.real.values()))), labels)
+        real = list(chain(*self.real.values()))
+        self.word_vectors = WordVectors(real)
+        self.by_meaning = Labeller(self.encoder(real), labels)
+        self.by_words = Labeller(self.word_vectors(real), labels)
 
     @torch.inference_mode()
     def rounds(self) -> Iterator[list[Sample]]:
@@ -92,10 +99,11 @@ class Augmentation:
         labels = list(self.real)
         drafts = self.generation.drafts(count, Target.named(label, labels))
         self.drawn += len(drafts)
-        vectors = self.encoder([draft.text for draft in drafts])
-        sureness = self.labeller.sureness(vectors)[:, labels.index(label)].tolist()
-        rated = zip(drafts, sureness, strict=True)
-        return [Candidate(draft.text, sure, draft.misfit) for draft, sure in rated if sure > 0]
+        texts, place = [draft.text for draft in drafts], labels.index(label)
+        sureness = self.by_meaning.sureness(self.encoder(texts))[:, place].tolist()
+        obviousness = self.by_words.sureness(self.word_vectors(texts))[:, place].tolist()
+        rated = map(Candidate, texts, sureness, obviousness, (draft.misfit for draft in drafts))
+        return [candidate for candidate in rated if candidate.sureness > 0]
 
 
 def _writer(corpus: Corpus, base: str | None) -> Sampler:

@@ -3,16 +3,17 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from penblend.metrics.words import words
+from penblend.augmentation.word_vectors import bag
 
 _MOST_ALIKE = 0.75  # shared words over all the words, of a new row and any other
-_FOR_NEW_WORDS, _ENOUGH_NEW_WORDS = 0.25, 3
-_FOR_SURENESS = 2
+_FOR_NEW_WORDS, _ENOUGH_NEW_WORDS = 0.15, 3
+_FOR_SURENESS, _FOR_OBVIOUSNESS = 2, 6
 
 
 class Candidate(NamedTuple):
     text: str
-    sureness: float
+    sureness: float  # of its label, by its meaning
+    obviousness: float  # the same, by its words alone. An obvious row teaches a classifier nothing.
     misfit: float
 
 
@@ -20,12 +21,12 @@ class Rows:
     """One label's rows, real and chosen, as sets of words."""
 
     def __init__(self, real: Iterable[str]) -> None:
-        self._bags = list(map(_bag, real))
+        self._bags = list(map(bag, real))
         self._known = set().union(*self._bags)
 
     def choose(self, candidates: Sequence[Candidate], count: int) -> list[str]:
-        bags = {candidate: _bag(candidate.text) for candidate in candidates}
-        left = [c for c in candidates if not any(_alike(bags[c], bag) for bag in self._bags)]
+        bags = {candidate: bag(candidate.text) for candidate in candidates}
+        left = [c for c in candidates if not any(_alike(bags[c], old) for old in self._bags)]
         chosen: list[str] = []
         while left and len(chosen) < count:
             best = max(left, key=lambda c: _worth(c, len(bags[c] - self._known)))
@@ -38,11 +39,8 @@ class Rows:
 
 def _worth(candidate: Candidate, new_words: int) -> float:
     novelty = _FOR_NEW_WORDS * min(new_words, _ENOUGH_NEW_WORDS)
-    return novelty + _FOR_SURENESS * candidate.sureness - candidate.misfit
-
-
-def _bag(text: str) -> set[str]:
-    return {word for word in words(text) if any(map(str.isalnum, word))}
+    lesson = _FOR_SURENESS * candidate.sureness - _FOR_OBVIOUSNESS * candidate.obviousness
+    return novelty + lesson - candidate.misfit
 
 
 def _alike(first: set[str], second: set[str]) -> bool:

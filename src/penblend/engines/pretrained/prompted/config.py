@@ -10,7 +10,7 @@ RECIPE, USUAL_BASE = "prompted", "HuggingFaceTB/SmolLM2-360M-Instruct"
 
 
 class PromptedSettings(Validated):
-    """docs/prompted.md explains each field."""
+    """docs/writing.md explains each field."""
 
     kept: int = Field(default=100, ge=1, le=1000)
     shown: int = Field(default=12, ge=1, le=100)

@@ -11,7 +11,7 @@ USUAL_BASE = "HuggingFaceTB/SmolLM2-360M"
 
 
 class StyledSettings(TuningSettings):
-    """docs/fluent.md explains each field."""
+    """docs/writing.md explains each field."""
 
     rank: int = Field(default=16, ge=1, le=512)
     epochs: int = Field(default=2, ge=1)
@@ -20,7 +20,7 @@ class StyledSettings(TuningSettings):
 
     # What `generate` does unless told otherwise
     temperature: float = Field(default=0.6, ge=0, le=10)
-    min_p: Share = 0.04
+    min_p: Share = 0.05
     draws: float = Field(default=3, ge=1, le=64)
 
 

@@ -23,15 +23,16 @@ from penblend.styles.target import Target
 _BATCH_ROWS = 256
 _FOR_A_BLEND = 2  # times the draws
 # Of the style's mean length. The longer a small model's sentence, the less often it makes sense.
-_BEST_LENGTH, _MOST_LENGTH, _SPARE_TOKENS = 0.75, 1.1, 3
+_BEST_LENGTH, _MOST_LENGTH, _SPARE_TOKENS = 0.7, 1.1, 3
 _SPARE_DRAWS = 1.5  # since so many run out of room, and a second batch is slow
 _RECENT = 30  # tokens
-_FOR_A_REPEAT, _FOR_A_STOCK_PHRASE, _FOR_LENGTH, _FOR_SURPRISE = 2, 1, 2.5, 0.7
+_FOR_A_REPEAT, _FOR_A_STOCK_PHRASE, _FOR_LENGTH = 2, 1.2, 2.5
+_FOR_SURPRISE, _FOR_THE_WORST_SURPRISE = 0.7, 0.3
 
 
 class StyledSampler:
     selects = blends = takes_a_brief = True
-    at_once, for_sameness = 64, 3
+    at_once, for_sameness = 64, 1.5
 
     def __init__(
         self, config: StyledConfig, causal: Causal, prefix: Prefix, text: Mapping[str, Tensor]
@@ -84,6 +85,7 @@ class StyledSampler:
                 + topic.misfit(text)
                 + _FOR_LENGTH * abs(length / usual - _BEST_LENGTH)
                 + _FOR_SURPRISE * fmean(line.surprises or [0])
+                + _FOR_THE_WORST_SURPRISE * max(line.surprises[1:], default=0)
             )
             drafts.append(Draft(text, line.ended, misfit * manner.steered))
         return drafts

@@ -10,7 +10,7 @@ from penblend.engines.pretrained.styled.markers import Markers
 from penblend.engines.pretrained.writing.sampling import Line
 
 # In nats
-_PLAIN = 6  # of a sentence's odds, beyond which selection would only favour caricatures
+_PLAIN = 8  # of a sentence's odds, beyond which selection would only favour caricatures
 _FAINT, _STRONGEST = 2.2, 3  # of a marker
 _HEARD = 5.5  # of one voice's markers, in an even blend
 _SUBJECT_ODDS = 4
