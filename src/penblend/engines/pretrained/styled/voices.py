@@ -15,6 +15,7 @@ _FAINT, _STRONGEST = 2.2, 3  # of a marker
 _HEARD = 5.5  # of one voice's markers, in an even blend
 _SUBJECT_ODDS = 4
 _FOR_A_MARKER, _FOR_THE_SUBJECT, _FOR_A_MISSING_VOICE = 1.2, 2, 3
+_FOR_BALANCE, _FOR_IMBALANCE = 1, 1.4
 
 _TOWARDS_HOST = 0.6
 _SUBJECT_LETTERS, _OPENING = 5, 2
@@ -45,6 +46,8 @@ class Blend:
         styles = weights.nonzero()[:, 0].tolist()
         self._shares, odds, rates = weights[styles], markers.odds(styles), markers.rates(styles)
         self._marks = ((odds - _FAINT).clamp(0, _STRONGEST) * (markers.letters != 0)).T
+        # Plain words lean to a voice too, a little each, and together would drown the other.
+        self._evidence = (odds - odds.mean(0)).clamp(-_STRONGEST, _STRONGEST).T / 2
         # The best host shows in its short words, such as "thou", which suit any subject.
         is_long = markers.letters >= _SUBJECT_LETTERS
         grammar = (rates * self._marks.T * ~is_long * (markers.letters > 0)).sum(1) + 1e-6
@@ -64,15 +67,24 @@ class Blend:
         subjects = self.subjects[[line.row for line in lines]]
         written = subjects.new_tensor([line.tokens for line in lines])
         # Pushed to the front, a subject is only called by its name.
-        naming = (options[:, :, None] == subjects[:, None]).any(2) & (written.shape[1] >= _OPENING)
+        naming = (options[:, :, None] == subjects[:, None]).any(2).float()
+        naming *= 1 if written.shape[1] >= _OPENING else -1
         is_new = (options[:, :, None] != written[:, None]).all(2)
-        return (_FOR_A_MARKER * marking + _FOR_THE_SUBJECT * naming) * is_new
+        gaps = torch.stack([self._gaps(line.tokens) for line in lines])
+        balancing = (self._evidence[options] * (gaps / 2).tanh()[:, None]).sum(2)
+        leans = _FOR_A_MARKER * marking + _FOR_THE_SUBJECT * naming + _FOR_BALANCE * balancing
+        return leans * is_new
 
     def misfit(self, tokens: Tokens) -> float:
         shown = self._shown(tokens)
         faint = (1 - shown / (2 * _HEARD * self._shares)).clamp(min=0).max()
-        apart = (shown / shown.sum().clamp(min=1e-6) - self._shares).abs().sum()
-        return float(_FOR_A_MISSING_VOICE * faint + apart / 2)
+        apart = self._gaps(tokens).abs().max()
+        return float(_FOR_A_MISSING_VOICE * faint + _FOR_IMBALANCE * apart)
+
+    def _gaps(self, tokens: Tokens) -> Tensor:
+        """The nats that each voice lacks, for the sentence's odds to be the wanted shares."""
+        gaps = self._shares.log() - self._evidence[tokens].sum(0)
+        return gaps - gaps.mean()
 
     def _shown(self, tokens: Tokens) -> Tensor:
         """A marker counts once, or repeating it would pay."""
