@@ -7,7 +7,8 @@ from runs import measured, paired_task, parser, trained, training_pairs, write
 
 MINUTES = {"paradetox": 15, "tense_voice": 15, "kjv_web": 30, "wikisimple": 30}
 TRAINING_FLAGS = {"tense_voice": ["--attributes=tense,voice"]}
-SIMPLER = ["--control=length=0.85", "--control=new=0.15"]  # chosen on turkcorpus's valid set
+# Chosen by reading turkcorpus's valid set
+SIMPLER = ["--control=length=0.9", "--control=new=0.15", "--strength=1.5"]
 
 
 def rewritten(folder, source, name, *flags):

@@ -103,8 +103,9 @@ class PretrainedRewriter:
                 held += places[:1]
                 for place in places:
                     leans[place] = _FOR_A_PROTECTED_TOKEN
-        longest = math.ceil(max(self.controls.get("length", 0), 2) * len(tokens)) + _SPARE_TOKENS
-        return Task(prompts.prompt(self.cue, tokens), Copying(tokens, leans, held), longest)
+        wanted = math.floor(self.controls.get("length", 0) * len(tokens))
+        longest = max(wanted, 2 * len(tokens)) + _SPARE_TOKENS
+        return Task(prompts.prompt(self.cue, tokens), Copying(tokens, leans, held), longest, wanted)
 
     def _cost(self, source: str, text: str) -> float:
         old, measured = words(source), measured_controls(source, text)

@@ -12,11 +12,14 @@ from penblend.engines.pretrained.copying import Copying
 from penblend.engines.pretrained.prompts import Prompts, Tokens
 from penblend.engines.pretrained.steps import Steps
 
+_FOR_A_LACKING_TOKEN = 1  # nat
+
 
 class Task(NamedTuple):
     prompt: Tokens
     copying: Copying
     longest: int
+    shortest: int = 0  # ending before this costs something for each token
 
 
 class Beam(NamedTuple):
@@ -41,7 +44,7 @@ def search(
     while True:
         logits = steps.logits[:, : prompts.size].index_fill_(1, banned, -math.inf)
         grown: dict[int, list[Hypothesis]] = defaultdict(list)
-        for hypothesis in _extensions(logits, rows, tasks, beam.width):
+        for hypothesis in _extensions(logits, rows, tasks, beam.width, prompts.end):
             grown[hypothesis.task].append(hypothesis)
         rows = []
         for task, options in grown.items():
@@ -57,7 +60,7 @@ def search(
 
 
 def _extensions(
-    logits: Tensor, rows: Sequence[Hypothesis], tasks: Sequence[Task], width: int
+    logits: Tensor, rows: Sequence[Hypothesis], tasks: Sequence[Task], width: int, end: int
 ) -> Iterator[Hypothesis]:
     leaning = [
         (number, token, lean)
@@ -72,5 +75,6 @@ def _extensions(
     else:
         gains, choices = logits.log_softmax(1).topk(width)
     for number, (row, *top) in enumerate(zip(rows, choices.tolist(), gains.tolist(), strict=True)):
+        lacking = _FOR_A_LACKING_TOKEN * max(tasks[row.task].shortest - len(row.tokens), 0)
         for token, gain in zip(*top, strict=True):
-            yield Hypothesis(row.nats + gain, (*row.tokens, token), row.task, number)
+            yield Hypothesis(row.nats + gain - lacking * (token == end), (*row.tokens, token), row.task, number)
