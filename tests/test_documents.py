@@ -254,5 +254,6 @@ def test_each_author_of_a_chat_is_a_style(tmp_path, stamp, notices):
 @pytest.mark.parametrize("every", [10, 300])
 def test_even_lines_with_a_few_stops_are_not_wrapped_prose(tmp_path, every):
     lines = [f"rain on the old gate {n:03}" + "." * (n % every == 0) for n in range(1, 301)]
+    lines[150] = "rain on St. Anne road 15"
     (path := tmp_path / "a.txt").write_text("\n".join(lines))
     assert read_corpus(path).texts == {"text": lines}

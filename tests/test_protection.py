@@ -4,6 +4,9 @@ import pytest
 from toy import SMALL_SLOTS, complaints, styles_in
 
 import penblend
+from penblend.corpus.corpus import Corpus
+from penblend.engines.latent.rewriting.screening import without_invented_words
+from penblend.engines.seen import Seen
 from penblend.rewriting.splitting import split
 from penblend.text.names import changed_terms, term_code
 from penblend.text.protected import Protected
@@ -98,3 +101,9 @@ def test_line_breaks_list_numbers_and_a_signature_stay(model):
 )
 def test_a_rewrite_is_shared_out_among_runs(runs, rewritten, texts):
     assert shared_out([Run(r) if isinstance(r, str) else r for r in runs], rewritten) == texts
+
+
+def test_half_of_a_hyphenated_word_is_never_changed():
+    seen = Seen.of(Corpus({"text": ["a great deal"]}))
+    assert without_invented_words("a rip-off", "a great-off", seen) == "a rip-off"
+    assert without_invented_words("a rip-off", "a great deal", seen) == "a great deal"

@@ -18,9 +18,10 @@ def is_wrapped(lines: Sequence[str]) -> bool:
         breaks := [(line, after.strip()) for line, after in pairwise(sample) if line and after]
     ):
         return False
-    # In a long paragraph of prose, some sentence ends inside a line.
+    # In a long paragraph of prose, a sentence ends inside a line every so often.
     long_runs = len(breaks) > _LONGEST_SENTENCE_LINES * (len(sample) - len(breaks))
-    if long_runs and not any(map(_INNER_STOP.search, sample)):
+    inner_stops = sum(bool(_INNER_STOP.search(line)) for line in sample)
+    if long_runs and len(breaks) > _LONGEST_SENTENCE_LINES * inner_stops:
         return False
     width = sorted(len(line) for line, _ in breaks)[len(breaks) * 9 // 10]
     full = sum(len(line) + 1 + len(after.split()[0]) > 0.85 * width for line, after in breaks)

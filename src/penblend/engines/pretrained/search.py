@@ -77,4 +77,6 @@ def _extensions(
     for number, (row, *top) in enumerate(zip(rows, choices.tolist(), gains.tolist(), strict=True)):
         lacking = _FOR_A_LACKING_TOKEN * max(tasks[row.task].shortest - len(row.tokens), 0)
         for token, gain in zip(*top, strict=True):
-            yield Hypothesis(row.nats + gain - lacking * (token == end), (*row.tokens, token), row.task, number)
+            yield Hypothesis(
+                row.nats + gain - lacking * (token == end), (*row.tokens, token), row.task, number
+            )
