@@ -16,7 +16,7 @@ from penblend.metrics.words import words
 
 ENCODER, LANGUAGE_MODEL = "intfloat/e5-small-v2", "distilbert/distilgpt2"
 # benchmarks/readers.py sets these on dev lines.
-LEAST_LIKENESS, MOST_ADDED_NATS = 0.9, 0.5
+LEAST_LIKENESS, MOST_ADDED_NATS = 0.83, 0.62
 
 _BATCH_ROWS = 16
 
