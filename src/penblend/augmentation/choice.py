@@ -8,7 +8,6 @@ from penblend.augmentation.word_vectors import bag
 _MOST_ALIKE = 0.75  # shared words over all the words, of a new row and any other
 _FOR_NEW_WORDS, _ENOUGH_NEW_WORDS = 0.1, 3
 _FOR_SURENESS, _FOR_OBVIOUSNESS = 2.5, 2.5
-_FOR_A_WORD = 0.04  # the longer a small model's row, the less often it makes sense
 
 
 class Candidate(NamedTuple):
@@ -41,7 +40,7 @@ class Rows:
 def _worth(candidate: Candidate, new_words: int) -> float:
     novelty = _FOR_NEW_WORDS * min(new_words, _ENOUGH_NEW_WORDS)
     lesson = _FOR_SURENESS * candidate.sureness - _FOR_OBVIOUSNESS * candidate.obviousness
-    return novelty + lesson - candidate.misfit - _FOR_A_WORD * len(candidate.text.split())
+    return novelty + lesson - candidate.misfit
 
 
 def _alike(first: set[str], second: set[str]) -> bool:

@@ -14,7 +14,7 @@ class PromptedSettings(Validated):
 
     kept: int = Field(default=100, ge=1, le=1000)
     shown: int = Field(default=12, ge=1, le=100)
-    temperature: float = Field(default=0.75, ge=0, le=10)
+    temperature: float = Field(default=0.7, ge=0, le=10)
     min_p: Share = 0.05
     draws: float = Field(default=4, ge=1, le=64)
 

@@ -1,7 +1,6 @@
 """Drafts of new sentences: a draw from the styles' Gaussians leads the base's text."""
 
 from collections.abc import Mapping
-from statistics import fmean
 
 import torch
 from torch import Tensor
@@ -15,6 +14,7 @@ from penblend.engines.pretrained.styled.prefix import Prefix
 from penblend.engines.pretrained.styled.voices import Blend, OneVoice
 from penblend.engines.pretrained.writing.rows import Causal
 from penblend.engines.pretrained.writing.sampling import Limits, Line, sampled
+from penblend.engines.pretrained.writing.sense import SPARE_DRAWS, doubt, most_tokens
 from penblend.engines.pretrained.writing.topics import Topic
 from penblend.engines.protocols import Draft, Manner
 from penblend.engines.seen import Seen
@@ -22,12 +22,8 @@ from penblend.styles.target import Target
 
 _BATCH_ROWS = 256
 _FOR_A_BLEND = 2  # times the draws
-# Of the style's mean length. The longer a small model's sentence, the less often it makes sense.
-_BEST_LENGTH, _MOST_LENGTH, _SPARE_TOKENS = 0.7, 1.1, 3
-_SPARE_DRAWS = 1.5  # since so many run out of room, and a second batch is slow
 _RECENT = 30  # tokens
-_FOR_A_REPEAT, _FOR_A_STOCK_PHRASE, _FOR_LENGTH = 2, 1.2, 2.5
-_FOR_SURPRISE, _FOR_THE_WORST_SURPRISE = 0.7, 0.3
+_FOR_A_REPEAT, _FOR_A_STOCK_PHRASE = 2, 1.2
 
 
 class StyledSampler:
@@ -47,7 +43,7 @@ class StyledSampler:
 
     def draw(self, target: Target, count: int, manner: Manner) -> list[Draft]:
         prompts, brief, weights = self.causal.prompts, manner.brief, torch.tensor(target.weights)
-        count = round(count * _SPARE_DRAWS) if manner.steered else count
+        count = round(count * SPARE_DRAWS) if manner.steered else count
         count = min(count, _BATCH_ROWS // brief.sentences)
         voice = (
             Blend(self._markers, weights, count, manner.decoding.generator)
@@ -68,25 +64,16 @@ class StyledSampler:
             return leans - _FOR_A_REPEAT * repeats - _FOR_A_STOCK_PHRASE * stock
 
         steps, room = self._started(voice, start, manner)
-        longest = self.settings.longest
-        if manner.steered:
-            slack = 1 if brief.sentences == 1 else 1.5
-            longest = min(round(slack * _MOST_LENGTH * usual) + _SPARE_TOKENS, longest)
-        tokens = min(brief.sentences * longest, room)
+        tokens = min(brief.sentences * most_tokens(usual, manner, self.settings.longest), room)
         limits = Limits(brief.sentences, tokens, self.settings.min_p, bool(start))
         lines = sampled(
             steps, prompts, manner.decoding, limits, steering if manner.steered else None
         )
         drafts = []
         for line in lines:
-            text, length = prompts.decode(start + line.tokens), len(line.tokens) / brief.sentences
-            misfit = (
-                voice.misfit(line.tokens)
-                + topic.misfit(text)
-                + _FOR_LENGTH * abs(length / usual - _BEST_LENGTH)
-                + _FOR_SURPRISE * fmean(line.surprises or [0])
-                + _FOR_THE_WORST_SURPRISE * max(line.surprises[1:], default=0)
-            )
+            text = prompts.decode(start + line.tokens)
+            misfit = voice.misfit(line.tokens) + topic.misfit(text)
+            misfit += doubt(line, brief.sentences, usual)
             drafts.append(Draft(text, line.ended, misfit * manner.steered))
         return drafts
 
