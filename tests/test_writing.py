@@ -5,6 +5,7 @@ from itertools import product
 from random import Random
 
 import pytest
+import torch
 from servers import serving
 from tiny_bases import save_tiny_base
 from toy import FLUENT, REQUESTS, THEMES, THINGS, reviews, styles_in, themed, themes_in, write_csv
@@ -13,6 +14,10 @@ import penblend
 from penblend import PenblendError, PenblendWarning
 from penblend.corpus.corpus import Corpus
 from penblend.engines.pretrained.styled.examples import has_an_order
+from penblend.engines.pretrained.styled.phrases import completes_a_phrase, stock_phrases
+from penblend.engines.pretrained.writing.sampling import Line
+from penblend.engines.protocols import Draft
+from penblend.generation.selection import Selection
 
 SMALLEST = "HuggingFaceTB/SmolLM2-135M"
 SETTINGS = FLUENT | {"latent": 8}
@@ -77,6 +82,19 @@ def test_a_blend_has_both_voices_in_a_sentence_and_follows_its_weights(llama):
     assert birds(0.3) + 15 < birds(0.7)
 
 
+def test_only_a_phrase_that_recurs_is_known():
+    phrases = stock_phrases(torch.tensor([1, 2, 3, 4, 9, 1, 2, 3, 4, 1, 2, 3, 5]))
+    lines, options = [Line(0, [7, 1, 2, 3]), Line(1, [7, 2, 1, 3])], torch.tensor([[4, 5]] * 2)
+    assert completes_a_phrase(phrases, lines, options).tolist() == [[True, False], [False] * 2]
+
+
+def test_selection_passes_over_a_draft_like_one_that_it_kept():
+    drafts = [Draft(text, True, n / 10) for n, text in enumerate(["a b c", "a b c d", "x y z"])]
+    assert Selection(0).best(drafts, 2) == drafts[:2]
+    assert (selection := Selection(1)).best(drafts, 2) == drafts[::2]
+    assert selection.best([drafts[0], later := Draft("p q", True, 0.5)], 1) == [later]
+
+
 def test_the_order_of_sentences_is_noticed():
     random = Random(0)
     story = [f"chapter{n // 4} says word{random.randrange(999)}" for n in range(400)]
@@ -116,7 +134,7 @@ def test_a_downloaded_base_learns_two_styles():
     ]
     settings = {"batch_tokens": 96, "learning_rate": 1e-3, "rank": 4}
     model = penblend.train(
-        *zip(*rows, strict=True), recipe="fluent", base=SMALLEST, steps=30, settings=settings
+        *zip(*rows, strict=True), recipe="fluent", base=SMALLEST, steps=22, settings=settings
     )
     samples = model.generate(12, seed=0, raw=True)
     assert sum(sample.endswith("?" if sample.style == "ask" else "!") for sample in samples) >= 11
