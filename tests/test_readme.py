@@ -5,7 +5,6 @@ import shlex
 from pathlib import Path
 
 from servers import serving
-from tiny_bases import save_tiny_base
 from toy import FLUENT_FLAGS, SMALL_FLAGS, complaints, praised, reviews, styles_in, write_csv
 
 ROOT = Path(__file__).parents[1]
@@ -18,7 +17,6 @@ def test_the_commands_and_the_python(cli, tmp_path, monkeypatch, capsys):
     write_csv(tmp_path / "test.csv", reviews(420)[400:])
     pairs = [(text, praised(text)) for text in complaints(400)]
     write_csv(tmp_path / "pairs.csv", pairs, ("source", "target"))
-    base = save_tiny_base("bart", tmp_path / "base", 300, copies=True)
     commands = [
         shlex.split(line, comments=True)[1:] for line in re.findall("(?m)^penblend .*", README)
     ]
@@ -28,6 +26,11 @@ def test_the_commands_and_the_python(cli, tmp_path, monkeypatch, capsys):
             with serving(*arguments) as server:
                 assert server.call("/")[0] == 200
             continue
+        base = (
+            ROOT
+            / "tests/fixtures/format-2"
+            / ("base" if "pairs.csv" in arguments else "causal-base")
+        )
         small = [f"--base={base}", *FLUENT_FLAGS] if "fluent" in arguments else SMALL_FLAGS
         shorter = {"train": ["--steps=300", *small], "evaluate": ["--pool=5"]}.get(name, [])
         outcome = cli(name, *arguments, *shorter)
