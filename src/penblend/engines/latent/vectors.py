@@ -49,6 +49,8 @@ class LatentVectors:
         """
         parts, shares = self._parts, torch.linspace(0, 1, count + 2)[1:-1]
         start, end = torch.from_numpy(self.encode([first, last]))
+        if not count:
+            return []
         line = torch.lerp(start, end, shares[:, None])
         crossed = [_crossed(first, last, share) for share in shares.tolist()]
         crossed = np.where(self.fitting(crossed), np.array(crossed, object), first).tolist()

@@ -65,7 +65,8 @@ class StyledSampler:
 
         steps, room = self._started(voice, start, manner)
         tokens = min(brief.sentences * most_tokens(usual, manner, self.settings.longest), room)
-        limits = Limits(brief.sentences, tokens, self.settings.min_p, bool(start))
+        min_p = self.settings.min_p * voice.evenness**2  # or a lesser voice's words are all cut off
+        limits = Limits(brief.sentences, tokens, min_p, bool(start))
         lines = sampled(
             steps, prompts, manner.decoding, limits, steering if manner.steered else None
         )

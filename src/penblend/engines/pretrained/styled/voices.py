@@ -23,6 +23,8 @@ _MOST_FOR_A_SUBJECT = 0.8  # a style with more of the weight than this needs no 
 
 
 class OneVoice:
+    evenness = 1.0
+
     def __init__(self, markers: Markers, weights: Tensor, rows: int) -> None:
         self.weights, self.subjects = weights.expand(rows, -1), torch.zeros(rows, 0).long()
         self._odds = markers.odds(range(len(weights)))[weights.argmax()]
@@ -45,6 +47,7 @@ class Blend:
     ) -> None:
         styles = weights.nonzero()[:, 0].tolist()
         self._shares, odds, rates = weights[styles], markers.odds(styles), markers.rates(styles)
+        self.evenness = float(self._shares.min()) * len(styles)
         self._marks = ((odds - _FAINT).clamp(0, _STRONGEST) * (markers.letters != 0)).T
         # Plain words lean to a voice too, a little each, and together would drown the other.
         self._evidence = (odds - odds.mean(0)).clamp(-_STRONGEST, _STRONGEST).T / 2
