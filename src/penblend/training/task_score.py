@@ -11,6 +11,7 @@ import numpy as np
 
 from penblend.corpus.corpus import Corpus
 from penblend.corpus.holdout import hold_out
+from penblend.generation.checks import flaw
 from penblend.generation.pipeline import Sample
 from penblend.metrics.bleu import corpus_bleu
 from penblend.metrics.naive_bayes import NaiveBayes
@@ -105,7 +106,8 @@ def _of_samples(model: Model, train: Corpus, held_out: Corpus) -> TaskScore:
     """Raw samples of the first few styles, beside real sentences of them."""
     styles = train.styles[:_EXAMPLES]
     samples = model.generate(_SAMPLES * len(styles), mix=dict.fromkeys(styles, 1), seed=0, raw=True)
-    shown = [next(sample for sample in samples if sample.style == style) for style in styles]
+    whole_first = sorted(samples, key=lambda sample: bool(flaw(sample)))
+    shown = [next(sample for sample in whole_first if sample.style == style) for style in styles]
     real = [Sample(text, style) for style in styles for text in held_out.texts[style][:_SENTENCES]]
     if len(train.styles) < 2 or not real:
         return TaskScore(samples=shown)
