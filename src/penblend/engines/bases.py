@@ -67,14 +67,15 @@ def load_tokenizer(name: str, revision: str) -> Any:
     return tokenizer
 
 
-def load_weights(name: str, revision: str) -> Any:
-    """A frozen model of transformers, in float32."""
+def load_weights(name: str, revision: str, as_stored: bool = False) -> Any:
+    """A frozen model of transformers, in float32 unless it is wanted `as_stored`."""
     require_extra("pretrained")
     download(name, revision)
     with _transformers(name, revision) as (hf, source), torch.random.fork_rng([]):
         config = hf.AutoConfig.from_pretrained(name, **source)
         kind = hf.AutoModelForSeq2SeqLM if config.is_encoder_decoder else hf.AutoModelForCausalLM
-        model = kind.from_pretrained(name, dtype=torch.float32, use_safetensors=True, **source)
+        dtype = "auto" if as_stored else torch.float32
+        model = kind.from_pretrained(name, dtype=dtype, use_safetensors=True, **source)
     return model.eval().requires_grad_(False)
 
 
@@ -91,7 +92,7 @@ def load_encoder(name: str) -> tuple[Any, Any]:
 def digest(model: nn.Module) -> str:
     """Of a few numbers from every weight: enough to tell one release from another."""
     samples = torch.cat([w.flatten()[:: w.numel() // 64 + 1] for w in model.parameters()])
-    return hashlib.sha256(samples.sort().values.numpy().tobytes()).hexdigest()
+    return hashlib.sha256(samples.float().sort().values.numpy().tobytes()).hexdigest()
 
 
 def check_digest(found: str, base: BaseReference, config_path: Path) -> None:

@@ -1,6 +1,7 @@
 """Frozen layers that multiply in 8 bits, through oneDNN: twice as fast, or more with VNNI."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -85,7 +86,7 @@ def quantise(model: nn.Module, trial: Callable[[], object], differentiable: bool
 
     def compare(name: str, weight: Tensor, layer: Any, inputs: Any, exact: Tensor) -> None:
         if exact.numel():
-            rounded = Int8Linear(weight, layer.bias, differentiable)
+            rounded = Int8Linear(weight.float(), layer.bias, differentiable)
             errors = (rounded(inputs[0]) - exact).norm(dim=-1) / exact.norm(dim=-1)
             if errors.mean() < _MOST_ERROR:
                 accurate[name] = rounded
@@ -102,3 +103,34 @@ def quantise(model: nn.Module, trial: Callable[[], object], differentiable: bool
         hook.remove()
     for name, layer in accurate.items():
         model.set_submodule(name, layer)
+
+
+@contextmanager
+def widened_in_turn(model: nn.Module) -> Iterator[None]:
+    """For a model in 16 bits, which is too large to be all in float32 before it is rounded.
+
+    Meanwhile each linear layer is in float32 only while it runs. Afterwards, those left stay so.
+    """
+    narrow = {
+        layer: layer.weight.data
+        for layer in model.modules()
+        if type(layer) is nn.Linear and layer is not model.get_output_embeddings()  # type: ignore[operator]
+    }
+    waiting = {layer.weight for layer in narrow}
+    for tensor in *model.parameters(), *model.buffers():
+        if tensor.is_floating_point() and tensor not in waiting:
+            tensor.data = tensor.data.float()
+
+    def widen(layer: nn.Linear, *_: Any) -> None:
+        layer.weight.data = narrow[layer].float()
+
+    def restore(layer: nn.Linear, *_: Any) -> None:
+        layer.weight.data = narrow[layer]
+
+    hooks = [layer.register_forward_pre_hook(widen) for layer in narrow]
+    hooks += [layer.register_forward_hook(restore) for layer in narrow]
+    yield
+    for hook in hooks:
+        hook.remove()
+    if next(model.parameters()).device.type == "cpu":
+        model.float()

@@ -18,7 +18,10 @@ class Steps(Protocol):
 
 
 def started(model: Any, prompts: Prompts, rows: Sequence[Tokens]) -> Steps:
-    return (_Causal if prompts.causal else _EncoderDecoder)(model, prompts, rows)
+    if not prompts.causal:
+        return _EncoderDecoder(model, prompts, rows)
+    tokens, real = (part.to(model.device) for part in padded(rows, prompts.end, left=True))
+    return CausalSteps(model, model.get_input_embeddings()(tokens), real)
 
 
 def padded(rows: Sequence[Tokens], fill: int, left: bool = False) -> tuple[Tensor, Tensor]:
@@ -62,25 +65,26 @@ class _EncoderDecoder:
         self.logits, self._cache = output.logits[:, -1].float(), output.cache
 
 
-class _Causal:
-    def __init__(self, model: Any, prompts: Prompts, rows: Sequence[Tokens]) -> None:
-        tokens, self._real = (part.to(model.device) for part in padded(rows, prompts.end, True))
+class CausalSteps:
+    def __init__(self, model: Any, inputs: Tensor, real: Tensor) -> None:
+        """`inputs` [rows, tokens, width] are padded on the left."""
+        self._real = real
         self._model, self._accepted = model, inspect.signature(model.forward).parameters
         self._cache: Any = None
-        self._step(tokens)
+        self._step(inputs)
 
     def advance(self, parents: list[int], tokens: list[int]) -> None:
         rows = torch.tensor(parents, device=self._real.device)
         if parents != list(range(len(self._real))):
             self._cache.reorder_cache(rows)
         self._real = torch.nn.functional.pad(self._real[rows], (0, 1), value=True)
-        self._step(rows.new_tensor(tokens)[:, None])
+        self._step(self._model.get_input_embeddings()(rows.new_tensor(tokens)[:, None]))
 
-    def _step(self, tokens: Tensor) -> None:
-        positions = (self._real.cumsum(1) - 1).clamp(min=0)[:, -tokens.shape[1] :]
+    def _step(self, inputs: Tensor) -> None:
+        positions = (self._real.cumsum(1) - 1).clamp(min=0)[:, -inputs.shape[1] :]
         optional = {"position_ids": positions, "logits_to_keep": 1}
         output = self._model(
-            input_ids=tokens,
+            inputs_embeds=inputs,
             attention_mask=self._real,
             cache=self._cache,
             use_cache=True,

@@ -5,17 +5,21 @@ step. The attention here keeps them once.
 """
 
 from collections import defaultdict
+from collections.abc import Callable
 from contextvars import ContextVar
+from functools import lru_cache
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from penblend.engines.pretrained.int8 import widened_in_turn
 from penblend.engines.pretrained.prompts import Prompts, Tokens
 from penblend.engines.pretrained.runtime import make_fast
-from penblend.engines.pretrained.steps import Steps
+from penblend.engines.pretrained.steps import CausalSteps, Steps
 
 _ATTENTION = "penblend"
+_KEPT_PROMPTS = 2
 _ROOM = 24  # tokens, by which the rows' memory grows
 _SHORTEST_WINDOW = 2048  # this attention has no window, so a model with a shorter one keeps its own
 
@@ -26,8 +30,11 @@ class Causal:
     def __init__(self, model: Any, prompts: Prompts) -> None:
         self.model, self.prompts = model, prompts
         self.positions: int = getattr(model.config, "max_position_embeddings", 2**20)
-        self.shares = self._can_share()  # before rounding, which would blur the comparison
-        make_fast(model, prompts)
+        self.read = lru_cache(_KEPT_PROMPTS)(self._read)
+        with widened_in_turn(model):
+            self.shares = self._can_share()  # before rounding, which would blur the comparison
+            make_fast(model, prompts)
+        self.read.cache_clear()
         if self.shares:
             model.set_attn_implementation(_ATTENTION)
 
@@ -35,9 +42,18 @@ class Causal:
         table = self.model.get_input_embeddings()
         return table(torch.tensor(tokens, dtype=torch.long, device=table.weight.device))
 
-    def started(self, shared: Tokens, own: Tensor) -> Steps:
-        """`own` [rows, tokens, width] follows the `shared` tokens."""
-        return (_SharingRows if self.shares else _CachedRows)(self, shared, own)
+    def started(self, shared: Tokens, own: Tensor, real: Tensor | None = None) -> Steps:
+        """`own` [rows, tokens, width] follows the `shared` tokens. It is padded on the left."""
+        real = torch.ones(own.shape[:2], dtype=torch.bool) if real is None else real
+        kind = _SharingRows if self.shares else _cached_rows
+        return kind(self, shared, own, real.to(own.device))
+
+    def _read(self, shared: tuple[int, ...]) -> dict[nn.Module, Tensor]:
+        """Each layer's keys and values for a prompt."""
+        layers: dict[nn.Module, _Memory] = defaultdict(_Memory)
+        inputs = self.embedded([list(shared)])
+        _pass(self.model, layers, inputs, torch.arange(len(shared), device=inputs.device)[None])
+        return {layer: memory.shared for layer, memory in layers.items()}
 
     @torch.inference_mode()
     def _can_share(self) -> bool:
@@ -50,12 +66,13 @@ class Causal:
             return False
         (tokens,) = self.prompts.encode(["The old bridge over the river was not safe, so we"])
 
-        def chances(kind: type["_CachedRows | _SharingRows"]) -> Tensor:
-            steps = kind(self, self.prompts.opening + tokens[:-3], self.embedded([tokens[-3:-1]]))
+        def chances(kind: Callable[..., Steps]) -> Tensor:
+            own, real = self.embedded([tokens[-3:-1]]), torch.ones(1, 2, dtype=torch.bool)
+            steps = kind(self, self.prompts.opening + tokens[:-3], own, real)
             steps.advance([0], tokens[-1:])
             return steps.logits.softmax(1)
 
-        usual, expected = config._attn_implementation, chances(_CachedRows)
+        usual, expected = config._attn_implementation, chances(_cached_rows)
         AttentionInterface.register(_ATTENTION, _attention)
         self.model.set_attn_implementation(_ATTENTION)
         found = chances(_SharingRows)
@@ -66,13 +83,14 @@ class Causal:
 class _Memory:
     """One layer's keys and values, stacked: the prompt's, and each row's own."""
 
-    shared: Tensor | None = None  # [2, heads, tokens, width]
+    shared: Tensor  # [2, heads, tokens, width]
     own: Tensor  # [2, rows, heads, room, width]
+    padding: Tensor | None = None  # [rows, 1, 1, tokens], at the start of `own`; None for a prompt
     length = 0
 
     def attend(self, query: Tensor, new: Tensor, scale: float | None) -> Tensor:
-        if self.shared is None:
-            self.shared, self.own = new[:, 0], new[:, :, :, :0]
+        if self.padding is None:
+            self.shared = new[:, 0]
             return nn.functional.scaled_dot_product_attention(
                 query, new[0], new[1], is_causal=True, scale=scale, enable_gqa=True
             )
@@ -80,6 +98,7 @@ class _Memory:
         keys, values = self._extended(new)
         grouped = (query * (scale or width**-0.5)).reshape(rows, heads, -1, width)
         near = grouped @ keys.mT
+        near[..., : self.padding.shape[3]].masked_fill_(self.padding, -torch.inf)
         if tokens > 1:
             later = near.new_full((tokens, self.length), -torch.inf).triu(self.length - tokens + 1)
             near += later.repeat(near.shape[2] // tokens, 1)
@@ -110,49 +129,54 @@ def _attention(
     return mixed.transpose(1, 2).contiguous(), None
 
 
+def _pass(
+    model: Any, layers: dict[nn.Module, _Memory], inputs: Tensor, positions: Tensor
+) -> Tensor:
+    before = _memories.set(layers)
+    try:
+        output = model(
+            inputs_embeds=inputs, position_ids=positions, use_cache=False, logits_to_keep=1
+        )
+    finally:
+        _memories.reset(before)
+    return output.logits[:, -1].float()
+
+
 class _SharingRows:
-    def __init__(self, causal: Causal, shared: Tokens, own: Tensor) -> None:
-        self._causal, self._position = causal, 0
-        self._layers: dict[nn.Module, _Memory] = defaultdict(_Memory)
-        self._step(causal.embedded([shared]))
-        self._step(own)
-
-    def advance(self, parents: list[int], tokens: list[int]) -> None:
-        if parents != list(range(len(self.logits))):
-            moved = [row for row, parent in enumerate(parents) if row != parent]
-            sources = [parents[row] for row in moved]
-            for memory in self._layers.values():
-                memory.own[:, moved] = memory.own[:, sources]
-                memory.own = memory.own[:, : len(parents)]
-        self._step(self._causal.embedded(tokens)[:, None])
-
-    def _step(self, inputs: Tensor) -> None:
-        positions = self._position + torch.arange(inputs.shape[1], device=inputs.device)
-        self._position += inputs.shape[1]
-        before = _memories.set(self._layers)
-        try:
-            output = self._causal.model(
-                inputs_embeds=inputs,
-                position_ids=positions[None],
-                use_cache=False,
-                logits_to_keep=1,
-            )
-        finally:
-            _memories.reset(before)
-        self.logits = output.logits[:, -1].float()
-
-
-class _CachedRows:
-    def __init__(self, causal: Causal, shared: Tokens, own: Tensor) -> None:
+    def __init__(self, causal: Causal, shared: Tokens, own: Tensor, real: Tensor) -> None:
         self._causal = causal
-        self._cache: Any = None
-        self._step(torch.cat([causal.embedded([shared]).expand(len(own), -1, -1), own], 1))
+        self._layers: dict[nn.Module, _Memory] = {}
+        for layer, prompt in causal.read(tuple(shared)).items():
+            self._layers[layer] = memory = _Memory()
+            memory.shared, memory.own = (
+                prompt,
+                prompt[:, None, :, :0].expand(-1, len(own), -1, -1, -1),
+            )
+        self._step(own, ~real[:, None, None], len(shared) - 1 + real.cumsum(1))
 
     def advance(self, parents: list[int], tokens: list[int]) -> None:
-        if parents != list(range(len(self.logits))):
-            self._cache.reorder_cache(torch.tensor(parents, device=self.logits.device))
-        self._step(self._causal.embedded(tokens)[:, None])
+        moved = [row for row, parent in enumerate(parents) if row != parent]
+        sources = [parents[row] for row in moved]
+        for memory in self._layers.values():
+            if len(parents) > len(self.logits):
+                memory.own = memory.own[:, parents]
+                continue
+            if moved:
+                written = memory.own[:, :, :, : memory.length]
+                written[:, moved] = written[:, sources]
+            memory.own = memory.own[:, : len(parents)]
+        inputs = self._causal.embedded(tokens)[:, None]
+        self._step(inputs, self._padding[parents], self._last[parents] + 1)
 
-    def _step(self, inputs: Tensor) -> None:
-        output = self._causal.model(inputs_embeds=inputs, cache=self._cache, use_cache=True)
-        self.logits, self._cache = output.logits[:, -1].float(), output.cache
+    def _step(self, inputs: Tensor, padding: Tensor, positions: Tensor) -> None:
+        self._padding, self._last = padding, positions[:, -1:]
+        for memory in self._layers.values():
+            memory.padding = padding
+        self.logits = _pass(self._causal.model, self._layers, inputs, positions)
+
+
+def _cached_rows(causal: Causal, shared: Tokens, own: Tensor, real: Tensor) -> Steps:
+    """Padding goes before the shared tokens, since not every model can skip it in between."""
+    inputs = torch.cat([causal.embedded([shared]).expand(len(own), -1, -1), own], 1)
+    real, order = nn.functional.pad(real, (len(shared), 0), value=True).sort(dim=1, stable=True)
+    return CausalSteps(causal.model, inputs.take_along_dim(order[..., None], 1), real)
