@@ -12,6 +12,7 @@ from penblend.config import BaseReference
 from penblend.engines import bases
 from penblend.engines.pretrained import adapters
 from penblend.engines.pretrained.config import PretrainedConfig
+from penblend.engines.pretrained.phrasing import PHRASING, Phrasing
 from penblend.engines.pretrained.prompts import Prompts
 from penblend.engines.pretrained.rewriter import PretrainedRewriter
 from penblend.engines.pretrained.runtime import Runtime
@@ -26,11 +27,15 @@ class PretrainedEngine:
     rewrites = True
 
     def __init__(
-        self, config: PretrainedConfig, prompts: Prompts, weights: Mapping[str, Tensor]
+        self,
+        config: PretrainedConfig,
+        prompts: Prompts,
+        weights: Mapping[str, Tensor],
+        phrasing: Phrasing | None,
     ) -> None:
         """It can rewrite after `get_ready`. Until then, training may change `weights`."""
         self.config, self.prompts, self.weights = config, prompts, weights
-        self.passage_characters = config.passage_characters
+        self.phrasing, self.passage_characters = phrasing, config.passage_characters
         self.attributes = {
             name: sorted({values[place] for values in config.combinations})
             for place, name in enumerate(config.attributes)
@@ -42,7 +47,8 @@ class PretrainedEngine:
         weights = read_tensors(folder, WEIGHTS)
         model, prompts = open_base(config.base.name, config.base.revision)
         check_weights(model, config.base, config.settings.rank, weights, folder.config_path)
-        engine = cls(config, prompts, weights)
+        phrasing = Phrasing.read(folder, len(config.styles)) if config.counted else None
+        engine = cls(config, prompts, weights, phrasing)
         engine.get_ready(model)
         return engine
 
@@ -65,18 +71,20 @@ class PretrainedEngine:
         return len(self.prompts.encode([text])[0]) <= self.config.settings.longest
 
     def rewriter(self, request: Request) -> PretrainedRewriter:
-        return PretrainedRewriter(self.config, self.runtime, request)
+        return PretrainedRewriter(self.config, self.runtime, self.phrasing, request)
 
     def files(self) -> dict[str, bytes]:
-        return {WEIGHTS: tensor_bytes(self.weights)}
+        counts = {PHRASING: tensor_bytes(self.phrasing.tensors)} if self.phrasing else {}
+        return {WEIGHTS: tensor_bytes(self.weights), **counts}
 
     def record(self, **fields: Any) -> None:
         self.config = self.config.model_copy(update=fields)
 
 
 @torch.inference_mode(False)
-def open_base(name: str, revision: str) -> tuple[Any, Prompts]:
-    tokenizer, model = bases.load_tokenizer(name, revision), bases.load_weights(name, revision)
+def open_base(name: str, revision: str, as_stored: bool = False) -> tuple[Any, Prompts]:
+    tokenizer = bases.load_tokenizer(name, revision)
+    model = bases.load_weights(name, revision, as_stored)
     return model, Prompts(tokenizer, model.config)
 
 

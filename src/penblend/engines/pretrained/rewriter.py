@@ -8,6 +8,7 @@ from penblend.corpus.corpus import tidy
 from penblend.engines.pretrained.config import PretrainedConfig
 from penblend.engines.pretrained.copying import Copying
 from penblend.engines.pretrained.cues import cue, measured_controls
+from penblend.engines.pretrained.phrasing import Phrasing
 from penblend.engines.pretrained.prompts import Tokens
 from penblend.engines.pretrained.runtime import Runtime
 from penblend.engines.pretrained.search import Beam, Task
@@ -28,7 +29,13 @@ _SPARE_TOKENS = 16
 
 
 class PretrainedRewriter:
-    def __init__(self, config: PretrainedConfig, runtime: Runtime, request: Request) -> None:
+    def __init__(
+        self,
+        config: PretrainedConfig,
+        runtime: Runtime,
+        phrasing: Phrasing | None,
+        request: Request,
+    ) -> None:
         if request.guidance:
             raise PenblendError("Guidance needs the recipe default. Here, raise the strength.")
         self.runtime, self.request, to = runtime, request, request.target.style
@@ -36,9 +43,10 @@ class PretrainedRewriter:
         values = _attribute_values(config, request.target.attributes, backward=not to)
         self.cue = cue(not to, values, self.controls)
         plain = request.protected is None
-        self.beam = Beam(
-            request.candidates or (1 if plain else config.settings.candidates), _MARGIN
-        )
+        width = request.candidates or (1 if plain else config.settings.candidates)
+        # The way back has had little of the training. Forward, this trades BLEU for SARI.
+        leans = partial(phrasing.leans, to) if phrasing and not (to or plain) else None
+        self.beam = Beam(width, _MARGIN, leans)
         # A control says how much to change, and the model was told of it.
         usual = (
             0 if plain or self.controls else config.settings.boldness * config.copy_penalties[to]
