@@ -5,8 +5,9 @@ import math
 import time
 from itertools import combinations
 
-import penblend
 from runs import parser, thinned, trained, write
+
+import penblend
 
 EXAMPLES = 12
 
@@ -32,7 +33,7 @@ if __name__ == "__main__":
         few = thinned(train, args.out / "open_styles-few", count=EXAMPLES)
         model = penblend.train(few, recipe="prompted")
     else:
-        model = trained(train, stem, args.minutes, "--recipe=fluent")
+        model = trained(train, stem, args.minutes, "--recipe=fluent", "--set=teaching=0")
     if args.fixed:
         for gaussian in model._engine.prefix.prior.gaussians:
             gaussian.data[1] = -math.inf  # its log deviation

@@ -20,7 +20,7 @@ from penblend.engines.protocols import Draft
 from penblend.generation.selection import Selection
 
 SMALLEST = "HuggingFaceTB/SmolLM2-135M"
-SETTINGS = FLUENT | {"latent": 8}
+SETTINGS = FLUENT | {"latent": 8, "teaching": 0}
 
 
 @pytest.fixture(scope="module")
@@ -132,7 +132,7 @@ def test_a_downloaded_base_learns_two_styles():
             (f"Bring the {thing} to the {place}!", "order"),
         ]
     ]
-    settings = {"batch_tokens": 96, "learning_rate": 1e-3, "rank": 4}
+    settings = {"teaching": 0, "batch_tokens": 96, "learning_rate": 1e-3, "rank": 4}
     model = penblend.train(
         *zip(*rows, strict=True), recipe="fluent", base=SMALLEST, steps=22, settings=settings
     )

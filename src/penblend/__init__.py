@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from penblend.mappings.fitting import fit_mapping
     from penblend.mappings.mapping import Mapping
     from penblend.model import Model, load
-    from penblend.rewriting.pipeline import Rewrite
+    from penblend.rewriting.results import Rewrite
     from penblend.training.train import train
 
 __version__ = "0.1.0"
@@ -36,7 +36,7 @@ _HOMES = {
     "Mapping": "mappings.mapping",
     "fit_mapping": "mappings.fitting",
     "Model": "model",
-    "Rewrite": "rewriting.pipeline",
+    "Rewrite": "rewriting.results",
     "augment": "augmentation.augment",
     "evaluate": "evaluation.evaluate",
     "load": "model",

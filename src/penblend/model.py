@@ -26,8 +26,9 @@ from penblend.generation.pipeline import Generation, Sample
 from penblend.mappings.mapping import Fgim
 from penblend.mappings.mapping import Mapping as LearnedMapping
 from penblend.rewriting.options import Options
-from penblend.rewriting.pipeline import Rewrite, Rewriting
+from penblend.rewriting.pipeline import Rewriting
 from penblend.rewriting.reconstruction import reconstructed
+from penblend.rewriting.results import Rewrite
 from penblend.rewriting.rows import TableRows
 from penblend.storage.checked import CARD, MAPPINGS, METRICS, RESUME, CheckedFolder, with_config
 from penblend.storage.folders import exclusive, is_vacant, replace_files
@@ -80,8 +81,8 @@ class Model:
     def _files(self, resume: bytes | None = None) -> dict[str, bytes | None]:
         """None marks a file that the folder must not keep."""
         engine = self._engine
-        # A model that only writes has no sampler until its training ends.
-        writes = not engine.rewrites or engine.sampler is not None
+        # A fine-tuned writer has no sampler until its training ends.
+        writes = engine.restyles or not engine.rewrites or engine.sampler is not None
         card = model_card(engine.config, engine.summary, writes, engine.rewrites)
         checked = engine.files() | ({RESUME: resume} if resume else {})
         mappings = {
@@ -214,6 +215,9 @@ class Model:
         plain: bool = False,
         mapping: str | None = None,
         fgim: Fgim = None,
+        n: int = 1,
+        blend: Mapping[str, float] | None = None,
+        paraphrase: bool = False,
     ) -> list[Rewrite]:
         """Each text in the style `to`, which for a model of pairs defaults to the target.
 
@@ -222,9 +226,12 @@ class Model:
         `change_names` is set. `plain` is one greedy pass that checks nothing. `controls` asks a
         model of pairs for a `length` ratio, a share of `new` words, or an attribute's value.
         `mapping` names a saved mapping to move the vector, and `fgim` refines its answer.
+        Each result has up to `n` different `choices`. In place of `to`, a pretrained model of
+        labelled text takes a `blend` of styles, or can `paraphrase` a text in its own style.
         """
         wanted = to, from_style, strength, keep, change_names, controls
-        rewriting = self._rewriting(Options(*wanted, candidates, guidance, plain, mapping, fgim))
+        search = candidates, guidance, plain, mapping, fgim
+        rewriting = self._rewriting(Options(*wanted, *search, n, blend, paraphrase))
         if not is_frame(texts):
             return rewriting.of(text_list(texts))
         request = rewriting.request
@@ -247,10 +254,14 @@ class Model:
         return list(self._engine.attributes) if forward else []
 
 
-def load(folder: str | os.PathLike[str]) -> Model:
-    """Open a folder or a hub id. This checks every file, and runs no code from any of them."""
+def load(folder: str | os.PathLike[str], *, server: str | None = None) -> Model:
+    """Open a folder or a hub id. This checks every file, and runs no code from any of them.
+
+    With the URL of an OpenAI-compatible `server`, a `prompted` model sends its examples and your
+    texts there to be rewritten.
+    """
     checked = CheckedFolder(local_folder(Path(folder)))
-    model = Model(read_engine(checked), checked.metrics())
+    model = Model(read_engine(checked, server), checked.metrics())
     for path in sorted(checked.folder.glob(f"{MAPPINGS}/[!.]*/")):
         try:
             model._mappings[path.name] = LearnedMapping.load(path, model)

@@ -17,14 +17,13 @@ from penblend.corpus.corpus import Corpus, sentence_hash
 from penblend.corpus.reading import Data, read_corpus
 from penblend.engines.protocols import Sampler, UntrainedPlan
 from penblend.engines.registry import PROMPTED, plan_of
-from penblend.engines.sentence_encoder import SentenceEncoder
+from penblend.engines.sentence_encoder import USUAL_ENCODER, SentenceEncoder
 from penblend.errors import PenblendError, PenblendWarning
 from penblend.generation.orders import Wish
 from penblend.generation.pipeline import Generation, Sample
 from penblend.limits import MAX_SAMPLES, MIN_SENTENCES_A_STYLE
 from penblend.styles.target import Target
 
-_USUAL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 _ROUND = 20  # rows. Each round chooses as strictly as the first, so a large n is no worse.
 _DRAWS = 3  # for each row that a round lacks
 _SPARE_ROUNDS = 2  # times those that would do if all went well
@@ -70,7 +69,7 @@ class Augmentation:
         sampler = _writer(corpus, None if base is None else os.fspath(base))
         self.generation = Generation(sampler, Wish(n, seed=seed).manner(sampler), raw=False)
         self.generation.written.update(map(sentence_hash, chain(*corpus.texts.values())))
-        self.encoder = SentenceEncoder(os.fspath(encoder or _USUAL_ENCODER))
+        self.encoder = SentenceEncoder(os.fspath(encoder or USUAL_ENCODER))
         labels = torch.repeat_interleave(torch.tensor(list(map(len, self.real.values()))))
         real = list(chain(*self.real.values()))
         self.word_vectors = WordVectors(real)

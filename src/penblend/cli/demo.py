@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _BUNDLED = Path(__file__).parent.parent / "demo_data"
 _DATA = {"styles": "styles", "modern": "verses.tsv.xz"}
+_SETTINGS = {("fluent", "styles"): {"teaching": 0}}  # a teacher would take all of its minutes
 _MINUTES = {"default": 6, "fluent": 9.5}
 # Of the time, by which each model is done. The rest is for showing them.
 _SHARES = {"default": (0.62, 0.95), "fluent": (0.5, 0.88)}
@@ -62,7 +63,10 @@ def demo(
     if recipe == "fluent":
         print(_DOWNLOAD, file=sys.stderr)
     try:
-        designs = {name: Designs(recipe, {}, None).of(corpora[name]) for name in _DATA}
+        designs = {
+            name: Designs(recipe, _SETTINGS.get((recipe, name), {}), None).of(corpora[name])
+            for name in _DATA
+        }
     except PenblendError as error:
         raise PenblendError(f"{error}\n`penblend demo` needs no download.") from None
     started += sum(design.download_seconds for design in designs.values())

@@ -22,6 +22,10 @@ Encoding = Annotated[str | None, Parameter(help="The input's encoding, such as s
 AttributeColumns = Annotated[
     str, Parameter(help="Columns of the pairs that become controls, such as tense,voice.")
 ]
+Server = Annotated[
+    str | None,
+    Parameter(help="For prompted: the URL of an OpenAI-compatible server, which is sent the text."),
+]
 DeviceFlag = Annotated[
     Literal["auto", "cpu", "cuda", "mps"],
     Parameter(help="auto takes a CUDA or Apple GPU where there is one."),

@@ -6,8 +6,9 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from penblend.cli.data import warn_of_idle_flags
-from penblend.cli.options import InputFile, Json, LayoutFlags, OutputFile, named_controls
+from penblend.cli.options import InputFile, Json, LayoutFlags, OutputFile, Server, named_controls
 from penblend.cli.rewrite_job import RewriteJob
+from penblend.cli.showing import Showing
 from penblend.cli.streams import check_new_file, input_lines, is_typed
 from penblend.corpus.layout import GUESS
 from penblend.corpus.reading import is_table
@@ -20,6 +21,9 @@ def rewrite(
     *texts: str,
     to: str | None = None,
     from_style: Annotated[str | None, Parameter(name="--from")] = None,
+    blend: str | None = None,
+    paraphrase: bool = False,
+    n: Annotated[int | None, Parameter(name="-n")] = None,
     strength: float = 1,
     keep: tuple[str, ...] = (),
     change_names: bool = False,
@@ -30,6 +34,7 @@ def rewrite(
     mapping: str | None = None,
     fgim: bool = False,
     fgim_loss: Literal["classifier", "full"] = "classifier",
+    server: Server = None,
     input: InputFile = None,
     output: OutputFile = None,
     diff: bool = False,
@@ -48,6 +53,12 @@ def rewrite(
         The style wanted. A model of pairs defaults to its target.
     from_style
         The style that the text has; otherwise it is inferred.
+    blend
+        In place of --to, a voice between these styles: bible=0.5,austen=0.5.
+    paraphrase
+        In place of --to, the same style and meaning in other words.
+    n
+        Give up to this many different rewrites, best first, with their scores.
     strength
         0 returns the input, and more changes more.
     keep
@@ -89,8 +100,10 @@ def rewrite(
         "change_names": change_names,
         "controls": named_controls(control),
         "plain": plain,
+        "paraphrase": paraphrase,
+        "n": 1 if n is None else n,
     }
-    job = RewriteJob(model, options, output, json, diff)
+    job = RewriteJob(model, options, Showing(output, json, diff, n is not None), blend, server)
     if not input or texts:
         job.of_lines(input_lines(texts, input, layout.encoding), layout, is_typed(texts, input))
     elif is_table(input, layout):

@@ -7,11 +7,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain
+from operator import add
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import penblend
+from penblend.cli.showing import Showing
 from penblend.cli.streams import chunks, emit, new_file, table_kind
 from penblend.corpus.layout import Layout
 from penblend.corpus.table_files import JSON_KINDS
@@ -22,31 +23,39 @@ from penblend.documents.passages import SPOILED, Passage
 from penblend.documents.plain import plain_passages
 from penblend.documents.word import WordDocument
 from penblend.errors import PenblendError, PenblendWarning
+from penblend.rewriting.results import Choice, Rewrite, distinct_choices
 from penblend.rewriting.rows import TableRows
-from penblend.text.differences import marked
+from penblend.styles.weights import parse_weights
 from penblend.text.files import encoding_of, kind
 
 if TYPE_CHECKING:
-    from penblend import Model, Rewrite
+    from penblend import Model
 
-_LINE_COLUMNS = ("source", "text", "status", "reason")
 _LINE_END = re.compile(r"(\r\n|\r|\n)")
 
 
 class _Line(NamedTuple):
     source: str
-    text: str
+    texts: list[str]  # one for each choice, or the last of them again
+    scores: list[float]
     reason: str
     ending: str = "\n"
+
+    def result(self) -> Rewrite:
+        source, *texts = (text.removeprefix("\ufeff") for text in (self.source, *self.texts))
+        if texts[0] == source:
+            return Rewrite(source, source, "unchanged", self.reason)
+        choices = distinct_choices(source, map(Choice, texts, self.scores))
+        return Rewrite(source, texts[0], "rewritten", self.reason, choices)
 
 
 @dataclass
 class RewriteJob:
     folder: Path
     options: dict[str, Any]  # of `Model.rewrite`
-    output: Path | None
-    json: bool
-    diff: bool
+    showing: Showing
+    blend: str | None
+    server: str | None
     reasons: Counter[str] = field(default_factory=Counter)  # why texts were left
 
     def of_lines(self, lines: Iterable[str], layout: Layout, typed: bool) -> None:
@@ -55,10 +64,7 @@ class RewriteJob:
 
     def of_table(self, path: Path, layout: Layout) -> None:
         usual = ".jsonl" if kind(path) in JSON_KINDS else ".tsv" if kind(path) == ".tsv" else ".csv"
-        emit(
-            self._table_lines(path, layout, table_kind(self.output, self.json) or usual),
-            self.output,
-        )
+        emit(self._table_lines(path, layout, self.showing.kind or usual), self.showing.output)
 
     def of_document(self, path: Path, layout: Layout) -> None:
         if kind(path) == WORD:
@@ -69,29 +75,30 @@ class RewriteJob:
             message = f"{path} is read as plain text, so any markup in it is not protected."
             warnings.warn(message, PenblendWarning, stacklevel=1)
         passages = text_passages(path, layout.encoding, layout.wrapped)
-        if self.output is None or self.diff or table_kind(self.output, self.json):
+        showing = self.showing
+        if showing.output is None or showing.diff or showing.scored or showing.kind:
             return self._emit(self._lines(passages, False, "utf-8"))
         encoding = layout.encoding or (encoding_of(path) if path.is_file() else "utf-8")
         lines = self._lines(passages, False, encoding)
-        with new_file(self.output) as new, new.open("w", encoding=encoding, newline="") as file:
-            file.writelines(line.text + line.ending for line in lines)
+        with new_file(showing.output) as new, new.open("w", encoding=encoding, newline="") as file:
+            file.writelines(line.texts[0] + line.ending for line in lines)
         return None
 
     @cached_property
     def _model(self) -> "Model":
-        model = penblend.load(self.folder)
+        model = penblend.load(self.folder, server=self.server)
+        if self.blend is not None:
+            self.options["blend"] = parse_weights(self.blend, model.styles)
         model.rewrite([], **self.options)  # refuses bad options even when there is no input
         return model
 
-    def _rewritten(self, texts: list[str], **options: Any) -> list["Rewrite"]:
-        results = self._model.rewrite(texts, **self.options | options)
+    def _rewritten(self, texts: list[str], **options: Any) -> list[Rewrite]:
+        model = self._model  # which reads any blend into the options
+        results = model.rewrite(texts, **self.options | options)
         # A reason's quoted part is the user's text; without it, the tally stays small.
         unchanged = (r for r in results if r.status == "unchanged" and r.source.strip())
         self.reasons.update(result.reason.partition(":")[0] for result in unchanged)
         return results
-
-    def _shown(self, source: str, text: str) -> str:
-        return marked(source, text) if self.diff else text
 
     def _table_lines(self, path: Path, layout: Layout, kind: str) -> Iterator[str]:
         table = read_table(path, layout, empty_rows=True)
@@ -100,7 +107,7 @@ class RewriteJob:
             TableRows(table, layout, attributes, self.options["controls"]),
             [*table.names],
         )
-        for name in RESULT_COLUMNS:
+        for name in *RESULT_COLUMNS, *self.showing.more_columns(kind):
             while name in names:
                 name += "_2"
             names.append(name)
@@ -109,70 +116,69 @@ class RewriteJob:
         yield from table_header(names, kind)
         for rows in chunks(table.rows, lambda row: len(reader.text(row)), typed=False):
             for row, result in zip(rows, reader.rewritten(self._rewritten, rows), strict=True):
-                text = self._shown(result.source, result.text)
-                yield table_line(names, [*row, text, result.status, result.reason], kind)
+                for cells in self.showing.rows(result, kind):
+                    yield table_line(names, [*row, *cells], kind)
 
     def _of_word(self, path: Path) -> None:
-        as_word = self.output is not None and self.output.suffix.lower() == WORD
-        if as_word and (self.json or self.diff):
-            raise PenblendError("--json and --diff give text, which cannot go in a .docx file.")
-        table_kind(None if as_word else self.output, self.json)
-        document, lines = WordDocument(path), []
+        showing, output = self.showing, self.showing.output
+        as_word = output is not None and output.suffix.lower() == WORD
+        if as_word and (showing.json or showing.diff or showing.scored):
+            raise PenblendError("--json, --diff and -n give text, which cannot go in a .docx file.")
+        table_kind(None if as_word else output, showing.json)
+        document = WordDocument(path)
         results = self._rewritten([paragraph.text for paragraph in document.paragraphs])
-        for paragraph, result in zip(document.paragraphs, results, strict=True):
-            if paragraph.respell(result.text):
-                lines.append(_Line(result.source, result.text, result.reason))
-            else:
-                lines.append(_Line(result.source, result.source, SPOILED))
+        for place, (paragraph, result) in enumerate(zip(document.paragraphs, results, strict=True)):
+            if not paragraph.respell(result.text):
+                results[place] = Rewrite(result.source, result.source, "unchanged", SPOILED)
                 self.reasons[SPOILED] += 1
-        if as_word and self.output:
-            with new_file(self.output) as new:
+        if as_word and output:
+            with new_file(output) as new:
                 new.write_bytes(document.to_bytes())
         else:
-            self._emit(lines)
+            showing.emit(results)
 
     def _lines(self, passages: Iterable[Passage], typed: bool, encoding: str) -> Iterator[_Line]:
         """A rewrite has its source's line ends, so the two can be cut into lines together."""
-        source = text = reason = ""
-        for old, new, why in self._respelled(passages, typed, encoding):
-            parts = zip(_LINE_END.split(old), _LINE_END.split(new), strict=True)
-            for number, (before, after) in enumerate(parts):
+        n = self.options["n"]
+        source, reason, texts, scores = "", "", [""] * n, [0.0] * n
+        for old, choices, why in self._respelled(passages, typed, encoding):
+            padded = ([*choices, *choices[-1:] * n] or [Choice(old, 0)] * n)[:n]
+            cut = (_LINE_END.split(choice.text) for choice in padded)
+            for number, (before, *after) in enumerate(zip(_LINE_END.split(old), *cut, strict=True)):
                 if number % 2:
-                    yield _Line(
-                        source, text, reason or "it has no words" * (text == source), before
-                    )
-                    source = text = reason = ""
+                    reason = reason or "it has no words" * (texts[0] == source)
+                    yield _Line(source, texts, scores, reason, before)
+                    source, reason, texts, scores = "", "", [""] * n, [0.0] * n
                 else:
-                    source, text, reason = source + before, text + after, reason or why
+                    source, reason = source + before, reason or why
+                    texts = list(map(add, texts, after))
+                    scores = [choice.score for choice in padded] if choices else scores
         if source:
-            yield _Line(source, text, reason, "")
+            yield _Line(source, texts, scores, reason, "")
 
     def _respelled(
         self, passages: Iterable[Passage], typed: bool, encoding: str
-    ) -> Iterator[tuple[str, str, str]]:
+    ) -> Iterator[tuple[str, list[Choice], str]]:
         batches = chunks(passages, lambda passage: len(passage.source), typed)
         self._rewritten([])
         for batch in batches:
             results = iter(self._rewritten([passage.text for passage in batch if passage.runs]))
             for passage in batch:
                 if not passage.runs:
-                    yield passage.source, passage.source, ""
+                    yield passage.source, [], ""
                     continue
-                new = passage.respelled((result := next(results)).text)
-                if new is None or new.encode(encoding, "replace").decode(encoding) != new:
+                result = next(results)
+                choices = [
+                    Choice(new, score)
+                    for text, score in result.choices
+                    if (new := passage.respelled(text)) is not None
+                    and new.encode(encoding, "replace").decode(encoding) == new
+                ]
+                if result.choices and not choices:
                     self.reasons[SPOILED] += 1
-                    yield passage.source, passage.source, SPOILED
+                    yield passage.source, [], SPOILED
                 else:
-                    yield passage.source, new, result.reason
+                    yield passage.source, choices, result.reason
 
     def _emit(self, lines: Iterable[_Line]) -> None:
-        kind = table_kind(self.output, self.json)
-
-        def shown(line: _Line) -> str:
-            source, text = (part.removeprefix("\ufeff") for part in line[:2])
-            status = "unchanged" if text == source else "rewritten"
-            row = source, self._shown(source, text), status, line.reason
-            return table_line(_LINE_COLUMNS, row, kind) if kind else row[1]
-
-        header = table_header(_LINE_COLUMNS, kind) if kind else []
-        emit(chain(header, map(shown, lines)), self.output)
+        self.showing.emit(line.result() for line in lines)

@@ -4,13 +4,16 @@ from pathlib import Path
 
 import penblend
 from penblend.arguments import check_range
+from penblend.cli.options import Server
 from penblend.errors import PenblendError
 from penblend.extras import require_extra
 
 _LOOPBACK = ["127.0.0.1", "localhost", "[::1]"]
 
 
-def serve(model: Path, /, *, port: int = 8000, host: str = "127.0.0.1") -> None:
+def serve(
+    model: Path, /, *, port: int = 8000, host: str = "127.0.0.1", server: Server = None
+) -> None:
     """Serve a page to try the model on, and its JSON API.
 
     Parameters
@@ -30,7 +33,7 @@ def serve(model: Path, /, *, port: int = 8000, host: str = "127.0.0.1") -> None:
 
     address = host.strip("[]")
     host, family = (f"[{address}]", socket.AF_INET6) if ":" in host else (host, socket.AF_INET)
-    app = build_app(penblend.load(model), _LOOPBACK if host in _LOOPBACK else ["*"])
+    app = build_app(penblend.load(model, server=server), _LOOPBACK if host in _LOOPBACK else ["*"])
     try:
         listener = socket.create_server((address, port), family=family)
     except OSError as error:

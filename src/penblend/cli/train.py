@@ -35,6 +35,7 @@ def train(
     seed: int = 0,
     recipe: str | None = None,
     base: str | None = None,
+    teacher: str | None = None,
     attributes: AttributeColumns = "",
     describe: tuple[str, ...] = (),
     init: Path | None = None,
@@ -66,6 +67,9 @@ def train(
     base
         A pretrained model, by hub id or folder: any causal one for fluent and prompted, or an
         encoder-decoder for pairs. The default recipe can also take advice from one.
+    teacher
+        For fluent on labelled text, the model that makes its pairs: a hub id, a folder, or the URL
+        of an OpenAI-compatible server, which is sent some of the text.
     describe
         For prompted, STYLE=DESCRIPTION; unlabelled data's style is text. DATA may then be left out.
     init
@@ -89,11 +93,11 @@ def train(
     if data is None and not descriptions:
         raise PenblendError("Give the data to train on: a table, a text file or a folder.")
     # A base is looked for first. Without one, bad data is refused before torch loads.
-    designs = _designs(recipe, settings, init, base) if recipe or base else None
+    designs = _designs(recipe, settings, init, base, teacher) if recipe or base else None
     corpus = read_data(data, layout, attributes) if data else Corpus({})
     if not designs:
         corpus.check_trainable()
-    design = (designs or _designs(recipe, settings, init, base)).of(corpus)
+    design = (designs or _designs(recipe, settings, init, base, teacher)).of(corpus)
     started += design.download_seconds
     from penblend.training.train import suited
 
@@ -103,15 +107,21 @@ def train(
         relaunch(processes, started)
         return
     print(*corpus_lines(corpus, samples=0), sep="\n", file=sys.stderr)
+    if design.taught and not resume:
+        print("The teacher makes pairs first. --set teaching=0 skips that.", file=sys.stderr)
     train_and_report(started, corpus, design, run, output, resume, device)
 
 
 def _designs(
-    recipe: str | None, settings: dict[str, str], init: Path | None, base: str | None
+    recipe: str | None,
+    settings: dict[str, str],
+    init: Path | None,
+    base: str | None,
+    teacher: str | None,
 ) -> "Designs":
     from penblend.training.design import Designs
 
-    return Designs(recipe, settings, init, base)
+    return Designs(recipe, settings, init, base, teacher)
 
 
 def train_and_report(
@@ -136,7 +146,7 @@ def train_and_report(
     for sample in samples:
         print(f"  {sample.style}: {sample}", file=sys.stderr)
     for line in list(held_out_lines(model._engine.config.held_out))[
-        -1 if examples or samples else 0 :
+        -bool(examples) - bool(samples) :
     ]:
         print(line, file=sys.stderr)
     return model

@@ -79,13 +79,13 @@ def load_weights(name: str, revision: str, as_stored: bool = False) -> Any:
     return model.eval().requires_grad_(False)
 
 
-def load_encoder(name: str) -> tuple[Any, Any]:
+def load_encoder(name: str, kind: str = "AutoModel") -> tuple[Any, Any]:
     """A model that reads and does not write, and its tokenizer."""
     name, revision = located(name)
     download(name, revision)
     with _transformers(name, revision) as (hf, source), torch.random.fork_rng([]):
         options = {"dtype": torch.float32, "use_safetensors": True, **source}
-        model = hf.AutoModel.from_pretrained(name, **options).eval().requires_grad_(False)
+        model = getattr(hf, kind).from_pretrained(name, **options).eval().requires_grad_(False)
         return model, hf.AutoTokenizer.from_pretrained(name, **source)
 
 

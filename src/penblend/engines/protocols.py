@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
@@ -12,6 +13,7 @@ from torch import Tensor, nn
 from penblend.codec import Vectors
 from penblend.config import ModelConfig, Run, Validated
 from penblend.corpus.corpus import Corpus
+from penblend.limits import MAX_CANDIDATES
 from penblend.styles.controls import Attributes
 from penblend.styles.target import Target
 from penblend.text.protected import Protected
@@ -32,12 +34,26 @@ class Request:
     guidance: float
     protected: Protected | None
     mapping: VectorMove | None = None  # which then moves the vectors, in place of the target
+    wanted: int = 1  # different rewrites of each source
+    paraphrase: bool = False  # each source keeps its own style, in place of the target
+
+    def width(self, usual: int) -> int:
+        """How many candidates to look for. Some of them will prove unsound, or alike."""
+        spare = min(2 * self.wanted, MAX_CANDIDATES) if self.wanted > 1 else 1
+        return self.candidates or (1 if self.protected is None else max(usual, spare))
 
 
 class Proposal(NamedTuple):
     """At least one candidate, or else the reason for none."""
 
     candidates: list[str]
+    refusal: str = ""
+
+
+class Verdict(NamedTuple):
+    """Rewrites with their scores, best first; or else any reason for none."""
+
+    scores: dict[str, float]
     refusal: str = ""
 
 
@@ -49,7 +65,7 @@ class Proposer(Protocol):
 class Scorer(Protocol):
     def ranked(
         self, sources: Sequence[str], candidates: Sequence[Sequence[str]], is_sound: IsSound
-    ) -> list[list[str]]:
+    ) -> list[Verdict]:
         """The best of each source's sound candidates, in order. It may add mended ones."""
 
 
@@ -186,6 +202,10 @@ class Engine(Protocol):
     @property
     def rewrites(self) -> bool: ...
 
+    @property
+    def restyles(self) -> bool:
+        """Whether it rewrites any text into a style, and so can blend and paraphrase too."""
+
     def fits(self, text: str) -> bool: ...
 
     def rewriter(self, request: Request) -> Rewriter:
@@ -263,3 +283,21 @@ class TrainedPlan(Plan, Protocol):
 @runtime_checkable
 class UntrainedPlan(Plan, Protocol):
     def build(self, corpus: Corpus) -> Engine: ...
+
+
+@dataclass(frozen=True)
+class Sitting:
+    """A teacher's part in a run."""
+
+    teacher: str | None  # a model's name or a server's URL, if the user gave one
+    notebook: Path | None  # keeps its answers
+    run: Run
+    deadline: float  # of the whole run; with none left, only the kept answers are used
+
+
+@runtime_checkable
+class TaughtPlan(Plan, Protocol):
+    def helpers(self, teacher: str | None) -> list[str]:
+        """The pretrained models that teaching needs; none if it is turned off."""
+
+    def taught(self, corpus: Corpus, sitting: Sitting) -> TrainedPlan: ...

@@ -6,6 +6,7 @@ from typing import Any
 from penblend.engines.latent.engine import LatentEngine
 from penblend.engines.latent.recipes import RECIPES
 from penblend.engines.latent.training.plan import LatentPlan
+from penblend.engines.pretrained.asking.server import ServerTeacher
 from penblend.engines.pretrained.config import RECIPE as FLUENT
 from penblend.engines.pretrained.engine import PretrainedEngine
 from penblend.engines.pretrained.prompted.config import RECIPE as PROMPTED
@@ -35,11 +36,18 @@ _PLANNERS: dict[str, tuple[_Planner, _Planner]] = {
 }
 
 
-def read_engine(folder: CheckedFolder) -> Engine:
+def read_engine(folder: CheckedFolder, server: str | None = None) -> Engine:
     name = str(folder.config.get("engine", "latent"))  # format 1 had no other
     if name not in _READERS:
         raise PenblendError(f"{folder.config_path}: there is no engine {name!r}. Upgrade penblend.")
-    return _READERS[name](folder)
+    engine = _READERS[name](folder)
+    if server is not None:
+        if not isinstance(engine, PromptedEngine):
+            raise PenblendError(
+                f"A server is for the recipe {PROMPTED}, not {engine.config.recipe}."
+            )
+        engine.server = ServerTeacher(server)
+    return engine
 
 
 def plan_of(

@@ -8,6 +8,8 @@ from torch import Tensor
 from penblend.engines.bases import load_encoder
 from penblend.limits import MAX_TOKENS
 
+USUAL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+
 _BATCH_ROWS = 32
 
 

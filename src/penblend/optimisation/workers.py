@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+from datetime import timedelta
 from typing import Any, Literal, get_args
 
 import torch
@@ -66,14 +67,18 @@ class LaunchedWorkers(Workers):
     def __init__(self, device: str) -> None:
         # Imported once the group exists, this would keep it for ever as a default argument.
         import torch.distributed.nn
-        from accelerate import Accelerator, DistributedDataParallelKwargs
+        from accelerate import Accelerator, DistributedDataParallelKwargs, InitProcessGroupKwargs
 
         # A step leaves out the Gaussians of absent styles, and a base's adapters at first.
         sharing = DistributedDataParallelKwargs(
             find_unused_parameters=True, broadcast_buffers=False
         )
+        # The others wait while the first one asks a teacher.
+        patience = InitProcessGroupKwargs(
+            backend="gloo" if device == "cpu" else "nccl", timeout=timedelta(days=1)
+        )
         self._accelerator = accelerator = Accelerator(
-            cpu=device == "cpu", kwargs_handlers=[sharing]
+            cpu=device == "cpu", kwargs_handlers=[sharing, patience]
         )
         atexit.register(_leave_group)
         self.rank, self.size = accelerator.process_index, accelerator.num_processes

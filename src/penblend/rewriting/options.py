@@ -1,6 +1,6 @@
 """The arguments of `rewrite`, as a request to an engine."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
@@ -11,7 +11,7 @@ from penblend.errors import PenblendError
 from penblend.limits import MAX_CANDIDATES, MAX_STRENGTH
 from penblend.styles.controls import checked_controls
 from penblend.styles.target import Controls, Target
-from penblend.styles.weights import style_index
+from penblend.styles.weights import normalised, style_index
 from penblend.text.protected import Protected
 
 if TYPE_CHECKING:
@@ -34,6 +34,9 @@ class Options:
     plain: bool = False
     mapping: str | None = None
     fgim: "Fgim" = None
+    n: int = 1
+    blend: Mapping[str, float] | None = None
+    paraphrase: bool = False
 
     def request(self, engine: Engine, mappings: Mapping[str, "LearnedMapping"]) -> Request:
         config, keep = engine.config, text_list(self.keep)
@@ -44,25 +47,43 @@ class Options:
         check_range("guidance", self.guidance, 0, MAX_STRENGTH)
         if self.candidates is not None:
             check_range("candidates", self.candidates, 1, MAX_CANDIDATES, whole=True)
-        if self.mapping is not None:
+        check_range("n", self.n, 1, self.candidates or MAX_CANDIDATES, whole=True)
+        if self.n > 1 and (self.plain or self.mapping is not None):
+            raise PenblendError("A plain or mapped rewrite has one answer, so n must be 1.")
+        if self.blend is not None or self.paraphrase:
+            target, move = self._restyled(engine, controls), None
+        elif self.mapping is not None:
             target, move = self._mapped(self.mapping, mappings, controls)
         elif self.fgim:
             raise PenblendError("FGIM refines a mapping's answer, so it needs a mapping.")
         else:
-            style = self._style(config.styles, config.paired)
-            target, move = Target.named(style, config.styles, controls), None
+            target, move = Target.named(self._style(engine), config.styles, controls), None
         origin = None if self.from_style is None else style_index(self.from_style, config.styles)
         changeable = None if self.change_names else config.changeable
         protected = None if self.plain else Protected(keep, changeable)
         search = self.strength, self.candidates, self.guidance
-        return Request(target, origin, *search, protected, move)
+        return Request(target, origin, *search, protected, move, self.n, self.paraphrase)
 
-    def _style(self, styles: Sequence[str], paired: bool) -> str:
-        if len(styles) < 2:
+    def _style(self, engine: Engine) -> str:
+        styles = engine.config.styles
+        if len(styles) < 2 and not engine.restyles:
             raise PenblendError("This model knows one style, so there is none to rewrite into.")
-        if self.to is None and not paired:
+        if self.to is None and len(styles) > 1 and not engine.config.paired:
             raise PenblendError(f"Say which style to rewrite to: {', '.join(styles)}.")
-        return styles[1] if self.to is None else self.to
+        return styles[-1] if self.to is None else self.to
+
+    def _restyled(self, engine: Engine, controls: Controls) -> Target:
+        ways = self.to, self.blend, self.paraphrase or None, self.mapping, self.fgim or None
+        if sum(way is not None for way in ways) > 1:
+            raise PenblendError("Ask for only one of: a style, a blend, a paraphrase, a mapping.")
+        if not engine.restyles:
+            raise PenblendError(
+                "This model cannot paraphrase, or rewrite into a blend. For that, train --recipe "
+                "fluent or prompted on labelled text."
+            )
+        styles = engine.config.styles
+        weights = dict.fromkeys(styles, 1.0) if self.blend is None else self.blend
+        return Target(normalised(weights, styles), controls)
 
     def _mapped(
         self, name: str, mappings: Mapping[str, "LearnedMapping"], controls: Controls

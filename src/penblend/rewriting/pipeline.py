@@ -2,34 +2,18 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from statistics import fmean
+from typing import NamedTuple
 
-from penblend.engines.protocols import Engine, Request
+from penblend.engines.protocols import Engine, Request, Verdict
 from penblend.rewriting.checks import NO_CHANGE, fault
+from penblend.rewriting.results import Choice, Rewrite, distinct_choices
 from penblend.rewriting.splitting import on_its_lines, on_one_line, split
 from penblend.text.folding import Folding
 from penblend.text.protected import Protected
 from penblend.text.sentences import Span, spliced
 
 _PIECES_AT_ONCE = 2048
-
-
-@dataclass(frozen=True)
-class Rewrite:
-    """`reason` says why the text, or some sentence of it, is unchanged; otherwise it is empty."""
-
-    source: str
-    text: str
-    status: Literal["rewritten", "unchanged"]
-    reason: str = ""
-
-
-class Outcome(NamedTuple):
-    """Of one piece: its rewrites, best first, or else the reason for none."""
-
-    texts: list[str]
-    reason: str = ""
 
 
 class Cut(NamedTuple):
@@ -59,18 +43,19 @@ class Rewriting:
     def cut(self, texts: Sequence[str]) -> Cut:
         return Cut(texts, [self._split(text) if self.request.strength else [] for text in texts])
 
-    def outcomes(self, pieces: Sequence[str]) -> list[Outcome]:
+    def outcomes(self, pieces: Sequence[str]) -> list[Verdict]:
         found = zip(pieces, self._outcomes(list(map(on_one_line, pieces))), strict=True)
         return [
-            Outcome([on_its_lines(piece, text) for text in texts], reason)
-            for piece, (texts, reason) in found
+            Verdict({on_its_lines(piece, text): score for text, score in scores.items()}, reason)
+            for piece, (scores, reason) in found
         ]
 
-    def joined(self, cut: Cut, outcomes: Sequence[Outcome]) -> list[Rewrite]:
+    def joined(self, cut: Cut, outcomes: Sequence[Verdict]) -> list[Rewrite]:
         if not self.request.strength:
             return [Rewrite(text, text, "unchanged", "the strength is 0") for text in cut.texts]
         by_piece = dict(zip(cut.pieces(), outcomes, strict=True))
-        return [_joined(text, spans, by_piece) for text, spans in zip(*cut, strict=True)]
+        wanted = self.request.wanted
+        return [_joined(text, spans, by_piece, wanted) for text, spans in zip(*cut, strict=True)]
 
     def _split(self, text: str) -> list[Span]:
         engine, protected = self.engine, self.request.protected
@@ -78,42 +63,58 @@ class Rewriting:
             return split(text, engine.fits, math.inf, [])
         return split(text, engine.fits, engine.passage_characters, protected.exact_spans(text))
 
-    def _outcomes(self, sources: list[str]) -> list[Outcome]:
+    def _outcomes(self, sources: list[str]) -> list[Verdict]:
         config, protected = self.engine.config, self.request.protected
         if protected is None:
             proposals = self.rewriter.propose(sources)
-            return [Outcome(texts[:1], why or NO_CHANGE) for texts, why in proposals]
+            return [
+                Verdict(dict.fromkeys(texts[:1], 0), why or NO_CHANGE) for texts, why in proposals
+            ]
         folding = Folding(config.lower_cased, config.tokenised, protected)
         forms = [
             form if form == source or self.engine.fits(form) else source
             for source, form in zip(sources, map(folding.fold, sources), strict=True)
         ]
         outcomes, best = [], self._best(forms, protected)
-        for source, form, (texts, reason) in zip(sources, forms, best, strict=True):
-            if form != source and texts:
-                texts = list(dict.fromkeys(folding.unfold(source, text) for text in texts))
-                reason = fault(source, texts[0], protected)
-                texts = [text for text in texts if not (reason or fault(source, text, protected))]
-            outcomes.append(Outcome(texts, reason))
+        for source, form, (scores, reason) in zip(sources, forms, best, strict=True):
+            if form != source and scores:
+                unfolded: dict[str, float] = {}
+                for text, score in scores.items():
+                    unfolded.setdefault(folding.unfold(source, text), score)
+                reason = fault(source, next(iter(unfolded)), protected)
+                scores = {
+                    text: score
+                    for text, score in unfolded.items()
+                    if not (reason or fault(source, text, protected))
+                }
+            outcomes.append(Verdict(scores, reason))
         return outcomes
 
-    def _best(self, sources: list[str], protected: Protected) -> list[Outcome]:
+    def _best(self, sources: list[str], protected: Protected) -> list[Verdict]:
         def is_sound(source: str, text: str) -> bool:
             return not fault(source, text, protected)
 
         proposals = self.rewriter.propose(sources)
         ranked = self.rewriter.ranked(sources, [p.candidates for p in proposals], is_sound)
         return [
-            Outcome(best)
-            if best
-            else Outcome([], refusal or fault(source, candidates[0], protected) or NO_CHANGE)
+            best
+            if best.scores or best.refusal
+            else Verdict({}, refusal or fault(source, candidates[0], protected) or NO_CHANGE)
             for source, best, (candidates, refusal) in zip(sources, ranked, proposals, strict=True)
         ]
 
 
-def _joined(source: str, spans: list[Span], outcomes: Mapping[str, Outcome]) -> Rewrite:
+def _joined(source: str, spans: list[Span], outcomes: Mapping[str, Verdict], n: int) -> Rewrite:
+    """Choice k has each piece's kth rewrite, or else its last, and their mean score."""
     pieces = [source[start:end] for start, end in spans]
-    texts = [next(iter(outcomes[piece].texts), piece) for piece in pieces]
-    reasons = (outcomes[old].reason for old, new in zip(pieces, texts, strict=True) if old == new)
-    text, reason = spliced(source, spans, texts), next(reasons, "" if pieces else "it has no words")
-    return Rewrite(source, text, "unchanged" if text == source else "rewritten", reason)
+    ranked = [[*outcomes[piece].scores.items()] for piece in pieces]
+    choices = []
+    for rank in range(n * any(ranked)):
+        picks = [own[min(rank, len(own) - 1)] if own else None for own in ranked]
+        texts = [pick[0] if pick else piece for piece, pick in zip(pieces, picks, strict=True)]
+        choices.append(Choice(spliced(source, spans, texts), fmean(p[1] for p in picks if p)))
+    left = (old for old, own in zip(pieces, ranked, strict=True) if not own or own[0][0] == old)
+    reason = next((outcomes[old].refusal for old in left), "" if pieces else "it has no words")
+    if not choices or choices[0].text == source:
+        return Rewrite(source, source, "unchanged", reason)
+    return Rewrite(source, choices[0].text, "rewritten", reason, distinct_choices(source, choices))

@@ -13,7 +13,7 @@ from penblend.arguments import text_list
 from penblend.generation.orders import Wish
 from penblend.model import Model
 from penblend.rewriting.options import Options
-from penblend.rewriting.pipeline import Rewrite
+from penblend.rewriting.results import Rewrite, choice_records
 from penblend.serve import schemas
 from penblend.serve.leaving import DropOnLeaving
 from penblend.serve.page_routes import add_page
@@ -79,4 +79,5 @@ def _add_api(app: FastAPI, model: Model, worker: Worker) -> None:
 
 def _with_edits(result: Rewrite) -> schemas.Result:
     edits = [schemas.Edit(**edit._asdict()) for edit in differences(result.source, result.text)]
-    return schemas.Result(**asdict(result), edits=edits)
+    choices = [schemas.Choice(**record) for record in choice_records(result.source, result.choices)]
+    return schemas.Result(**asdict(result), edits=edits, choices=choices)

@@ -6,7 +6,8 @@ from typing import Any
 
 from penblend.documents.formats import MARKED_KINDS
 from penblend.documents.passages import SPOILED, Passage, Placed
-from penblend.rewriting.pipeline import Outcome, Rewriting
+from penblend.engines.protocols import Verdict
+from penblend.rewriting.pipeline import Rewriting
 from penblend.serve.worker import TURN, Worker
 from penblend.text.differences import differences
 from penblend.text.runs import Run
@@ -41,13 +42,13 @@ async def edited(
             {
                 "place": place,
                 "choices": list(_choices(sentences[place], outcome))[:_CHOICES],
-                "reason": outcome.reason or SPOILED,
+                "reason": outcome.refusal or SPOILED,
             }
             for place, outcome in zip(turn, outcomes, strict=True)
         ]
 
 
-def _choices(sentence: Passage, outcome: Outcome) -> Iterator[dict[str, Any]]:
-    for prose in outcome.texts:
+def _choices(sentence: Passage, outcome: Verdict) -> Iterator[dict[str, Any]]:
+    for prose in outcome.scores:
         if (source := sentence.respelled(prose)) is not None:
             yield {"prose": prose, "source": source, "edits": differences(sentence.text, prose)}

@@ -81,7 +81,7 @@ def _abilities(model: Model) -> dict[str, Any]:
         "writes": bool(sampler),
         "blends": bool(sampler and sampler.blends and several),
         "briefs": bool(sampler and sampler.takes_a_brief),
-        "rewrites": engine.rewrites and several,
+        "rewrites": engine.rewrites and (several or engine.restyles),
         "vectors": bool(engine.vectors),
         "attributes": engine.attributes,
         "controls": CONTROL_RANGES if engine.config.paired else {},

@@ -51,6 +51,9 @@ class RewriteRequest(TextsRequest):
     candidates: int | None = Field(default=None, ge=1, le=MAX_CANDIDATES)
     plain: bool = False
     mapping: str | None = None
+    n: int = Field(default=1, ge=1, le=MAX_CANDIDATES)
+    blend: dict[str, float] | None = None
+    paraphrase: bool = False
 
 
 class DecodeRequest(Request):
@@ -96,12 +99,24 @@ class Edit(BaseModel):
     text: str
 
 
+class PlacedEdit(Edit):
+    start: int
+    end: int
+
+
+class Choice(BaseModel):
+    text: str
+    score: float
+    edits: list[PlacedEdit]
+
+
 class Result(BaseModel):
     source: str
     text: str
     status: Literal["rewritten", "unchanged"]
     reason: str
     edits: list[Edit]
+    choices: list[Choice]
 
 
 class Results(BaseModel):

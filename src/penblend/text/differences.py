@@ -15,6 +15,15 @@ class Difference(NamedTuple):
     text: str
 
 
+class Edit(NamedTuple):
+    """`source[start:end]` is the text that was kept or removed, and is empty for an addition."""
+
+    kind: Literal["kept", "removed", "added"]
+    text: str
+    start: int
+    end: int
+
+
 def pieces(text: str) -> list[str]:
     """Words and signs, each with the white space before it. Joined, they are the text."""
     return _PIECE.findall(text)
@@ -36,6 +45,14 @@ def differences(source: str, rewritten: str) -> list[Difference]:
             Difference("kept", "".join(old[block.a : read])),
         ]
     return [difference for difference in found if difference.text]
+
+
+def placed_edits(source: str, rewritten: str) -> list[Edit]:
+    edits, end = [], 0
+    for kind, text in differences(source, rewritten):
+        start, end = end, end + len(text) * (kind != "added")
+        edits.append(Edit(kind, text, start, end))
+    return edits
 
 
 def marked(source: str, rewritten: str) -> str:

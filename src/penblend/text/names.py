@@ -17,11 +17,13 @@ UNIT = (
     r"billion|lb)s?|percent|inch(?:es)?|f(?:oo|ee)t|[kcm]m|[km]g|ml|oz|mph|[ap]m|o'clock|off)\b"
 )
 
-_NUMBER = (
+NUMBER_WORD = (
     r"(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|"
     r"(?:twen|thir|for|fif|six|seven|eigh|nine)ty)"
 )
-_QUANTITY = re.compile(rf"(?i)\b(?!one (?:day|time|night)\b)(?:{_NUMBER}[ -])+{UNIT}(?: {UNIT})*")
+_QUANTITY = re.compile(
+    rf"(?i)\b(?!one (?:day|time|night)\b)(?:{NUMBER_WORD}[ -])+{UNIT}(?: {UNIT})*"
+)
 _WORD = re.compile(r"(?<!\w)[^\W\d_]{2,}(?!\w|-\d)")
 _OPENING = re.compile(
     r"""(?:^|(?<!\bMr)(?<!\bMs)(?<!\bDr)(?<!\bSt)(?<!\bMrs)[.!?:;“‘"(—\n])\W*\Z"""

@@ -18,7 +18,7 @@ from penblend.metrics.naive_bayes import NaiveBayes
 from penblend.metrics.sari import corpus_sari, sari_counts
 from penblend.metrics.words import words
 from penblend.model import Model
-from penblend.rewriting.pipeline import Rewrite
+from penblend.rewriting.results import Rewrite
 from penblend.rewriting.rows import rewrite_rows
 
 _SENTENCES, _FIRST_BATCH, _EXAMPLES = 200, 8, 4
@@ -46,10 +46,14 @@ class TaskScore:
 def score_task(model: Model, corpus: Corpus, deadline: float) -> TaskScore:
     """Pairs go to their target, and labelled sentences to the next style."""
     train, held_out = hold_out(corpus)
-    if not model._engine.rewrites:
-        return _of_samples(model, train, held_out)
-    if len(corpus.styles) < 2 or not len(held_out):
-        return TaskScore()
+    engine = model._engine
+    written = (
+        _of_samples(model, train, held_out)
+        if engine.restyles or not engine.rewrites
+        else TaskScore()
+    )
+    if not engine.rewrites or len(corpus.styles) < 2 or not len(held_out):
+        return written
     if corpus.paired:
         results, scores = _of_pairs(model, held_out, deadline)
         gains = scores["rewrite_sari"] > scores["copying_sari"]
@@ -59,7 +63,10 @@ def score_task(model: Model, corpus: Corpus, deadline: float) -> TaskScore:
         gains = scores["rewrite_accuracy"] >= scores["copying_accuracy"] + _LEAST_GAIN
     rounded = {name: round(score, 2) for name, score in scores.items()}
     return TaskScore(
-        {"rewrites": float(len(results)), **rounded}, results[:_EXAMPLES], (_NO_GAIN,) * (not gains)
+        {**written.scores, "rewrites": float(len(results)), **rounded},
+        results[:_EXAMPLES],
+        written.warnings + (_NO_GAIN,) * (not gains),
+        written.samples,
     )
 
 

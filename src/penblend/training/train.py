@@ -1,5 +1,6 @@
 """From a user's data to a trained model."""
 
+import math
 import os
 import time
 import warnings
@@ -12,13 +13,13 @@ from typing import Any, NamedTuple
 from penblend.config import Run
 from penblend.corpus.corpus import Corpus
 from penblend.corpus.reading import Data, read_corpus
-from penblend.engines.protocols import UntrainedPlan
+from penblend.engines.protocols import Sitting, TaughtPlan, TrainedPlan, UntrainedPlan
 from penblend.errors import PenblendError, PenblendWarning
 from penblend.generation.pipeline import Sample
 from penblend.model import Model
 from penblend.optimisation.loop import Progress, denormals_flushed
 from penblend.optimisation.workers import Device, Workers, chosen_device
-from penblend.rewriting.pipeline import Rewrite
+from penblend.rewriting.results import Rewrite
 from penblend.storage.folders import check_output, exclusive, replace_files
 from penblend.text.names import changed_terms
 from penblend.training.checkpoints import find_checkpoint
@@ -43,6 +44,7 @@ def train(
     *,
     recipe: str | None = None,
     base: str | os.PathLike[str] | None = None,
+    teacher: str | os.PathLike[str] | None = None,
     attributes: str | Iterable[str] = (),
     describe: Mapping[str, str] | None = None,
     init: Model | str | os.PathLike[str] | None = None,
@@ -60,11 +62,13 @@ def train(
     The call ends within `minutes`, 10 by default; `steps` alone gives a repeatable run.
     With `output`, checkpoints are saved there, and `resume` goes on from the last one.
     `base` is a pretrained model's hub id or folder.
+    `teacher` makes pairs from labelled text, for the recipe `fluent`. It is a pretrained model, or
+    the URL of an OpenAI-compatible server, which is then sent some of the text.
     `attributes` names columns of the pairs that become controls, for the recipe `fluent`.
     `describe` says in words what each style is, for the recipe `prompted`. `data` may then be [].
     `init` is a model whose vocabulary, network and settings are the starting point.
     """
-    started, designs = time.monotonic(), Designs(recipe, settings or {}, init, base)
+    started, designs = time.monotonic(), Designs(recipe, settings or {}, init, base, teacher)
     corpus = read_corpus(data, styles, attributes=attributes)
     design = designs.of(corpus)
     return train_since(
@@ -122,6 +126,12 @@ def train_since(
         if saved and (run := saved.engine.config.run).progress >= 1:
             return Trained(Model(saved.engine, saved.metrics))
         deadline = run.deadline(started, _DEFAULT_MINUTES)
+        notebook = (
+            output.absolute().with_name(f".{output.absolute().name}.answers") if output else None
+        )
+        if isinstance(plan, TaughtPlan):
+            sitting = Sitting(design.teacher, notebook, run, -math.inf if saved else deadline)
+            plan = _taught(plan, corpus, sitting, workers)
         trainable = (
             plan.resume(corpus, saved.engine, place)
             if saved
@@ -140,6 +150,18 @@ def train_since(
             held_out=config.held_out | task.scores, warnings=config.warnings + task.warnings
         )
         training.save()
+        if notebook and workers.rank == 0:
+            notebook.unlink(missing_ok=True)
     for fault in trainable.engine.config.warnings:
         warnings.warn(fault, PenblendWarning, stacklevel=3)
     return Trained(training.model, task.examples, task.samples)
+
+
+def _taught(plan: TaughtPlan, corpus: Corpus, sitting: Sitting, workers: Workers) -> TrainedPlan:
+    """The first process asks the teacher, and the others then read its notebook."""
+    if workers.rank == 0:
+        taught = plan.taught(corpus, sitting)
+    workers.most(0)
+    if workers.rank:
+        taught = plan.taught(corpus, replace(sitting, deadline=-math.inf))
+    return taught

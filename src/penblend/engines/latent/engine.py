@@ -16,7 +16,7 @@ from penblend.styles.controls import Attributes
 
 
 class LatentEngine:
-    passage_characters, rewrites = 0, True
+    passage_characters, rewrites, restyles = 0, True, False
 
     def __init__(self, parts: LatentParts) -> None:
         self.parts, self.sampler, self.vectors = parts, LatentSampler(parts), LatentVectors(parts)

@@ -40,7 +40,6 @@ class PretrainedConfig(ModelConfig):
     passage_characters: int = Field(default=0, ge=0)
     # Into each style: the nats against copying at which the model edits as often as the pairs do
     copy_penalties: tuple[Weight, Weight] = (0, 0)
-    counted: bool = False  # whether the folder has the counts of each side's phrases
 
     @model_validator(mode="after")
     def _combinations_fit(self) -> Self:

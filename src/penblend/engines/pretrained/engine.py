@@ -12,7 +12,6 @@ from penblend.config import BaseReference
 from penblend.engines import bases
 from penblend.engines.pretrained import adapters
 from penblend.engines.pretrained.config import PretrainedConfig
-from penblend.engines.pretrained.phrasing import PHRASING, Phrasing
 from penblend.engines.pretrained.prompts import Prompts
 from penblend.engines.pretrained.rewriter import PretrainedRewriter
 from penblend.engines.pretrained.runtime import Runtime
@@ -24,18 +23,14 @@ from penblend.storage.tensors import read_tensors, tensor_bytes
 
 class PretrainedEngine:
     sampler = vectors = None
-    rewrites = True
+    rewrites, restyles = True, False
 
     def __init__(
-        self,
-        config: PretrainedConfig,
-        prompts: Prompts,
-        weights: Mapping[str, Tensor],
-        phrasing: Phrasing | None,
+        self, config: PretrainedConfig, prompts: Prompts, weights: Mapping[str, Tensor]
     ) -> None:
         """It can rewrite after `get_ready`. Until then, training may change `weights`."""
         self.config, self.prompts, self.weights = config, prompts, weights
-        self.phrasing, self.passage_characters = phrasing, config.passage_characters
+        self.passage_characters = config.passage_characters
         self.attributes = {
             name: sorted({values[place] for values in config.combinations})
             for place, name in enumerate(config.attributes)
@@ -47,8 +42,7 @@ class PretrainedEngine:
         weights = read_tensors(folder, WEIGHTS)
         model, prompts = open_base(config.base.name, config.base.revision)
         check_weights(model, config.base, config.settings.rank, weights, folder.config_path)
-        phrasing = Phrasing.read(folder, len(config.styles)) if config.counted else None
-        engine = cls(config, prompts, weights, phrasing)
+        engine = cls(config, prompts, weights)
         engine.get_ready(model)
         return engine
 
@@ -71,11 +65,10 @@ class PretrainedEngine:
         return len(self.prompts.encode([text])[0]) <= self.config.settings.longest
 
     def rewriter(self, request: Request) -> PretrainedRewriter:
-        return PretrainedRewriter(self.config, self.runtime, self.phrasing, request)
+        return PretrainedRewriter(self.config, self.runtime, request)
 
     def files(self) -> dict[str, bytes]:
-        counts = {PHRASING: tensor_bytes(self.phrasing.tensors)} if self.phrasing else {}
-        return {WEIGHTS: tensor_bytes(self.weights), **counts}
+        return {WEIGHTS: tensor_bytes(self.weights)}
 
     def record(self, **fields: Any) -> None:
         self.config = self.config.model_copy(update=fields)

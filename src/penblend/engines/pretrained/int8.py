@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import torch
@@ -30,12 +30,13 @@ class _Matrix:
     def __init__(self, weight: Tensor) -> None:
         # Without VNNI, products are added in pairs in 16 bits, which full bytes would overflow.
         most = 127 if torch.cpu.get_capabilities().get("avx512_vnni") else 63
-        scales = weight.abs().amax(1).clamp(min=1e-12) / most
-        rounded = (weight / scales[:, None]).round_().to(torch.int8).contiguous()
+        scales = torch.maximum(weight.amax(1), -weight.amin(1)).clamp(min=1e-12) / most
+        whole = (weight / scales[:, None]).round_()
+        rounded = whole.to(torch.int8).contiguous()
         packed = torch.ops.onednn.qlinear_prepack(rounded, [256, weight.shape[1]])
         self._weight = packed, scales, torch.zeros(len(scales), dtype=torch.long)
         # Taking the zero point off as a bias is faster than telling oneDNN of it.
-        self._offset = -_ZERO * rounded.sum(1) * scales
+        self._offset = -_ZERO * whole.sum(1) * scales
         self._middle = torch.tensor(_ZERO + 0.5)
 
     def times(self, inputs: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -114,15 +115,19 @@ def widened_in_turn(model: nn.Module) -> Iterator[None]:
     narrow = {
         layer: layer.weight.data
         for layer in model.modules()
-        if type(layer) is nn.Linear and layer is not model.get_output_embeddings()  # type: ignore[operator]
+        if type(layer) is nn.Linear
+        and layer.weight.dtype != torch.float32
+        and layer is not model.get_output_embeddings()  # type: ignore[operator]
     }
     waiting = {layer.weight for layer in narrow}
     for tensor in *model.parameters(), *model.buffers():
         if tensor.is_floating_point() and tensor not in waiting:
             tensor.data = tensor.data.float()
 
+    room = cache(torch.empty)  # fresh memory for each call would take far longer than the copy
+
     def widen(layer: nn.Linear, *_: Any) -> None:
-        layer.weight.data = narrow[layer].float()
+        layer.weight.data = room(narrow[layer].shape).copy_(narrow[layer])
 
     def restore(layer: nn.Linear, *_: Any) -> None:
         layer.weight.data = narrow[layer]

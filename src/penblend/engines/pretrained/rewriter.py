@@ -8,11 +8,10 @@ from penblend.corpus.corpus import tidy
 from penblend.engines.pretrained.config import PretrainedConfig
 from penblend.engines.pretrained.copying import Copying
 from penblend.engines.pretrained.cues import cue, measured_controls
-from penblend.engines.pretrained.phrasing import Phrasing
 from penblend.engines.pretrained.prompts import Tokens
 from penblend.engines.pretrained.runtime import Runtime
 from penblend.engines.pretrained.search import Beam, Task
-from penblend.engines.protocols import IsSound, Proposal, Request
+from penblend.engines.protocols import IsSound, Proposal, Request, Verdict
 from penblend.errors import PenblendError
 from penblend.metrics.words import words
 from penblend.styles.controls import measured_only
@@ -29,13 +28,7 @@ _SPARE_TOKENS = 16
 
 
 class PretrainedRewriter:
-    def __init__(
-        self,
-        config: PretrainedConfig,
-        runtime: Runtime,
-        phrasing: Phrasing | None,
-        request: Request,
-    ) -> None:
+    def __init__(self, config: PretrainedConfig, runtime: Runtime, request: Request) -> None:
         if request.guidance:
             raise PenblendError("Guidance needs the recipe default. Here, raise the strength.")
         self.runtime, self.request, to = runtime, request, request.target.style
@@ -43,10 +36,8 @@ class PretrainedRewriter:
         values = _attribute_values(config, request.target.attributes, backward=not to)
         self.cue = cue(not to, values, self.controls)
         plain = request.protected is None
-        width = request.candidates or (1 if plain else config.settings.candidates)
-        # The way back has had little of the training. Forward, this trades BLEU for SARI.
-        leans = partial(phrasing.leans, to) if phrasing and not (to or plain) else None
-        self.beam = Beam(width, _MARGIN, leans)
+        width = request.width(config.settings.candidates)
+        self.beam = Beam(width, _MARGIN + math.log(request.wanted))
         # A control says how much to change, and the model was told of it.
         usual = (
             0 if plain or self.controls else config.settings.boldness * config.copy_penalties[to]
@@ -80,11 +71,12 @@ class PretrainedRewriter:
 
     def ranked(
         self, sources: Sequence[str], candidates: Sequence[Sequence[str]], is_sound: IsSound
-    ) -> list[list[str]]:
+    ) -> list[Verdict]:
         ranked = []
         for source, texts in zip(sources, candidates, strict=True):
             best = [*sorted(texts, key=partial(self._cost, source)), source]
-            ranked.append([text for text in best[: best.index(source)] if is_sound(source, text)])
+            sound = (text for text in best[: best.index(source)] if is_sound(source, text))
+            ranked.append(Verdict({text: -self._cost(source, text) for text in sound}))
         return ranked
 
     def _candidates(self, sources: dict[str, Tokens], locked: bool) -> dict[str, list[str]]:

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import torch
@@ -13,10 +13,6 @@ from penblend.engines.pretrained.prompts import Prompts, Tokens
 from penblend.engines.pretrained.steps import Steps
 
 _FOR_A_LACKING_TOKEN = 1  # nat
-_LEANED_ON = 12  # of a row's likeliest tokens
-
-# (each row's tokens, options [rows, n]) -> the nats to add to those options
-Leans = Callable[[list[tuple[int, ...]], Tensor], Tensor]
 
 
 class Task(NamedTuple):
@@ -29,7 +25,6 @@ class Task(NamedTuple):
 class Beam(NamedTuple):
     width: int
     margin: float  # nats behind the best, at which a row is dropped
-    leans: Leans | None = None
 
 
 class Hypothesis(NamedTuple):
@@ -49,7 +44,7 @@ def search(
     while True:
         logits = steps.logits[:, : prompts.size].index_fill_(1, banned, -math.inf)
         grown: dict[int, list[Hypothesis]] = defaultdict(list)
-        for hypothesis in _extensions(logits, rows, tasks, beam, prompts.end):
+        for hypothesis in _extensions(logits, rows, tasks, beam.width, prompts.end):
             grown[hypothesis.task].append(hypothesis)
         rows = []
         for task, options in grown.items():
@@ -65,7 +60,7 @@ def search(
 
 
 def _extensions(
-    logits: Tensor, rows: Sequence[Hypothesis], tasks: Sequence[Task], beam: Beam, end: int
+    logits: Tensor, rows: Sequence[Hypothesis], tasks: Sequence[Task], width: int, end: int
 ) -> Iterator[Hypothesis]:
     leaning = [
         (number, token, lean)
@@ -75,14 +70,10 @@ def _extensions(
     if leaning:
         numbers, tokens, leans = map(list, zip(*leaning, strict=True))
         logits[numbers, tokens] += logits.new_tensor(leans)
-    if beam.leans:
-        best, options = logits.topk(max(_LEANED_ON, beam.width))
-        best += beam.leans([row.tokens for row in rows], options).to(best)
-        logits.fill_(-math.inf).scatter_(1, options, best)
-    if beam.width == 1:  # nothing is compared with it, so it needs no probability
+    if width == 1:  # nothing is compared with it, so it needs no probability
         choices, gains = logits.argmax(1, keepdim=True), logits.new_zeros(len(rows), 1)
     else:
-        gains, choices = logits.log_softmax(1).topk(beam.width)
+        gains, choices = logits.log_softmax(1).topk(width)
     for number, (row, *top) in enumerate(zip(rows, choices.tolist(), gains.tolist(), strict=True)):
         lacking = _FOR_A_LACKING_TOKEN * max(tasks[row.task].shortest - len(row.tokens), 0)
         for token, gain in zip(*top, strict=True):

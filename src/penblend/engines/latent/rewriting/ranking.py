@@ -53,7 +53,7 @@ class _Candidate:
 class Ranking:
     """The least change that reaches the style, or meets the controls, and still reads well.
 
-    Each stage takes each source's options, and gives the best of them in order.
+    Each stage takes each source's options, and gives the best of them in order, with scores.
     """
 
     parts: LatentParts
@@ -62,20 +62,22 @@ class Ranking:
     to: int
     search: Search
     is_sound: IsSound
+    wanted: int
 
-    def shortlists(self, options: Sequence[Sequence[str]]) -> list[list[str]]:
+    def shortlists(self, options: Sequence[Sequence[str]]) -> list[dict[str, float]]:
         """By the small network's own scores."""
         most = _BASE_ENTRANTS if self.parts.config.base else _FINALISTS
-        fields = self._sound(self._fields(options, _CHEAP), _CHEAP, most)
+        fields = self._sound(self._fields(options, _CHEAP), _CHEAP, max(most, self.wanted))
         return self._by_fluency(fields, _CHEAP, self.parts.autoencoder.network(self.to).decoder)
 
     def by_base(
         self, network: PretrainedNetwork, options: Sequence[Sequence[str]]
-    ) -> list[list[str]]:
+    ) -> list[dict[str, float]]:
         fields = self._fields(options, _BASE)
         if not self.parts.config.paired:
             self._add_style(fields, 1, lambda rows: network.probe(network.summary(rows)))
-        return self._by_fluency(self._sound(fields, _BASE, _BASE_FINALISTS), _BASE, network.writer)
+        finalists = self._sound(fields, _BASE, max(_BASE_FINALISTS, self.wanted))
+        return self._by_fluency(finalists, _BASE, network.writer)
 
     def _fields(
         self, options: Sequence[Sequence[str]], weights: _Weights
@@ -109,13 +111,12 @@ class Ranking:
         ]
 
     def _ranked(self, field: list[_Candidate], weights: _Weights) -> list[_Candidate]:
+        return sorted(field, key=lambda candidate: self._cost(candidate, weights))
+
+    def _cost(self, candidate: _Candidate, weights: _Weights) -> float:
         strength = self.search.strength
-
-        def cost(candidate: _Candidate) -> float:
-            lacking = float(np.logaddexp(0, _MARGIN * strength - candidate.log_odds))
-            return strength * weights.style * lacking + candidate.cost - candidate.fluency
-
-        return sorted(field, key=cost)
+        lacking = float(np.logaddexp(0, _MARGIN * strength - candidate.log_odds))
+        return strength * weights.style * lacking + candidate.cost - candidate.fluency
 
     def _set_misfits(self, fields: list[list[_Candidate]]) -> None:
         tokenizer = self.parts.tokenizer
@@ -135,7 +136,7 @@ class Ranking:
 
     def _by_fluency(
         self, fields: list[list[_Candidate]], weights: _Weights, writer: Writer
-    ) -> list[list[str]]:
+    ) -> list[dict[str, float]]:
         centre = self.parts.autoencoder.centres()[self.to]
         for batch, tokens in _contested(fields):
             nats = writer.log_likelihood(tokens, centre.expand(len(batch), -1)).tolist()
@@ -143,7 +144,10 @@ class Ranking:
                 candidate.fluency = weights.fluency * (
                     likelihood + weights.nats_a_word * candidate.words
                 )
-        return [[candidate.text for candidate in self._ranked(field, weights)] for field in fields]
+        return [
+            {c.text: -self._cost(c, weights) for c in self._ranked(field, weights)}
+            for field in fields
+        ]
 
 
 def _bare_pieces(text: str) -> list[str]:

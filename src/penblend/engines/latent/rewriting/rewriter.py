@@ -11,7 +11,7 @@ from penblend.engines.latent.parts import LatentParts
 from penblend.engines.latent.rewriting.candidates import Search, Start, propose, slot_locks
 from penblend.engines.latent.rewriting.ranking import Ranking
 from penblend.engines.latent.rewriting.screening import source_faults, without_invented_words
-from penblend.engines.protocols import IsSound, Proposal, Request
+from penblend.engines.protocols import IsSound, Proposal, Request, Verdict
 from penblend.errors import PenblendError
 from penblend.styles.controls import measured_only
 from penblend.text.protected import Protected
@@ -31,11 +31,15 @@ class LatentRewriter:
             raise PenblendError(f"Guidance needs the default network, not {config.recipe}'s.")
         if controls and not (config.paired and config.settings.network == "slots"):
             raise PenblendError("Controls are learned from pairs, by the default network.")
-        single = request.protected is None or request.mapping or (config.paired and not controls)
+        alone = config.paired and not controls and request.wanted == 1
+        single = request.protected is None or request.mapping or alone
         usual = 1 if single else _BASE_CANDIDATES if config.base else _CANDIDATES
         self.parts, self.request, self.to = parts, request, request.target.style
         self.search = Search(
-            request.strength, request.candidates or usual, request.guidance, controls
+            request.strength,
+            request.candidates or max(usual, request.wanted),
+            request.guidance,
+            controls,
         )
 
     def propose(self, sources: Sequence[str]) -> list[Proposal]:
@@ -52,18 +56,22 @@ class LatentRewriter:
 
     def ranked(
         self, sources: Sequence[str], candidates: Sequence[Sequence[str]], is_sound: IsSound
-    ) -> list[list[str]]:
+    ) -> list[Verdict]:
         if self.search.candidates == 1:
             pairs = zip(sources, candidates, strict=True)
-            return [[text for text in texts if is_sound(old, text)] for old, texts in pairs]
+            return [Verdict({t: 0 for t in texts if is_sound(old, t)}) for old, texts in pairs]
         origins = self._origins(pad(self.parts.tokenizer.encode(sources)))
-        ranking = Ranking(self.parts, sources, origins, self.to, self.search, is_sound)
+        ranking = Ranking(
+            self.parts, sources, origins, self.to, self.search, is_sound, self.request.wanted
+        )
         shortlists = ranking.shortlists(candidates)
         if not isinstance(network := self.parts.autoencoder.network(), PretrainedNetwork):
-            return shortlists
-        more = refilled(self.parts, sources, shortlists, origins, self.to)
-        joined = [first + second for first, second in zip(shortlists, more, strict=True)]
-        return ranking.by_base(network, list(map(self._mended, sources, joined)))
+            return list(map(Verdict, shortlists))
+        texts = list(map(list, shortlists))
+        more = refilled(self.parts, sources, texts, origins, self.to)
+        joined = [first + second for first, second in zip(texts, more, strict=True)]
+        mended = list(map(self._mended, sources, joined))
+        return list(map(Verdict, ranking.by_base(network, mended)))
 
     def _plain(self, tokens: Tensor) -> list[Proposal]:
         start = self._start(tokens, self.parts.autoencoder.encode(tokens))

@@ -5,11 +5,13 @@ from typing import Literal
 from pydantic import Field
 
 from penblend.config import BaseReference, ModelConfig, Share, Validated
+from penblend.engines.judging.config import JudgingSettings, Weights
+from penblend.limits import MAX_CANDIDATES
 
 RECIPE, USUAL_BASE = "prompted", "HuggingFaceTB/SmolLM2-360M-Instruct"
 
 
-class PromptedSettings(Validated):
+class PromptedSettings(JudgingSettings):
     """docs/writing.md explains each field."""
 
     kept: int = Field(default=100, ge=1, le=1000)
@@ -17,6 +19,8 @@ class PromptedSettings(Validated):
     temperature: float = Field(default=0.7, ge=0, le=10)
     min_p: Share = 0.05
     draws: float = Field(default=4, ge=1, le=64)
+    candidates: int = Field(default=6, ge=1, le=MAX_CANDIDATES)
+    boldness: float = Field(default=0.5, ge=0, le=4)
 
 
 class Style(Validated):
@@ -34,6 +38,8 @@ class PromptedConfig(ModelConfig):
     engine: Literal["prompted"] = "prompted"
     settings: PromptedSettings
     base: BaseReference
+    rewriter: str | None = None  # a larger model that rewrites, in place of the base
+    ranker: Weights = Weights()
 
     @property
     def holds_text(self) -> bool:

@@ -14,7 +14,8 @@ from penblend.corpus.corpus import Corpus
 from penblend.corpus.spool import Texts
 from penblend.engines.pretrained.prompts import Prompts, Tokens
 from penblend.engines.pretrained.steps import padded
-from penblend.engines.pretrained.styled.prefix import PREFIX_TOKENS
+from penblend.engines.pretrained.styled.prefix import AFTER_SOURCE, PREFIX_TOKENS
+from penblend.engines.pretrained.styled.teaching import Taught
 from penblend.engines.pretrained.training.examples import NO_LABEL, token_lengths
 from penblend.metrics.words import words
 from penblend.optimisation.batches import BatchOrder
@@ -32,15 +33,27 @@ class Batch(NamedTuple):
     labels: Tensor  # [B, S]
     leading: Tensor  # [B, S], the places that the prefix takes
     styles: Tensor  # [B]
+    rewrites: Tensor  # [B], whether the row has a source
     repeated: bool  # whether the model has been through all the sentences already
     answers: None = None
 
 
 class Examples:
-    """Example n starts with sentence n, counting through the styles."""
+    """Example n starts with sentence n, counting through the styles. The pairs come after those."""
 
-    def __init__(self, corpus: Corpus, prompts: Prompts, longest: int, ordered: bool) -> None:
+    def __init__(
+        self,
+        corpus: Corpus,
+        prompts: Prompts,
+        longest: int,
+        ordered: bool,
+        pairs: Sequence[Taught] = (),
+    ) -> None:
         self.prompts, self.texts = prompts, Texts.of(chain(*corpus.texts.values()))
+        sides = [pair.source for pair in pairs], [pair.text for pair in pairs]
+        sizes = [list(token_lengths(side, prompts, longest)) for side in sides]
+        fitting = [n for n, both in enumerate(zip(*sizes, strict=True)) if all(both)]
+        self._pairs, self._pair_lengths = [pairs[n] for n in fitting], np.sum(sizes, 0)[fitting]
         self._styles = np.repeat(range(len(corpus.styles)), list(map(len, corpus.texts.values())))
         self._lengths = np.fromiter(token_lengths(self.texts, prompts, longest), int)
         usable = self._lengths > 0
@@ -48,12 +61,19 @@ class Examples:
         self.groups = [
             np.flatnonzero(usable & (self._styles == s)) for s in range(len(corpus.styles))
         ]
+        self._styles = np.append(self._styles, np.array([p.style for p in self._pairs], int))
         self._runs = np.resize(_RUNS if ordered else 1, len(usable))
         self._line_break = prompts.markup("\n")[-1]
 
-    def order(self, batch_tokens: int, seed: int) -> BatchOrder:
+    def order(self, batch_tokens: int, seed: int, rewriting: float) -> BatchOrder:
+        """`rewriting` is the pairs' share of the examples."""
         lengths = [self._lengths[self._run(example)].sum() for example in range(len(self.texts))]
-        return BatchOrder(self.groups, np.array(lengths) + PREFIX_TOKENS, batch_tokens, seed)
+        sizes = np.append(lengths, self._pair_lengths).astype(int) + PREFIX_TOKENS
+        if not self._pairs:
+            return BatchOrder(self.groups, sizes, batch_tokens, seed)
+        groups = [*self.groups, np.arange(len(self.texts), len(sizes))]
+        shares = [(1 - rewriting) / len(self.groups)] * len(self.groups) + [rewriting]
+        return BatchOrder(groups, sizes, batch_tokens, seed, shares=shares)
 
     def spread(self, tokens: int) -> Indices:
         """Evenly spaced examples, shortest first, with about `tokens` in all."""
@@ -64,8 +84,17 @@ class Examples:
         """With `random`, some examples are told of their own topic."""
         prompts, rows, labels, leading = self.prompts, [], [], []
         for example in examples.tolist():
-            texts = [self.texts[place] for place in self._run(example)]
-            asked = prompts.opening + (self._topic(texts[0], random) if random else [])
+            if example < len(self.texts):
+                texts = [self.texts[place] for place in self._run(example)]
+                asked = prompts.opening + (self._topic(texts[0], random) if random else [])
+            else:
+                source, text, _ = self._pairs[example - len(self.texts)]
+                texts = [text]
+                asked = [
+                    *prompts.opening,
+                    *prompts.encode([source])[0],
+                    *prompts.markup(AFTER_SOURCE),
+                ]
             sentences = prompts.encode(texts)
             rows.append([*asked, *[prompts.end] * PREFIX_TOKENS, *chain(*sentences)])
             leading.append([0] * len(asked) + [1] * PREFIX_TOKENS + [0] * sum(map(len, sentences)))
@@ -78,6 +107,7 @@ class Examples:
             padded(labels, NO_LABEL)[0],
             padded(leading, 0)[0].bool(),
             torch.from_numpy(self._styles[examples]),
+            torch.from_numpy(examples >= len(self.texts)),
             repeated,
         )
 

@@ -28,6 +28,8 @@ class StyledObjective(nn.Module):
     def forward(self, batch: Batch, progress: float) -> dict[str, Tensor]:
         offsets = self._encoded(batch)
         apart = mmd_squared(offsets, torch.randn_like(offsets), batch.styles)
+        # A rewrite is led by its style's mean, since its source says the rest.
+        offsets = offsets * ~batch.rewrites[:, None]
         return self.written(batch, offsets) | {"mmd": self.mmd * apart}
 
     def written(self, batch: Batch, offsets: Tensor) -> dict[str, Tensor]:

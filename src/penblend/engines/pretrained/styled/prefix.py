@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from penblend.styles.gaussians import StylePrior
 
 PREFIX_TOKENS = 2
+AFTER_SOURCE = "\nRewritten:"  # and then the prefix; part of the saved format
 _SPREAD = 16  # of the first means. A short run could not part Gaussians that began together.
 _USUAL_SIZE = _SPREAD / 12**0.5
 

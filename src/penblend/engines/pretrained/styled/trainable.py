@@ -19,6 +19,7 @@ from penblend.engines.pretrained.styled.examples import Batch, Examples
 from penblend.engines.pretrained.styled.markers import text_statistics
 from penblend.engines.pretrained.styled.objective import StyledObjective
 from penblend.engines.pretrained.styled.prefix import Prefix
+from penblend.engines.pretrained.styled.teaching import Material
 from penblend.engines.pretrained.training.examples import NO_LABEL
 from penblend.engines.pretrained.training.tuning import adapt, check_left_out
 from penblend.engines.protocols import Validation
@@ -31,26 +32,36 @@ _TOKENS, _BATCH_ROWS = 1500, 12  # of a validation
 
 class StyledTrainable:
     def __init__(
-        self, config: StyledConfig, base: Any, prompts: Prompts, corpus: Corpus, device: str
+        self,
+        config: StyledConfig,
+        base: Any,
+        prompts: Prompts,
+        corpus: Corpus,
+        material: Material | None,
+        device: str,
     ) -> None:
         settings, seed = config.settings, config.run.seed
         train, held_out = hold_out(corpus)
-        self.train = Examples(train, prompts, settings.longest, config.ordered)
+        self.train = Examples(
+            train, prompts, settings.longest, config.ordered, material.pairs if material else ()
+        )
         self.validation = Examples(held_out, prompts, settings.longest, False)
         sizes = tuple(map(len, self.train.groups))
         check_left_out("sentence of a style", self.train.left_out, not all(sizes), settings.longest)
-        self.order = self.train.order(settings.batch_tokens, seed)
+        self.order = self.train.order(settings.batch_tokens, seed, settings.rewriting)
         size = base.get_input_embeddings()(torch.arange(prompts.size)[::17]).std().item()
         with seeded(seed):
             prefix = Prefix(len(sizes), settings.latent, embedding_width(base), size)
             pacing = adapt(base, settings, self.order, seed, {prefix: _PREFIX_PACE})
             weights = adapter_weights(base)
             self.objective = StyledObjective(base, prompts, prefix, settings.mmd, device == "cpu")
-        # Writing the samples that score it takes about as long again as loading.
-        self.pacing = replace(pacing, closing_seconds=2 * pacing.closing_seconds)
+        # The samples that score it take about as long as loading does, and so do the rewrites.
+        self.pacing = replace(pacing, closing_seconds=(2 + bool(material)) * pacing.closing_seconds)
         text = text_statistics(train.texts.values(), prompts)
         text["seen"] = torch.from_numpy(Seen.of(corpus).hashes)
-        self.engine = StyledEngine(config, prompts, weights, prefix, text)
+        self.engine = StyledEngine(
+            config, prompts, weights, prefix, text, material.probe if material else None
+        )
         self.engine.record(sentences=sizes)
 
     def batch(self, turn: int) -> Batch:

@@ -44,7 +44,6 @@ class PretrainedPlan:
             attributes=tuple(corpus.attributes),
             combinations=_combinations(corpus),
             passage_characters=_passage_characters(corpus),
-            counted=True,
         )
         return PretrainedTrainable(config, model, prompts, corpus, device)
 

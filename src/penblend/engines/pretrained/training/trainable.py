@@ -12,7 +12,6 @@ from penblend.engines.bases import load_weights
 from penblend.engines.pretrained.adapters import adapter_weights
 from penblend.engines.pretrained.config import PretrainedConfig
 from penblend.engines.pretrained.engine import PretrainedEngine
-from penblend.engines.pretrained.phrasing import Phrasing
 from penblend.engines.pretrained.prompts import Prompts
 from penblend.engines.pretrained.training.examples import Batch, Examples
 from penblend.engines.pretrained.training.objective import Objective
@@ -33,8 +32,7 @@ class PretrainedTrainable:
         check_left_out("pair", self.train.left_out, not len(self.train.groups[0]), settings.longest)
         self.order = self.train.order(settings.batch_tokens, settings.backward, config.run.seed)
         self.pacing = adapt(base, settings, self.order, config.run.seed, {})
-        phrasing = Phrasing.counted(self.train.sides, prompts) if config.counted else None
-        self.engine = PretrainedEngine(config, prompts, adapter_weights(base), phrasing)
+        self.engine = PretrainedEngine(config, prompts, adapter_weights(base))
         self.engine.record(sentences=(len(self.train.groups[0]),) * 2)
         self.objective = Objective(base, prompts, device == "cpu")
 

@@ -23,10 +23,12 @@ _SECOND_HALF_PACE = 4  # LoRA+ (Hayou et al. 2024)
 _LOADED_A_SECOND = 30e6  # weights
 
 
-def opened_for(corpus: Corpus, base: str) -> tuple[Any, Prompts, dict[str, Any]]:
+def opened_for(
+    corpus: Corpus, base: str, as_stored: bool = False
+) -> tuple[Any, Prompts, dict[str, Any]]:
     """A base, and the fields that a config takes from it and from the corpus."""
     name, revision = bases.located(base)
-    model, prompts = open_base(name, revision)
+    model, prompts = open_base(name, revision, as_stored)
     sample = corpus.sample()
     return (
         model,

@@ -1,0 +1,1 @@
+"""Checking the meaning of candidate rewrites, and ranking them. Knows no engine."""

@@ -1,0 +1,39 @@
+"""Whether one sentence follows from another, by a pretrained model of entailment."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from penblend.engines.bases import load_encoder
+from penblend.errors import PenblendError
+from penblend.limits import MAX_TOKENS
+
+_LABELS = "entailment", "contradiction"
+_BATCH_ROWS = 48
+
+
+class Claims:
+    def __init__(self, name: str) -> None:
+        self._model, self._tokenizer = load_encoder(name, "AutoModelForSequenceClassification")
+        places = {label.lower(): place for place, label in self._model.config.id2label.items()}
+        if not places.keys() >= set(_LABELS):
+            raise PenblendError(f"{name!r} lacks the labels {' and '.join(_LABELS)}.")
+        self._places = [places[label] for label in _LABELS]
+
+    def __call__(self, pairs: Sequence[tuple[str, str]]) -> Tensor:
+        """[pairs, 2]: the chances that the first entails the second, and that it contradicts it."""
+        chances = torch.empty(len(pairs), 2)
+        order = sorted(range(len(pairs)), key=lambda place: sum(map(len, pairs[place])))
+        for start in range(0, len(order), _BATCH_ROWS):
+            places = order[start : start + _BATCH_ROWS]
+            sides = ([pairs[place][side] for place in places] for side in (0, 1))
+            batch = self._tokenizer(
+                *sides,
+                padding=True,
+                truncation=True,
+                max_length=2 * MAX_TOKENS,
+                return_tensors="pt",
+            )
+            chances[places] = self._model(**batch).logits.softmax(1)[:, self._places]
+        return chances

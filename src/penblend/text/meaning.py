@@ -1,0 +1,42 @@
+"""Changes of meaning that show in the words alone. The word lists are English."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from penblend.text.names import NUMBER_WORD, has_term, terms
+
+REASONS = {
+    "punctuation": "only the punctuation would change",
+    "negation": "the rewrite would lose or add a negation",
+    "number": "the rewrite would lose or add a number",
+    "name": "the rewrite would add a name",
+    "claim": "the rewrite would lose or add a claim",
+}
+
+_NEGATION = re.compile(
+    r"(?i)n ?['’] ?t\b|\b(?:no|not|never|ne['’]er|none|nothing|n[ao]ught|nobody|nowhere|neither|nor"
+    r"|cannot|without|(?:do|does|did|is|was|are|ca|wo|ai|could|would|should)nt)\b"
+)
+_NUMBER = re.compile(rf"(?i)\d+|\b(?!one\b)(?:{NUMBER_WORD}|hundred|thousand|[mb]illion)\b")
+_WORD = re.compile(r"[^\W_]+")
+_OFTEN = 0.2  # of the pairs
+
+
+def changes(source: str, rewritten: str) -> list[str]:
+    """Keys of `REASONS`. A lost name is left to the protected terms."""
+    old, new = source.casefold(), rewritten.casefold()
+    names = (rewritten[start:end] for start, end in terms(rewritten, doubtful=False))
+    found = {
+        "punctuation": "".join(_WORD.findall(old)) == "".join(_WORD.findall(new)),
+        "negation": bool(_NEGATION.search(old)) != bool(_NEGATION.search(new)),
+        "number": set(_NUMBER.findall(old)) != set(_NUMBER.findall(new)),
+        "name": not all(has_term(source, name) for name in names),
+    }
+    return [kind for kind, holds in found.items() if holds]
+
+
+def usual_changes(found: Iterable[Iterable[str]]) -> set[str]:
+    """Given each pair's changes, those that are so common as to be the style's own."""
+    counts = Counter(kind for kinds in found for kind in [*kinds, ""])
+    return {kind for kind, count in counts.items() if kind and count > _OFTEN * counts[""]}

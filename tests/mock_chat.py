@@ -1,0 +1,49 @@
+"""A stand-in for an OpenAI-compatible server, on loopback."""
+
+import json
+import threading
+import time
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self._send(200, {"data": [{"id": name} for name in self.server.models]})
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append(body | {"key": self.headers["Authorization"]})
+        trouble = self.server.troubles.pop(0) if self.server.troubles else None
+        if trouble == "silence":
+            return time.sleep(1)
+        if isinstance(trouble, int):
+            return self._send(trouble, {"error": {"message": self.headers["Authorization"]}})
+        messages = body["messages"]
+        text = self.server.answer(messages[-1]["content"], messages[0]["content"], body["seed"])
+        choices = [{"message": {"content": text}, "finish_reason": "stop"}]
+        return self._send(200, {"choices": choices} if trouble is None else trouble)
+
+    def _send(self, status, body):
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Retry-After-Ms", "1")
+        self.send_header("Location", "/elsewhere")
+        self.end_headers()
+        self.wfile.write(json.dumps(body).encode())
+
+    def log_message(self, *arguments):
+        pass
+
+
+@contextmanager
+def chatting(answer):
+    """`answer` takes a text, the instruction and the attempt. A trouble spoils one request."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
+        server.answer, server.models, server.requests, server.troubles = answer, ["only"], [], []
+        server.url = f"http://127.0.0.1:{server.server_port}/v1"
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()

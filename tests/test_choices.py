@@ -1,0 +1,62 @@
+"""Several rewrites with their scores, and edits with their places."""
+
+import csv
+import dataclasses
+import json
+
+import pytest
+from toy import styles_in, write_csv
+
+from penblend import PenblendError
+
+SOURCE = "The soup was awful today."
+
+
+def test_choices_differ_and_the_best_is_the_answer(model):
+    (result,) = model.rewrite(SOURCE, "positive", n=3)
+    texts, scores = zip(*result.choices, strict=True)
+    assert 1 < len(set(texts)) == len(texts) <= 3 and SOURCE not in texts
+    assert texts[0] == result.text == model.rewrite(SOURCE, "positive")[0].text
+    assert list(scores) == sorted(scores, reverse=True)
+    assert len(dataclasses.astuple(result)) == 4
+    assert model.rewrite("...", "positive", n=3)[0].choices == []
+
+
+def test_edits_say_where_they_are(model):
+    (result,) = model.rewrite(source := f"✓\n{SOURCE}", "positive")
+    assert ("removed", "awful", 15, 20) in result.edits
+    changed = source
+    for kind, text, start, end in reversed(result.edits):
+        if kind != "kept":
+            changed = changed[:start] + text * (kind == "added") + changed[end:]
+    assert changed == result.text != source
+
+
+def test_each_kind_of_output_shows_the_choices(cli, model, model_folder, tmp_path):
+    command = "rewrite", model_folder, "--to=positive", "-n", 3
+    expected = model.rewrite(SOURCE, "positive", n=3)[0].choices
+    assert cli(*command, SOURCE).lines[:-1] == [f"{s:.2f}\t{text}" for text, s in expected]
+    record = json.loads(cli(*command, "--json", SOURCE).out)
+    assert [(choice["text"], choice["score"]) for choice in record["choices"]] == expected
+    assert {"kind": "removed", "text": "awful", "start": 13, "end": 18} in record["edits"]
+    table = write_csv(tmp_path / "in.csv", [(SOURCE, "7")], ("text", "id"))
+    rows = list(csv.DictReader(cli(*command, "-i", table).lines))
+    assert [(row["rewritten"], float(row["score"])) for row in rows] == expected
+    (page := tmp_path / "in.md").write_text(f"# Lunch\n\n- {SOURCE}\n")
+    *_, item = map(json.loads, cli(*command, "--json", "-i", page).lines)
+    assert [choice["text"] for choice in item["choices"]] == [f"- {text}" for text, _ in expected]
+    assert styles_in(item["text"]) == {"positive"}
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"to": "positive", "n": 0}, "n is 0"),
+        ({"to": "positive", "n": 2, "plain": True}, "one answer"),
+        ({"to": "positive", "paraphrase": True}, "only one of"),
+        ({"blend": {"positive": 1, "negative": 1}}, "fluent or prompted"),
+    ],
+)
+def test_what_cannot_be_asked_is_refused(model, options, cause):
+    with pytest.raises(PenblendError, match=cause):
+        model.rewrite(SOURCE, **options)

@@ -1,0 +1,233 @@
+"""Rewriting from labels or a few examples: teachers, the check of meaning, and the ranker."""
+
+import json
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import pytest
+from mock_chat import chatting
+from servers import serving
+from tiny_bases import save_tiny_base
+from toy import FLUENT, OPPOSITES, complaints, praised, reviews, styles_in
+
+import penblend
+from penblend import PenblendError, PenblendWarning
+from penblend.engines.pretrained.asking import server as remote
+from penblend.engines.pretrained.asking.lessons import PLAIN
+from penblend.engines.pretrained.writing.lines import Copied
+from penblend.text.meaning import changes, usual_changes
+
+INSTRUCT = "HuggingFaceTB/SmolLM2-135M-Instruct"
+TURNED = OPPOSITES | {good: bad for bad, good in OPPOSITES.items()}
+KNOWN, UNSEEN = reviews(900), complaints(480)[450:]
+POLITE = [
+    (f"{order}.", f"Please {order[0].lower()}{order[1:]}.")
+    for order in ["Shut the door", "Send me the file", "Wait here", "Call her back", "Sit down"]
+]
+
+
+def toy_teacher(text, instruction, attempt):
+    if instruction.startswith(PLAIN.instruction):
+        return text.replace("seemed", "was").replace("We thought", "We felt")
+    return " ".join(TURNED.get(word, word) for word in text.split())
+
+
+@pytest.fixture(scope="module")
+def llama(tmp_path_factory):
+    return save_tiny_base("llama", tmp_path_factory.mktemp("llama"), 600, copies=True)
+
+
+def train(base, url, steps=400, **options):
+    data, settings = zip(*KNOWN, strict=True), FLUENT | {"taught": 300}
+    options |= {"recipe": "fluent", "base": base, "teacher": url, "settings": settings}
+    return penblend.train(*data, steps=steps, **options)
+
+
+@pytest.fixture(scope="module")
+def taught(llama, tmp_path_factory):
+    with chatting(toy_teacher) as teacher:
+        train(llama, teacher.url, output=(folder := tmp_path_factory.mktemp("taught") / "m"))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def polite(llama, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("polite") / "m"
+    penblend.train(POLITE, recipe="prompted", base=llama, output=folder)
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("source", "rewritten", "expected"),
+    [
+        ("We can't change it.", "We'd be happy to change it.", ["negation"]),
+        ("I do n't know", "I know not.", []),
+        ("There were six cities.", "There were five cities.", ["number"]),
+        ("It was late.", "It was 3 hours late.", ["number"]),
+        ("I missed the bus.", "I missed the bus of Israel.", ["name"]),
+        ("i met anna", "I have met Anna.", []),
+        ("it is late , sir", "It is late; sir!", ["punctuation"]),
+    ],
+)
+def test_changes_of_meaning_that_show_in_the_words(source, rewritten, expected):
+    assert changes(source, rewritten) == expected
+
+
+def test_a_change_that_the_pairs_often_make_is_the_styles_own():
+    assert usual_changes([["negation"], ["negation", "name"], [], [], [], []]) == {"negation"}
+
+
+def test_one_folder_from_labels_writes_and_rewrites(taught):
+    model = penblend.load(taught)
+    results = model.rewrite(UNSEEN, "positive")
+    assert sum(r.text == praised(r.source) for r in results) >= 0.6 * len(UNSEEN)
+    assert sum(styles_in(r.text) == {"positive"} for r in results) >= 0.9 * len(UNSEEN)
+    samples = model.generate(10, style="negative", seed=0)
+    assert sum(styles_in(sample) == {"negative"} for sample in samples) >= 8
+    config = json.loads((taught / "config.json").read_text())
+    assert "claim" in config["free"] and config["ranker"]["style"] > 0
+    assert [path.name for path in taught.parent.glob("*answers")] == []
+    assert not any(b"127.0.0.1" in path.read_bytes() for path in taught.iterdir())
+
+
+def test_a_blend_follows_its_weights_and_the_api_gives_choices(taught, cli):
+    for blend, style in (
+        ("positive=9,negative=1", "positive"),
+        ("positive=1,negative=9", "negative"),
+    ):
+        sources = UNSEEN[:8] if style == "positive" else map(praised, UNSEEN[:8])
+        lines = cli("rewrite", taught, "--blend", blend, *sources).lines
+        assert sum(styles_in(line) == {style} for line in lines) >= 6
+    with serving(taught) as server:
+        body = {"texts": UNSEEN[:1], "to": "positive", "n": 2}
+        ((first, second),) = (r["choices"] for r in server.call("/rewrite", body)[1]["results"])
+    assert 1 > first["score"] >= second["score"] > 0 and first["text"] != second["text"]
+
+
+def test_a_resumed_run_does_not_ask_the_teacher_again(llama, tmp_path):
+    def stop(progress):
+        if progress.step == 5:
+            raise KeyboardInterrupt
+
+    with chatting(toy_teacher) as teacher:
+        whole, asked = train(llama, teacher.url, 40), len(teacher.requests)
+        teacher.troubles = [None] * 40 + [400] * 4
+        with pytest.raises(PenblendError, match="400"):
+            train(llama, teacher.url, 40, output=tmp_path / "m")
+        teacher.requests, teacher.troubles = [], []
+        with pytest.raises(KeyboardInterrupt):
+            train(llama, teacher.url, 40, output=tmp_path / "m", on_progress=stop)
+        assert len(teacher.requests) == asked - 32  # the first rounds were whole
+        resumed = train(llama, teacher.url, 40, output=tmp_path / "m", resume=True)
+        assert len(teacher.requests) == asked - 32
+    assert resumed.fingerprint == whole.fingerprint
+
+
+def test_a_teacher_with_no_sound_answers_leaves_a_model_that_only_writes(llama):
+    with chatting(lambda *_: "") as teacher, pytest.warns(PenblendWarning, match="0 sound pairs"):
+        model = train(llama, teacher.url, 10)
+    with pytest.raises(PenblendError, match="taught no rewrites"):
+        model.rewrite(UNSEEN[0], "positive")
+
+
+def test_prompted_rewrites_from_five_pairs_on_a_downloaded_base():
+    model = penblend.train(POLITE, recipe="prompted", base=INSTRUCT)
+    results = model.rewrite(["Open the window.", "Bring the 3 boxes."])
+    assert [r.text for r in results] == ["Please open the window.", "Please bring the 3 boxes."]
+
+
+def test_the_ranker_passes_over_candidates_that_change_the_meaning(polite):
+    answers = {
+        "Don't feed the cat.": ["Please feed the cat.", "Please don't feed the cat."],
+        "Lock the gate.": ["Lock the gate!", "Please lock the gate at 9.", ""],
+        "Water the roses daily.": ["Please water.", "Please water the roses daily."],
+        "The shop is open.": ["The shop is closed."],
+    }
+    with chatting(lambda text, _, n: answers[text][n % len(answers[text])]) as server:
+        results = penblend.load(polite, server=server.url).rewrite(answers)
+    assert [result.reason or result.text for result in results] == [
+        "Please don't feed the cat.",
+        "only the punctuation would change",
+        "Please water the roses daily.",
+        "the rewrite would lose or add a claim",
+    ]
+
+
+def test_lines_become_pairs_and_a_paraphrase_is_shown_none_of_them(llama):
+    lines, plain = [new for _, new in POLITE], {new: old for old, new in POLITE}
+    model = penblend.train(lines, recipe="prompted", base=llama, describe={"text": "polite"})
+    with chatting(lambda text, *_: plain.get(text, "Please be quiet.")) as server:
+        model._engine.server = remote.ServerTeacher(server.url)
+        assert model.rewrite("Be quiet.")[0].text == "Please be quiet."
+        instruction, *shown, _ = (m["content"] for m in server.requests[-1]["messages"])
+        assert "polite" in instruction and shown == [text for pair in POLITE for text in pair]
+        model.rewrite("Be quiet.", paraphrase=True)
+        assert lines[0] not in json.dumps(server.requests[-1])
+
+
+def test_text_goes_to_a_server_only_on_a_command_that_names_it(
+    polite, model_folder, cli, monkeypatch
+):
+    monkeypatch.setenv("OPENAI_API_KEY", "secret")
+    with chatting(lambda *_: "Please go home.") as server:
+        outcome = cli("rewrite", polite, "--server", f"{server.url}#a:b", "Go home.")
+        assert outcome.lines == ["Please go home."]
+        assert {(r["model"], r["key"]) for r in server.requests} == {("a:b", "Bearer secret")}
+        server.requests.clear()
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        assert cli("rewrite", polite, "Go home.").status == 0 and not server.requests
+        assert "prompted" in cli("rewrite", model_folder, "--server", server.url, "Go.").err
+
+
+@pytest.mark.parametrize(
+    ("troubles", "expected"),
+    [
+        ([429, 500], "Done."),
+        ([429] * 3, "status 429"),
+        ([401], "OPENAI_API_KEY.$"),
+        ([307], "status 307"),
+        (["silence"] * 3, "timed out"),
+        ([{"choices": []}], ""),
+        ([{"choices": [{"message": {"content": None}, "finish_reason": "stop"}]}], ""),
+        ([{"choices": [{"message": {"content": "Cut"}, "finish_reason": "length"}]}], ""),
+        ([[1, 2]], "not in OpenAI's form"),
+    ],
+)
+def test_a_servers_troubles_are_outlasted_or_named(troubles, expected, monkeypatch):
+    monkeypatch.setattr(remote, "_RETRIES", 2)
+    monkeypatch.setattr(remote, "_SECONDS", 0.3 if "silence" in troubles else 60)
+    with chatting(lambda *_: "Done.\nAnything else?") as server:
+        server.troubles, teacher = list(troubles), remote.ServerTeacher(f"{server.url}#only")
+        if expected in ("Done.", ""):
+            assert "".join(*teacher.answers(PLAIN, [Copied("Do.", [0])], 1)) == expected
+        else:
+            with pytest.raises(PenblendError, match=expected):
+                teacher.answers(PLAIN, [Copied("Do.", [0])], 1)
+
+
+def test_a_server_with_several_models_needs_one_named():
+    with chatting(toy_teacher) as server, pytest.raises(PenblendError, match="#MODEL.*a, b"):
+        server.models = ["a", "b"]
+        remote.ServerTeacher(server.url).answers(PLAIN, [Copied("Do.", [0])], 1)
+
+
+def test_a_real_server_rewrites(polite):
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+    flags = ["serve", INSTRUCT, "--host=127.0.0.1", f"--port={port}", "--dtype=float32"]
+    with subprocess.Popen(
+        [sys.executable, "-m", "transformers.cli.transformers", *flags]
+    ) as server:
+        try:
+            while server.poll() is None:
+                with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+                    break
+                time.sleep(0.2)
+            model = penblend.load(polite, server=f"http://127.0.0.1:{port}/v1#{INSTRUCT}")
+            (result,) = model.rewrite("Open the window.", candidates=1)
+        finally:
+            server.kill()
+    assert result.text == "Please open the window."
