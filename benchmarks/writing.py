@@ -5,9 +5,8 @@ import math
 import time
 from itertools import combinations
 
-from runs import parser, thinned, trained, write
-
 import penblend
+from runs import parser, thinned, trained, write
 
 EXAMPLES = 12
 

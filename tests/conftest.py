@@ -1,4 +1,5 @@
 import io
+import os
 import sys
 from typing import NamedTuple
 
@@ -10,6 +11,23 @@ import penblend
 from penblend.cli.main import run
 
 torch.set_num_threads(1)  # tiny models are fastest so
+os.environ["OMP_NUM_THREADS"] = "1"  # for the commands that tests start
+
+
+_LONGEST = ["test_fluent.py", "test_restyling.py", "test_writing.py", "test_processes.py"]
+_LONGEST += ["test_resume.py", "test_readme.py", "test_base.py", "test_mappings.py", "test_page.py"]
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files start first, so that the workers end together."""
+    items.sort(key=lambda item: [*_LONGEST, item.path.name].index(item.path.name))
+
+
+@pytest.fixture(autouse=True)
+def readers_only_where_marked(request, monkeypatch):
+    """They take several seconds in each evaluation."""
+    if not request.node.get_closest_marker("readers"):
+        monkeypatch.setattr("penblend.evaluation.evaluate.installed_readers", lambda: None)
 
 
 @pytest.fixture(scope="session")

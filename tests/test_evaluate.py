@@ -89,6 +89,7 @@ def test_pairs_bring_their_own_references():
     assert (scores["ref_bleu"], scores["sari"]) == (100, 100)
 
 
+@pytest.mark.readers
 def test_pretrained_readers_fail_lost_content_and_broken_language(test_csv, reviews_csv):
     def scores(change):
         texts = [change(flipped(text)) for text, _ in TEST]
@@ -105,6 +106,7 @@ def test_pretrained_readers_fail_lost_content_and_broken_language(test_csv, revi
     assert max(jumbled["passes"], other["passes"]) < 10
 
 
+@pytest.mark.readers
 def test_readers_that_cannot_be_loaded_cost_only_their_own_scores(
     test_csv, reviews_csv, tmp_path, monkeypatch
 ):

@@ -27,8 +27,9 @@ def bart(tmp_path_factory):
     return save_tiny_base("bart", tmp_path_factory.mktemp("bart"), 300, copies=True)
 
 
-def train(data, base, steps=300, **options):
-    return penblend.train(data, recipe="fluent", base=base, steps=steps, settings=FLUENT, **options)
+def train(data, base, steps=300, settings=FLUENT, **options):
+    options |= {"recipe": "fluent", "base": base, "steps": steps, "settings": settings}
+    return penblend.train(data, **options)
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +49,9 @@ def share_right(results, wanted):
 
 @pytest.mark.parametrize("kind", ["bart", "t5", "llama"])
 def test_it_learns_both_directions_on_each_kind_of_base(kind, fluent, tmp_path):
-    model = fluent if kind == "bart" else train(PAIRS, save_tiny_base(kind, tmp_path, 600, True))
+    model, settings = fluent, FLUENT | {"backward": 0.5}
+    if kind != "bart":
+        model = train(PAIRS, save_tiny_base(kind, tmp_path, 600, True), settings=settings)
     kinder = list(map(praised, UNSEEN))
     assert share_right(model.rewrite(UNSEEN), kinder) >= 0.9
     assert share_right(model.rewrite(UNSEEN, plain=True), kinder) >= 0.9
@@ -137,7 +140,7 @@ def test_attributes_are_controls_that_flags_columns_and_the_api_set(bart, cli, t
     data = write_csv(tmp_path / "a.csv", rows[30:], header)
     assert "Ignored columns: 'id', 'mood', 'mark'. With --recipe" in cli("inspect", data).out
     flags = *FLAGS, "--base", bart, "--attributes=Mood,mark", "--steps=900", "--set=rank=32"
-    outcome = cli("train", data, "-o", folder, *flags)
+    outcome = cli("train", data, "-o", folder, *flags, "--set=learning_rate=0.004")
     assert "Ignored columns: 'id'." in outcome.err
     ours, copying = map(float, re.findall(r"(?:BLEU|gets) ([\d.]+)", outcome.err.splitlines()[-1]))
     assert ours > 95 > 70 > copying

@@ -36,10 +36,11 @@ def test_a_format_1_model_opens_and_behaves_as_it_did(name, monkeypatch):
         assert [result.text for result in rewrite(mapping="slotwise")] == expected["mapped"]
 
 
-def test_a_format_2_fluent_model_opens_and_behaves_as_it_did(monkeypatch):
+@pytest.mark.parametrize("name", ["fluent", "taught"])
+def test_a_format_2_rewriter_opens_and_behaves_as_it_did(name, monkeypatch):
     monkeypatch.chdir(FORMAT_1.with_name("format-2"))  # where its config finds its base
-    model = penblend.load("fluent")
-    for case in json.loads(Path("fluent.json").read_text()):
+    model = penblend.load(name)
+    for case in json.loads(Path(f"{name}.json").read_text()):
         assert model.rewrite(case["source"], **case["options"])[0].text == case["rewritten"]
 
 

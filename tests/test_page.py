@@ -234,6 +234,7 @@ def test_a_fluent_writer_shows_only_writing_with_a_start(browser, monkeypatch):
 
 
 @pytest.mark.filterwarnings("ignore::penblend.PenblendWarning")
+@pytest.mark.readers
 def test_the_report_is_one_file_whose_text_is_never_markup(browser, cli, tmp_path):
     rows = [(f"{text} {MARKUP}", style + MARKUP) for text, style in reviews(160)]
     train, test = (

@@ -8,6 +8,8 @@ import time
 from contextlib import suppress
 
 import pytest
+import torch
+import transformers as hf
 from mock_chat import chatting
 from servers import serving
 from tiny_bases import save_tiny_base
@@ -15,6 +17,8 @@ from toy import FLUENT, OPPOSITES, complaints, praised, reviews, styles_in
 
 import penblend
 from penblend import PenblendError, PenblendWarning
+from penblend.engines.judging.claims import Claims
+from penblend.engines.judging.config import JudgingSettings
 from penblend.engines.pretrained.asking import server as remote
 from penblend.engines.pretrained.asking.lessons import PLAIN
 from penblend.engines.pretrained.writing.lines import Copied
@@ -40,8 +44,21 @@ def llama(tmp_path_factory):
     return save_tiny_base("llama", tmp_path_factory.mktemp("llama"), 600, copies=True)
 
 
-def train(base, url, steps=400, **options):
-    data, settings = zip(*KNOWN, strict=True), FLUENT | {"taught": 300}
+@pytest.fixture(scope="module")
+def undecided(llama, tmp_path_factory):
+    """A quick model of entailment, which gives each label a third."""
+    folder = tmp_path_factory.mktemp("undecided")
+    labels = dict(enumerate(["entailment", "neutral", "contradiction"]))
+    model = hf.AutoModelForSequenceClassification.from_pretrained(llama, id2label=labels)
+    model.score.weight.data.zero_()
+    model.save_pretrained(folder)
+    hf.AutoTokenizer.from_pretrained(llama).save_pretrained(folder)
+    return {"entailment": str(folder)}
+
+
+def train(base, url, steps=400, judge=None, **options):
+    data = zip(*KNOWN, strict=True)
+    settings = FLUENT | {"taught": 300, "encoder": str(base)} | (judge or {})
     options |= {"recipe": "fluent", "base": base, "teacher": url, "settings": settings}
     return penblend.train(*data, steps=steps, **options)
 
@@ -80,6 +97,16 @@ def test_a_change_that_the_pairs_often_make_is_the_styles_own():
     assert usual_changes([["negation"], ["negation", "name"], [], [], [], []]) == {"negation"}
 
 
+def test_entailment_is_what_the_plain_model_gives():
+    name, source = JudgingSettings().entailment, "The old dog slept in the yard all afternoon."
+    pairs = [(source, "A dog slept."), (source, "The dog never slept."), (source, "It was May.")]
+    found = Claims(name)(pairs)
+    batch = hf.AutoTokenizer.from_pretrained(name)(pairs, padding=True, return_tensors="pt")
+    plain = hf.AutoModelForSequenceClassification.from_pretrained(name, dtype=torch.float32)
+    assert torch.allclose(found, plain(**batch).logits.softmax(1)[:, [1, 0]], atol=1e-4)
+    assert found.round().tolist()[:2] == [[1, 0], [0, 1]]
+
+
 def test_one_folder_from_labels_writes_and_rewrites(taught):
     model = penblend.load(taught)
     results = model.rewrite(UNSEEN, "positive")
@@ -107,28 +134,28 @@ def test_a_blend_follows_its_weights_and_the_api_gives_choices(taught, cli):
     assert 1 > first["score"] >= second["score"] > 0 and first["text"] != second["text"]
 
 
-def test_a_resumed_run_does_not_ask_the_teacher_again(llama, tmp_path):
+def test_a_resumed_run_does_not_ask_the_teacher_again(llama, undecided, tmp_path):
     def stop(progress):
         if progress.step == 5:
             raise KeyboardInterrupt
 
     with chatting(toy_teacher) as teacher:
-        whole, asked = train(llama, teacher.url, 40), len(teacher.requests)
+        whole, asked = train(llama, teacher.url, 40, undecided), len(teacher.requests)
         teacher.troubles = [None] * 40 + [400] * 4
         with pytest.raises(PenblendError, match="400"):
-            train(llama, teacher.url, 40, output=tmp_path / "m")
+            train(llama, teacher.url, 40, undecided, output=tmp_path / "m")
         teacher.requests, teacher.troubles = [], []
         with pytest.raises(KeyboardInterrupt):
-            train(llama, teacher.url, 40, output=tmp_path / "m", on_progress=stop)
+            train(llama, teacher.url, 40, undecided, output=tmp_path / "m", on_progress=stop)
         assert len(teacher.requests) == asked - 32  # the first rounds were whole
-        resumed = train(llama, teacher.url, 40, output=tmp_path / "m", resume=True)
+        resumed = train(llama, teacher.url, 40, undecided, output=tmp_path / "m", resume=True)
         assert len(teacher.requests) == asked - 32
     assert resumed.fingerprint == whole.fingerprint
 
 
-def test_a_teacher_with_no_sound_answers_leaves_a_model_that_only_writes(llama):
+def test_a_teacher_with_no_sound_answers_leaves_a_model_that_only_writes(llama, undecided):
     with chatting(lambda *_: "") as teacher, pytest.warns(PenblendWarning, match="0 sound pairs"):
-        model = train(llama, teacher.url, 10)
+        model = train(llama, teacher.url, 10, undecided)
     with pytest.raises(PenblendError, match="taught no rewrites"):
         model.rewrite(UNSEEN[0], "positive")
 

@@ -58,13 +58,11 @@ def test_samples_are_new_whole_and_repeatable(writer):
     assert sum(sample in language for sample in samples) >= 27
 
 
-def test_a_start_a_topic_and_a_paragraph(writer, folder, cli):
+def test_a_start_and_a_topic(writer, folder, cli):
     lines = cli("generate", folder, "--start", "Our soup", "-n", 5, "--seed=0").lines
     assert len(lines) == 5 and all(line.startswith("Our soup ") for line in lines)
     assert sum("garden" in s for s in writer.generate(10, about="garden", seed=0)) >= 9
     assert sum("garden" in s for s in writer.generate(10, seed=0)) <= 4
-    paragraphs = writer.generate(5, style="positive", sentences=3, seed=0)
-    assert [text.count(".") + text.count("!") for text in paragraphs] == [3] * 5
     with serving(folder) as server:
         asked = {"n": 1, "start": "We thought the", "sentences": 2}
         assert "We thought the" in json.dumps(server.call("/generate", asked)[1])
@@ -122,7 +120,7 @@ def test_what_a_model_cannot_do_names_a_recipe_that_can(writer, model, folder):
     assert not any(b"dreadful" in path.read_bytes() for path in folder.iterdir())
 
 
-def test_a_downloaded_base_learns_two_styles():
+def test_a_downloaded_base_learns_two_styles_and_writes_paragraphs():
     places = ["hall", "kitchen", "garden", "cellar"]
     rows = [
         row
@@ -138,6 +136,8 @@ def test_a_downloaded_base_learns_two_styles():
     )
     samples = model.generate(12, seed=0, raw=True)
     assert sum(sample.endswith("?" if sample.style == "ask" else "!") for sample in samples) >= 11
+    paragraphs = model.generate(3, style="order", sentences=3, seed=0)
+    assert [sum(map(text.count, ".?!")) for text in paragraphs] == [3] * 3, paragraphs
 
 
 def test_prompted_writes_from_five_lines_on_a_downloaded_base(cli, tmp_path):

@@ -1,9 +1,11 @@
 """Whether one sentence follows from another, by a pretrained model of entailment."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from penblend.engines.bases import load_encoder
 from penblend.errors import PenblendError
@@ -35,5 +37,28 @@ class Claims:
                 max_length=2 * MAX_TOKENS,
                 return_tensors="pt",
             )
-            chances[places] = self._model(**batch).logits.softmax(1)[:, self._places]
+            with _near_positions(self._model, batch.input_ids.shape[1]):
+                chances[places] = self._model(**batch).logits.softmax(1)[:, self._places]
         return chances
+
+
+@contextmanager
+def _near_positions(model: Any, length: int) -> Iterator[None]:
+    """DeBERTa scores all of its 512 distances, which doubles the time for a short text."""
+    span = getattr(model.config, "position_buckets", 0)
+    if model.config.model_type != "deberta-v2" or length > span // 2:
+        yield
+        return
+    encoder = model.base_model.encoder
+    whole = encoder.rel_embeddings
+
+    def use(table: nn.Module, reach: int) -> None:
+        encoder.rel_embeddings = table
+        for layer in encoder.layer:
+            layer.attention.self.pos_ebd_size = reach
+
+    use(nn.Embedding.from_pretrained(whole.weight[span - length : span + length]), length)
+    try:
+        yield
+    finally:
+        use(whole, span)

@@ -124,7 +124,8 @@ def widened_in_turn(model: nn.Module) -> Iterator[None]:
         if tensor.is_floating_point() and tensor not in waiting:
             tensor.data = tensor.data.float()
 
-    room = cache(torch.empty)  # fresh memory for each call would take far longer than the copy
+    # Fresh memory for each call would take far longer than the copy. Callers differ in their mode.
+    room = cache(torch.inference_mode(False)(torch.empty))
 
     def widen(layer: nn.Linear, *_: Any) -> None:
         layer.weight.data = room(narrow[layer].shape).copy_(narrow[layer])

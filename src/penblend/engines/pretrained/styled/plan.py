@@ -11,6 +11,7 @@ import torch
 from penblend.config import Run
 from penblend.corpus.corpus import Corpus
 from penblend.corpus.holdout import hold_out
+from penblend.engines import bases
 from penblend.engines.judging.config import Weights
 from penblend.engines.judging.judge import Readers
 from penblend.engines.pretrained.asking.lessons import USUAL_TEACHER
@@ -60,6 +61,8 @@ class StyledPlan:
         settings, run = self.settings, sitting.run
         if not settings.teaching:
             return self
+        # A wrong base is refused before the teacher spends its minutes.
+        check_causal(open_base(*bases.located(self.base), as_stored=True)[1], self.base, USUAL_BASE)
         deadline, sample = part_way(sitting.deadline, settings.teaching), corpus.sample()
         teaching = Teaching(
             hold_out(corpus)[0],

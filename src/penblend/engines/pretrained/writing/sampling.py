@@ -13,6 +13,7 @@ from penblend.errors import PenblendError
 
 TOP_K = 64
 _NEVER = -1e9
+_SIGNS = tuple(".!?…\"'”’)")
 
 
 @dataclass
@@ -22,6 +23,7 @@ class Line:
     surprises: list[float] = field(default_factory=list)  # of each token and the end, in nats
     ended: bool = False
     sentences: int = 0  # that it has finished
+    punctuated: bool = False  # whether one of those ended with a sign
 
 
 Steering = Callable[[list[Line], Tensor], Tensor]  # (lines, tokens [lines, k]) -> nats to add
@@ -49,11 +51,15 @@ def sampled(
         ends = _where(options, lambda token: token in prompts.marks or prompts.breaks_line(token))
         glued = _where(options, prompts.continues_word)
         banned = (ends | glued & limits.after_a_word) & (step == 0)
+        # In a paragraph, a sentence with no sign at its end would run into the next.
+        unfinished = [line.punctuated and not _ends_with_a_sign(line, prompts) for line in going]
+        banned |= ends & torch.tensor(unfinished)[:, None]
         leans = steering(going, options) if steering else torch.zeros(())
         choices = _drawn(nats.masked_fill(banned, _NEVER), leans, decoding, limits)
         stops = ends.gather(1, choices)[:, 0]
         for line, stop in zip(going, stops.tolist(), strict=True):
             line.sentences += stop
+            line.punctuated |= stop and _ends_with_a_sign(line, prompts)
             line.ended = line.sentences >= limits.sentences
         goes_on = stops & torch.tensor([not line.ended for line in going])
         surprises = -nats.gather(1, choices)[:, 0]
@@ -69,6 +75,10 @@ def sampled(
         going = [going[parent] for parent in parents]
         steps.advance(parents, [line.tokens[-1] for line in going])
     return lines
+
+
+def _ends_with_a_sign(line: Line, prompts: Prompts) -> bool:
+    return prompts.decode(line.tokens[-1:]).endswith(_SIGNS)
 
 
 def _where(options: Tensor, holds: Callable[[int], bool]) -> Tensor:
