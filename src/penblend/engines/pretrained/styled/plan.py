@@ -1,5 +1,6 @@
 """From the recipe `fluent` and labelled sentences to a model that is ready for its first step."""
 
+import gc
 import time
 import warnings
 from collections.abc import Mapping
@@ -74,6 +75,8 @@ class StyledPlan:
         material = teaching.material(
             min(settings.taught, (run.steps or settings.taught) * _ASKED_A_STEP), deadline
         )
+        del teaching
+        gc.collect()  # the teacher has cycles, and must be gone before the base is loaded
         if len(material.pairs) >= _FEWEST_PAIRS:
             return replace(self, material=material)
         if sitting.deadline > time.monotonic():
