@@ -9,6 +9,7 @@ demo: .venv/.installed
 	$(BIN)/penblend demo --recipe fluent $(ARGS)
 
 test: .venv/.installed-dev
+	$(BIN)/python -m compileall -q src  # or each command that a test starts may compile it again
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/.installed-dev

@@ -12,7 +12,7 @@ from penblend.engines.judging.config import Weights
 from penblend.rewriting.options import Options
 from runs import read, write
 
-DECAY = 0.3
+DECAY = 0.25
 
 
 def candidates(model, sources, name):
@@ -36,22 +36,39 @@ def candidates(model, sources, name):
                 }
 
 
-def fitted(rows):
-    measures = torch.tensor([[row[name] for name in Weights.model_fields] for row in rows])
-    usable = torch.tensor([row["usable"] for row in rows]).float()
-    weights = torch.zeros(measures.shape[1], requires_grad=True)
+def regression(inputs, wanted, shares, decay):
+    weights = torch.zeros(inputs.shape[1], requires_grad=True)
     optimiser = torch.optim.LBFGS([weights], max_iter=300, line_search_fn="strong_wolfe")
 
     def loss():
         optimiser.zero_grad()
         misses = torch.nn.functional.binary_cross_entropy_with_logits(
-            measures @ weights, usable, reduction="sum"
+            inputs @ weights, wanted, shares, reduction="sum"
         )
-        (total := misses + DECAY * weights[1:].square().sum()).backward()
+        (total := misses + decay * weights.square().sum()).backward()
         return total
 
     optimiser.step(loss)
-    return dict(zip(Weights.model_fields, weights.tolist(), strict=True))
+    return weights.detach()
+
+
+def fitted(fields):
+    """Candidates are compared within a source, or the weights would learn which sources are easy.
+
+    The result is then scaled and shifted, so that a score is a chance.
+    """
+    sound = [[row for row in rows if not row["fault"]] for rows in fields]
+    sound = list(filter(None, sound))
+    measures = [torch.tensor([[r[n] for n in Weights.model_fields] for r in own]) for own in sound]
+    usable = [torch.tensor([row["usable"] for row in own]) for own in sound]
+    gaps = [(m[u, None] - m[~u]).flatten(0, 1) for m, u in zip(measures, usable, strict=True)]
+    shares = torch.cat([torch.ones(len(own)) / len(own) for own in gaps])
+    weights = regression(torch.cat(gaps), torch.ones(len(shares)), shares, DECAY)
+    odds = torch.cat(measures) @ weights
+    inputs = torch.stack([odds, torch.ones_like(odds)], 1)
+    scale, constant = regression(inputs, torch.cat(usable).float(), None, 0).tolist()
+    found = dict(zip(Weights.model_fields, (scale * weights).tolist(), strict=True))
+    return found | {"constant": constant}
 
 
 def report(rows):
@@ -62,7 +79,7 @@ def report(rows):
     found = defaultdict(lambda: defaultdict(list))
     for fold in range(5):
         held = list(fields)[fold::5]
-        weights = fitted([row for key in fields if key not in held for row in fields[key]])
+        weights = fitted(fields[key] for key in fields if key not in held)
         for key in held:
             sound = [row for row in fields[key] if not row["fault"]]
             odds = [sum(weight * row[name] for name, weight in weights.items()) for row in sound]
@@ -71,7 +88,7 @@ def report(rows):
             found[key[0]]["best"].append(any(row["usable"] for row in fields[key]))
     for task, columns in found.items():
         print(task, {name: round(100 * sum(own) / len(own)) for name, own in columns.items()})
-    print({name: round(weight, 2) for name, weight in fitted(rows).items()})
+    print({name: round(weight, 2) for name, weight in fitted(fields.values()).items()})
 
 
 if __name__ == "__main__":

@@ -12,13 +12,13 @@ class JudgingSettings(Validated):
 class Weights(Validated):
     """Log-odds of being usable, for each measure. benchmarks/ranker.py fits the defaults."""
 
-    constant: float = 0
-    likelihood: float = 0.3
-    style: float = 2
-    gain: float = 1
-    likeness: float = 2
-    kept: float = 2
-    added: float = -1
-    stretch: float = -1
-    entailed: float = 1
-    contradicted: float = 1
+    constant: float = -3.84
+    likelihood: float = 0.24
+    style: float = 2.13
+    gain: float = 0.78
+    likeness: float = 0.98
+    kept: float = 0.67
+    added: float = 0.44
+    stretch: float = -0.36
+    entailed: float = 0.76
+    contradicted: float = 1.32

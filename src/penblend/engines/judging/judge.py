@@ -17,6 +17,7 @@ from penblend.metrics.words import words
 from penblend.text.meaning import REASONS, changes, usual_changes
 
 _CONTRADICTION, _LEAST_ENTAILMENT = 0.9, 0.005  # chances
+_UNLIKE, _ONE_WAY = 0.6, 0.55  # a cosine and a chance, which together mean that much was lost
 _LEAST_GAIN = 0.05
 _LONG_WORD, _STEM = 4, 4  # letters
 _MOST_NATS = 8
@@ -115,6 +116,7 @@ class Judge:
                     "contradicted": contradicted,
                     **_overlap(source, text),
                 }
+                spoiled |= measures["likeness"] < _UNLIKE and entailed < _ONE_WAY
                 faults = [*changes(source, text), *["claim"] * spoiled]
                 own[text] = Measured(measures, next((f for f in faults if f not in self.free), ""))
             found.append(own)

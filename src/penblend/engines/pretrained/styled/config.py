@@ -24,7 +24,7 @@ class StyledSettings(TuningSettings, JudgingSettings):
     rewriting: float = Field(default=0.5, gt=0, lt=1)
 
     # What `rewrite` does unless told otherwise
-    candidates: int = Field(default=4, ge=1, le=MAX_CANDIDATES)
+    candidates: int = Field(default=8, ge=1, le=MAX_CANDIDATES)
     boldness: float = Field(default=0, ge=0, le=4)
 
     # What `generate` does unless told otherwise
