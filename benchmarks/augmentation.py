@@ -1,12 +1,12 @@
 """Whether generated sentences help a classifier that has only 200 real ones a style."""
 
 import numpy as np
+from runs import parser, thinned, trained
 from scoring import show
 
 from penblend.corpus.corpus import Corpus
 from penblend.corpus.reading import read_corpus
 from penblend.evaluation.judge import fit_judge
-from runs import parser, thinned, trained
 
 REAL, TIMES = 200, 4
 

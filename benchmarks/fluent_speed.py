@@ -7,6 +7,7 @@ from pathlib import Path
 
 import torch
 import transformers
+from runs import read
 
 import penblend
 from penblend.engines.bases import suits_bfloat16
@@ -15,7 +16,6 @@ from penblend.engines.pretrained.engine import open_base
 from penblend.engines.pretrained.steps import padded
 from penblend.metrics.bleu import corpus_bleu
 from penblend.metrics.words import words
-from runs import read
 
 BATCH = 50
 

@@ -3,9 +3,10 @@
 import json
 from itertools import combinations
 
+from runs import parser, read, trained, write, yelp_sources
+
 from penblend.metrics.bleu import corpus_bleu
 from penblend.metrics.words import words
-from runs import parser, read, trained, write, yelp_sources
 
 VARIED_TEMPERATURE = 0.95
 

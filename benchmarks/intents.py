@@ -3,10 +3,10 @@
 import json
 
 import torch
+from runs import measured, parser
 
 from penblend.corpus.reading import read_corpus
 from penblend.engines.sentence_encoder import SentenceEncoder
-from runs import measured, parser
 
 ENCODER = "intfloat/e5-small-v2"
 PENALTY = 1e-4  # on the mean loss, so that adding rows does not weaken it

@@ -3,12 +3,12 @@
 import sys
 
 import matplotlib.pyplot as plt
+from runs import mapped, parser, read, thinned, trained, unlabelled, write, yelp_sources
 from scoring import fitted_measures, picked, show
 
 from penblend.evaluation.rewrites import Task, score_rewrites
 from penblend.metrics.bleu import corpus_bleu
 from penblend.metrics.words import words
-from runs import mapped, parser, read, thinned, trained, unlabelled, write, yelp_sources
 
 MEASURES = "acc", "source_bleu", "ppl"
 # Each mapping's strength is the one that gives about this source BLEU on the dev set.

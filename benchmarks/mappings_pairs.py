@@ -1,6 +1,7 @@
 """Emb2Emb on pairs: the mappings, the adversarial term, and Seq2Seq in quality and time."""
 
 import numpy as np
+from runs import StepClock, mapped, paired_task, parser, trained, training_pairs, unlabelled, write
 from scoring import show
 
 import penblend
@@ -8,7 +9,6 @@ from penblend.corpus.reading import read_corpus
 from penblend.metrics.bleu import bleu, bleu_counts
 from penblend.metrics.sari import corpus_sari, sari_counts
 from penblend.metrics.words import words
-from runs import StepClock, mapped, paired_task, parser, trained, training_pairs, unlabelled, write
 
 STRENGTHS = 1, 1.2, 1.4, 1.6, 1.8
 LEAST_BLEU = {"kjv_web": 50, "wikisimple": 65}  # on the dev set, for the strength to be chosen

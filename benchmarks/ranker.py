@@ -7,10 +7,10 @@ from pathlib import Path
 
 import torch
 from restyling import arguments_of, model_of, sources_of
+from runs import read, write
 
 from penblend.engines.judging.config import Weights
 from penblend.rewriting.options import Options
-from runs import read, write
 
 DECAY = 0.25
 

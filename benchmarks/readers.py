@@ -6,12 +6,12 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
+from runs import parser
 
 from penblend.corpus.reading import read_corpus
 from penblend.evaluation.measures import Measures
 from penblend.evaluation.readers import Readers
 from penblend.evaluation.rewrites import Task, score_rewrites
-from runs import parser
 
 
 def best_threshold(scores, good):

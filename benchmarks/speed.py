@@ -8,11 +8,11 @@ from contextlib import suppress
 from itertools import cycle, islice
 
 import torch
+from runs import StepClock, measured, parser, read, thinned, trained, write, yelp_sources
 from torch.utils.flop_counter import FlopCounterMode
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 import penblend
-from runs import StepClock, measured, parser, read, thinned, trained, write, yelp_sources
 
 BASE = "facebook/bart-base"
 GOOD_BLEU = 90

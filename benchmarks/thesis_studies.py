@@ -6,12 +6,12 @@ from random import Random
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.patches import Ellipse
+from runs import parser, read, trained, write
 from scoring import Scored, fitted_measures, picked, show
 
 import penblend
 from penblend.corpus.reading import read_corpus
 from penblend.evaluation.samples import Pool, score_pool
-from runs import parser, read, trained, write
 
 QUESTION_WORDS = "how", "what", "when", "where", "which", "who", "why"
 

@@ -5,12 +5,12 @@ The data is a folder with train/ and test/, or any training data with --test.
 
 from pathlib import Path
 
+from runs import parser, trained
 from scoring import Scored, fitted_measures, picked, show
 
 from penblend.corpus.reading import read_corpus
 from penblend.engines.latent.recipes import RECIPES
 from penblend.evaluation.samples import anchor_rows
-from runs import parser, trained
 
 SINGLES = "d1", "d2", "entropy", "ppl", "acc", "new"
 PAIRS = "d1", "d2", "entropy", "ppl", "jsd", "blended"

@@ -5,8 +5,9 @@ import math
 import time
 from itertools import combinations
 
-import penblend
 from runs import parser, thinned, trained, write
+
+import penblend
 
 EXAMPLES = 12
 
