@@ -97,6 +97,15 @@ def test_8_bits_come_near_the_product_and_its_gradient():
 
 
 @needs_int8
+def test_one_huge_input_does_not_round_the_others_away():
+    random = torch.Generator().manual_seed(0)
+    weight, inputs = (torch.randn(rows, 256, generator=random) for rows in (300, 8))
+    weight[:, 0], inputs[:, 0] = 0, 100
+    near, exact = Int8Linear(weight, None, differentiable=False)(inputs), inputs @ weight.T
+    assert (near - exact).norm() / exact.norm() < 0.12  # 0.23 with no rotation
+
+
+@needs_int8
 def test_a_layer_that_8_bits_would_spoil_is_left_alone():
     model = nn.ModuleList(nn.Linear(256, 256) for _ in "12").requires_grad_(False)
     even = torch.randn(4, 256, generator=torch.Generator().manual_seed(0))

@@ -1,5 +1,6 @@
 """Frozen layers that multiply in 8 bits, through oneDNN: twice as fast, or more with VNNI."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
@@ -11,6 +12,7 @@ from torch import Tensor, nn
 _WIDE = 256  # below this, rounding the inputs takes longer than is saved
 _MOST_ERROR = 0.2  # of a layer's output
 _ZERO = 128
+_BLOCK = 64  # inputs that are mixed together
 
 
 def has_int8() -> bool:
@@ -24,12 +26,31 @@ def matrix_of(layer: nn.Module) -> Tensor | None:
     return layer.get_parameter("weight").T if type(layer).__name__ == "Conv1D" else None
 
 
+@cache
+@torch.inference_mode(False)
+def _hadamard(size: int) -> Tensor:
+    if size == 1:
+        return torch.ones(1, 1)
+    return torch.kron(torch.tensor([[1.0, 1], [1, -1]]) / 2**0.5, _hadamard(size // 2))
+
+
+def _evened(rows: Tensor) -> Tensor:
+    """A rotation that spreads each huge number over its block, and changes no product of rows.
+
+    A language model has a few such inputs, beside which 8 bits would round the rest away. This
+    follows QuaRot (Ashkboos et al. 2024).
+    """
+    size = math.gcd(rows.shape[1], _BLOCK)
+    return (rows.reshape(-1, size) @ _hadamard(size)).view(rows.shape)
+
+
 class _Matrix:
     """A scale for each row of the weight, and for each row of the input."""
 
     def __init__(self, weight: Tensor) -> None:
         # Without VNNI, products are added in pairs in 16 bits, which full bytes would overflow.
         most = 127 if torch.cpu.get_capabilities().get("avx512_vnni") else 63
+        weight = _evened(weight)
         scales = torch.maximum(weight.amax(1), -weight.amin(1)).clamp(min=1e-12) / most
         whole = (weight / scales[:, None]).round_()
         rounded = whole.to(torch.int8).contiguous()
@@ -40,7 +61,7 @@ class _Matrix:
         self._middle = torch.tensor(_ZERO + 0.5)
 
     def times(self, inputs: Tensor, bias: Tensor | None = None) -> Tensor:
-        rows = inputs.reshape(-1, inputs.shape[-1])
+        rows = _evened(inputs.reshape(-1, inputs.shape[-1]))
         scales = rows.abs().amax(1, keepdim=True).clamp_(min=1e-20).div_(127)
         rounded = torch.addcdiv(self._middle, rows, scales).to(torch.uint8)
         product = torch.ops.onednn.qlinear_pointwise(
