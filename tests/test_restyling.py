@@ -19,9 +19,11 @@ import penblend
 from penblend import PenblendError, PenblendWarning
 from penblend.engines.judging.claims import Claims
 from penblend.engines.judging.config import JudgingSettings
+from penblend.engines.judging.unwanted import Unwanted
 from penblend.engines.pretrained.asking import server as remote
 from penblend.engines.pretrained.asking.lessons import PLAIN
 from penblend.engines.pretrained.writing.lines import Copied
+from penblend.engines.sentence_encoder import SentenceEncoder
 from penblend.text.meaning import changes, usual_changes
 
 INSTRUCT = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -181,6 +183,18 @@ def test_the_ranker_passes_over_candidates_that_change_the_meaning(polite):
         "Please water the roses daily.",
         "the rewrite would lose or add a claim",
     ]
+
+
+def test_a_few_pairs_show_which_other_words_are_unwanted():
+    pairs = [
+        ("This damn printer is broken.", "This printer is broken."),
+        ("Where the hell is my coat?", "Where is my coat?"),
+        ("The crap bus was late.", "The bus was late."),
+        ("Close the fucking door.", "Close the door."),
+    ]
+    unwanted = Unwanted(SentenceEncoder(JudgingSettings().encoder), pairs)
+    rude, plain, empty = unwanted(["The kettle is shit.", "The kettle is old.", "?"])
+    assert rude > 0.5 and plain == empty == 0
 
 
 def test_lines_become_pairs_and_a_paraphrase_is_shown_none_of_them(llama):

@@ -11,6 +11,7 @@ from torch import Tensor
 from penblend.engines.judging.claims import Claims
 from penblend.engines.judging.config import JudgingSettings, Weights
 from penblend.engines.judging.probe import Probe, described, features
+from penblend.engines.judging.unwanted import Unwanted
 from penblend.engines.protocols import Verdict
 from penblend.engines.sentence_encoder import SentenceEncoder
 from penblend.metrics.words import words
@@ -60,9 +61,18 @@ class Measured(NamedTuple):
 
 class Judge:
     def __init__(
-        self, readers: Readers, probe: Probe, weights: Weights, free: Collection[str]
+        self,
+        readers: Readers,
+        probe: Probe,
+        weights: Weights,
+        free: Collection[str],
+        unwanted: Sequence[Unwanted] = (),
     ) -> None:
-        """`free` holds the kinds of change in meaning that the style itself makes."""
+        """`free` holds the kinds of change in meaning that the style itself makes.
+
+        `unwanted` is for each style, where there are pairs to learn it from.
+        """
+        self._unwanted = unwanted
         self.readers, self.probe, self.weights, self.free = readers, probe, weights, free
 
     def styles_of(self, texts: Sequence[str]) -> Tensor:
@@ -72,6 +82,8 @@ class Judge:
     def obstacles(self, source: str, styles: Sequence[float]) -> list[float]:
         """For each word, how much nearer the wanted style the source would be without it."""
         parts = source.split()
+        if self._unwanted:
+            return self._blemishes(parts, styles)
         without = [" ".join(parts[:place] + parts[place + 1 :]) for place in range(len(parts))]
         scores = self.styles_of([source, *without])[:, : len(styles)] @ torch.tensor(styles)
         return (scores[1:] - scores[0]).tolist()
@@ -102,6 +114,9 @@ class Judge:
                 text: float(styles[text][: len(wanted)] @ torch.tensor(wanted))
                 for text in [source, *nats] * bool(nats)
             }
+            if self._unwanted:
+                blemishes = zip(reached, self._blemishes([*reached], wanted), strict=True)
+                reached = {text: (reached[text] + 1 - own) / 2 for text, own in blemishes}
             gains = {text: reached[text] - reached[source] for text in nats}
             own = {}
             for text in nats:
@@ -121,6 +136,10 @@ class Judge:
                 own[text] = Measured(measures, next((f for f in faults if f not in self.free), ""))
             found.append(own)
         return found
+
+    def _blemishes(self, texts: Sequence[str], styles: Sequence[float]) -> list[float]:
+        each = torch.tensor([unwanted(texts) for unwanted in self._unwanted])
+        return (torch.tensor(styles) @ each).tolist() if texts else []
 
     def _relations(self, pairs: Sequence[tuple[str, str]]) -> list[tuple[float, float, bool]]:
         """Entailment where the claim should stay, contradiction where not; and if it is spoiled."""

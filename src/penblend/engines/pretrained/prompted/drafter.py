@@ -9,6 +9,7 @@ from penblend.corpus.corpus import PAIR_STYLES, UNLABELLED
 from penblend.engines.judging.judge import Judge, Readers
 from penblend.engines.judging.probe import Probe, described
 from penblend.engines.judging.rewriter import Order
+from penblend.engines.judging.unwanted import Unwanted
 from penblend.engines.pretrained.asking.lessons import PARAPHRASE, PLAIN, Lesson, Pair, Teacher
 from penblend.engines.pretrained.prompted.config import PromptedConfig, Styles
 from penblend.engines.pretrained.writing.lines import Copied
@@ -43,7 +44,8 @@ class PromptedDrafter:
             texts.append(tuple(plain for plain, _ in self._pairs(0)) * (len(texts) == 1))
         probe = Probe.fitted([described(readers.encoder, own) for own in texts])
         free = readers.style_changes(list(zip(*texts, strict=True))) if config.paired else ()
-        return Judge(readers, probe, config.ranker, free)
+        unwanted = [Unwanted(readers.encoder, self._pairs(s)) for s in (0, 1) if config.paired]
+        return Judge(readers, probe, config.ranker, free, unwanted)
 
     def _lesson(self, weights: Sequence[float]) -> Lesson:
         """A blend is shown each style's pairs, in turns and in its share."""

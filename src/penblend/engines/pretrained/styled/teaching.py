@@ -33,6 +33,7 @@ _CHOICE = 2  # sentences looked at, for each that is plain enough in its style t
 _SURVIVES, _FEWEST_EXAMPLES = 0.88, 4
 _PLAIN_EVERY = 8  # rounds of turning, so that the model can paraphrase too
 _FOR_COPYING = 1.2  # nats, in turning a sentence, for a word that is not in the way
+_FOR_OTHER_WORDS = 1  # nat, in saying a sentence plainly, or the pair would teach copying
 _LEAST_LIKENESS, _LEAST_KEPT, _MOST_STRETCH, _LEAST_STYLE = 0.5, 0.4, 0.36, 0.55
 _JUDGED = 200  # pairs
 
@@ -65,6 +66,7 @@ class Teaching:
         self._waiting = [[t for t in own if len(t.split()) in _WORDS] or own for own in shuffled]
         self._plain: list[Taught] = []
         self._turned: list[Taught] = []
+        self._tried = False  # whether it is known if the styles survive plain English
 
     def material(self, most: int, deadline: float) -> Material:
         """Asks about `most` sentences, or until the deadline. Kept answers take no time."""
@@ -89,6 +91,7 @@ class Teaching:
             old, new = (self._judge.styles_of(side)[:, style] for side in zip(*pairs, strict=True))
             kept.append(float(new.sum() / old.sum().clamp(min=1e-3)))
             yield len(pairs)
+        self._tried = True
         lessons = self._turnings() if fmean(kept) > _SURVIVES else []
         for turn in count():
             lap, style = divmod(turn, styles)
@@ -150,7 +153,7 @@ class Teaching:
 
     def _copied(self, text: str, into: int | None) -> Copied:
         if into is None:
-            return Copied(text, [0] * len(text.split()))
+            return Copied(text, [-_FOR_OTHER_WORDS * self._tried] * len(text.split()))
         leans = leans_against(self._judge.obstacles(text, self._only(into)))
         return Copied(text, [lean + _FOR_COPYING for lean in leans])
 
