@@ -1,3 +1,4 @@
+import gc
 import io
 import os
 import sys
@@ -10,6 +11,7 @@ from toy import SMALL_SLOTS, reviews, write_csv
 import penblend
 from penblend.cli.main import run
 
+gc.set_threshold(50_000)  # as the command line does
 torch.set_num_threads(1)  # tiny models are fastest so
 os.environ["OMP_NUM_THREADS"] = "1"  # for the commands that tests start
 

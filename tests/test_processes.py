@@ -1,5 +1,4 @@
 import json
-import os
 import signal
 import subprocess
 import sys
@@ -15,7 +14,6 @@ from penblend import PenblendError
 from penblend.engines.latent.training.objective import Objective
 
 STEPS = 225  # of two batches each, so as much data as the one-process model's 450
-ONE_THREAD = os.environ | {"OMP_NUM_THREADS": "1"}
 
 
 def last_validation(folder):
@@ -37,7 +35,7 @@ def under_torchrun(tmp_path_factory, reviews_csv):
     )
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--standalone"]
     command = [*torchrun, "--local-addr=127.0.0.1", "--nproc-per-node=2", script]
-    subprocess.run(command, cwd=root, env=ONE_THREAD, check=True, timeout=200)
+    subprocess.run(command, cwd=root, check=True, timeout=200)
     return root / "m", [(root / rank).read_text() for rank in "01"]
 
 
@@ -70,13 +68,13 @@ def test_a_stopped_team_resumes_to_the_same_weights(under_torchrun, reviews_csv,
         *SMALL_FLAGS,
     ]
     command = [sys.executable, "-m", "penblend", *arguments, "--processes=2"]
-    with subprocess.Popen(command, env=ONE_THREAD, stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         next(line for line in process.stderr if line.startswith("Step"))
         process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.communicate(timeout=60)[1]
     assert "Unfinished" in cli("inspect", tmp_path / "m").out
     assert "processes was 2" in cli(*arguments, "--resume").err
-    subprocess.run([*command, "--resume"], env=ONE_THREAD, check=True, timeout=200)
+    subprocess.run([*command, "--resume"], check=True, timeout=200)
     assert penblend.load(tmp_path / "m").fingerprint == under_torchrun[1][0]
 
 

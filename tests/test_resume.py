@@ -3,13 +3,12 @@
 import errno
 import os
 import signal
-import subprocess
-import sys
 import time
 from pathlib import Path
 from random import Random
 
 import pytest
+from commands import forked
 from toy import SMALL_FLAGS, SMALL_SLOTS, reviews
 
 import penblend
@@ -52,32 +51,26 @@ def test_resuming_matches_an_unbroken_run(tmp_path, recipe):
 
 def test_signals_at_random_moments(tmp_path, reviews_csv):
     def start(folder, *flags):
-        command = [
-            sys.executable,
-            "-m",
-            "penblend",
-            "train",
-            reviews_csv,
-            "-o",
-            folder,
-            *SMALL_FLAGS,
-        ]
         # Saving after every step makes a kill likely to land in a save.
-        command += [f"--steps={12 * (KILLS + 3)}", "--set=checkpoint_seconds=0", *flags]
-        environment = os.environ | {"OMP_NUM_THREADS": "1"}
-        return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment)
+        flags = f"--steps={12 * (KILLS + 3)}", "--set=checkpoint_seconds=0", *flags
+        return forked("train", reviews_csv, "-o", folder, *SMALL_FLAGS, *flags)
 
-    whole, broken, random = start(tmp_path / "whole"), tmp_path / "broken", Random(0)
-    whole.communicate()
+    def ending(process, errors):
+        with errors:
+            assert "Traceback" not in errors.read()
+        process.join()
+        return process.exitcode
+
+    broken, random = tmp_path / "broken", Random(0)
+    assert ending(*start(tmp_path / "whole")) == 0
     for stop in [signal.SIGTERM, signal.SIGINT, *[signal.SIGKILL] * KILLS]:
-        process = start(broken, "--resume")
-        assert any(line.startswith("Step") for line in process.stderr)
+        process, errors = start(broken, "--resume")
+        assert any(line.startswith("Step") for line in errors)
         time.sleep(random.uniform(0, 0.15))
-        process.send_signal(stop)
-        assert "Traceback" not in process.communicate()[1]
-        assert process.returncode in (-signal.SIGKILL, 130)
+        os.kill(process.pid, stop)
+        assert ending(process, errors) in (-signal.SIGKILL, 130)
         assert penblend.load(broken).styles == ["negative", "positive"]
-    start(broken, "--resume").communicate()
+    assert ending(*start(broken, "--resume")) == 0
     assert weights(broken) == weights(tmp_path / "whole")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["broken", "whole"]
 
