@@ -1,4 +1,4 @@
-"""Emb2Emb on yelp: two autoencoders, the mappings, the adversarial term, FGIM and few labels."""
+"""Emb2Emb on yelp: three autoencoders, the mappings, the adversarial term, FGIM, few labels."""
 
 import sys
 
@@ -12,12 +12,13 @@ from penblend.metrics.words import words
 
 MEASURES = "acc", "source_bleu", "ppl"
 # Each mapping's strength is the one that gives about this source BLEU on the dev set.
-KEPT_BY_SLOTS, KEPT_BY_LSTM = 60, 24
+KEPT = {"default": 60, "tenth": 60, "dae": 24, "bottleneck": 47}
 CURVE = 0, 0.5, 0.75, 1, 1.25, 1.5
 
 arguments = parser(__doc__, minutes=10)
-arguments.add_argument("--dae-minutes", type=float, default=8)
-arguments.add_argument("--short-minutes", type=float, default=2, help="for the other autoencoders")
+arguments.add_argument("--only", nargs="+", choices=KEPT, default=list(KEPT))
+arguments.add_argument("--vector-minutes", type=float, default=60, help="for dae and bottleneck")
+arguments.add_argument("--short-minutes", type=float, default=2, help="for tenth")
 arguments.add_argument("--map-minutes", type=float, default=0.5)
 args = arguments.parse_args()
 train = args.data / "yelp/train"
@@ -50,9 +51,9 @@ def tuned_strength(model, mapping, kept):
     return low
 
 
-def study(space, model, name, kept, data=labelled, fgim=False, curve=False, **settings):
+def study(space, model, name, data=labelled, fgim=False, curve=False, **settings):
     mapped(model, args.out / f"yelp-maps/{space}", data, name, args.map_minutes, **settings)
-    strength = tuned_strength(model, name, kept)
+    strength = tuned_strength(model, name, KEPT[space.split("-")[0]])
     for suffix, loss in [("", None), *[("-fgim", "classifier"), ("-fgim-full", "full")] * fgim]:
         texts = rewritten(model, test, mapping=name, strength=strength, fgim=loss)
         write(args.out / f"yelp-maps/{space}-{name}{suffix}.txt", texts)
@@ -79,23 +80,44 @@ def plot():
     plt.savefig(args.out / "trade-off.png", dpi=100)
 
 
+def over_default():
+    model = trained(train, args.out / "yelp", args.minutes)
+    study("default", model, "mean-offset", kind="mean-offset", curve=True)
+    study("default", model, "offsetnet", fgim=True, curve=True)
+
+
+def over_one_vector(recipe):
+    """Also writes the sentences half way between test sentences, beside those ends."""
+    model = trained(train, args.out / f"yelp-{recipe}", args.vector_minutes, f"--recipe={recipe}")
+    write(args.out / f"yelp-maps/{recipe}-same.txt", same := model.reconstruct(task.sources))
+    rows[f"{recipe}, reconstruction"] = scored(same)
+    ends = list(zip(task.sources[5:500:5], task.sources[505::5], strict=True))
+    walks = ("\t".join(model.interpolate(*pair, steps=3)) for pair in ends)
+    write(args.out / f"yelp-maps/{recipe}-midpoints.tsv", walks)
+    study(recipe, model, "offsetnet", fgim=True, curve=True)
+    study(recipe, model, "no-adversary", adversarial=0)
+    for kind in "resnet", "mlp", "mean-offset":
+        study(recipe, model, kind, kind=kind)
+
+
+def over_a_tenth():
+    text, minutes = unlabelled(train, args.out / "yelp-text.txt"), args.short_minutes
+    trained(text, args.out / "yelp-slots", minutes, "--lines=single", "--recipe=slots")
+    tenth = thinned(train, args.out / "yelp-tenth", share=0.1)
+    pretrained = ["--recipe=default", f"--init={args.out / f'yelp-slots-{minutes:g}min'}"]
+    for space, flags in ("tenth", []), ("tenth-pretrained", pretrained):
+        study(
+            space, trained(tenth, args.out / f"yelp-{space}", minutes, *flags), "offsetnet", tenth
+        )
+
+
 rows["copy the input"] = scored(task.sources)
-default = trained(train, args.out / "yelp", args.minutes)
-study("default", default, "mean-offset", KEPT_BY_SLOTS, kind="mean-offset", curve=True)
-study("default", default, "offsetnet", KEPT_BY_SLOTS, fgim=True, curve=True)
-
-dae = trained(train, args.out / "yelp-dae", args.dae_minutes, "--recipe=dae")
-study("dae", dae, "offsetnet", KEPT_BY_LSTM, fgim=True, curve=True)
-study("dae", dae, "no-adversary", KEPT_BY_LSTM, adversarial=0)
-study("dae", dae, "mean-offset", KEPT_BY_LSTM, kind="mean-offset")
-
-text = unlabelled(train, args.out / "yelp-text.txt")
-trained(text, args.out / "yelp-slots", args.short_minutes, "--lines=single", "--recipe=slots")
-tenth = thinned(train, args.out / "yelp-tenth", share=0.1)
-pretrained = ["--recipe=default", f"--init={args.out / f'yelp-slots-{args.short_minutes:g}min'}"]
-for space, flags in ("tenth", []), ("tenth-pretrained", pretrained):
-    model = trained(tenth, args.out / f"yelp-{space}", args.short_minutes, *flags)
-    study(space, model, "offsetnet", KEPT_BY_SLOTS, tenth)
-
+if "default" in args.only:
+    over_default()
+for recipe in "dae", "bottleneck":
+    if recipe in args.only:
+        over_one_vector(recipe)
+if "tenth" in args.only:
+    over_a_tenth()
 show("Mappings on yelp", rows)
 plot()

@@ -53,6 +53,14 @@ def test_a_format_2_writer_opens_and_behaves_as_it_did(name, monkeypatch):
         assert model.generate(2, style=style, seed=0, temperature=0, raw=True) == texts
 
 
+def test_a_format_2_autoencoder_opens_and_behaves_as_it_did(monkeypatch):
+    monkeypatch.chdir(FORMAT_1.with_name("format-2"))
+    model, expected = penblend.load("bottleneck"), json.loads(Path("bottleneck.json").read_text())
+    vectors = model.encode(expected["sources"])
+    np.testing.assert_allclose(vectors[:, -6:], expected["latents"], atol=1e-3)
+    assert model.decode(vectors) == expected["decoded"]
+
+
 def test_a_moved_read_only_model_loads(model, folder):
     for path in [*folder.iterdir(), folder]:
         path.chmod(0o555)

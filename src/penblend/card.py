@@ -14,6 +14,8 @@ def model_card(config: ModelConfig, summary: str, writes: bool, rewrites: bool) 
         "# A penblend model",
         f"Recipe `{config.recipe}`. {_literal(summary)}.",
         "```sh\n"
+        + 'penblend interpolate FOLDER_OR_HUB_ID "One sentence." "Another."\n'
+        * (not (writes or rewrites))
         + "penblend generate FOLDER_OR_HUB_ID -n 5\n" * writes
         + 'penblend rewrite FOLDER_OR_HUB_ID --to STYLE "A sentence."\n' * rewrites
         + "```",

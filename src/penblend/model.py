@@ -81,9 +81,7 @@ class Model:
     def _files(self, resume: bytes | None = None) -> dict[str, bytes | None]:
         """None marks a file that the folder must not keep."""
         engine = self._engine
-        # A fine-tuned writer has no sampler until its training ends.
-        writes = engine.restyles or not engine.rewrites or engine.sampler is not None
-        card = model_card(engine.config, engine.summary, writes, engine.rewrites)
+        card = model_card(engine.config, engine.summary, engine.writes, engine.rewrites)
         checked = engine.files() | ({RESUME: resume} if resume else {})
         mappings = {
             f"{MAPPINGS}/{name}/{file}": content
@@ -114,7 +112,7 @@ class Model:
 
     @torch.inference_mode()
     def decode(self, vectors: ArrayLike) -> list[str]:
-        """One sentence for each row of `vectors` [n, dim], decoded greedily."""
+        """One sentence for each row of `vectors` [n, dim]."""
         rows = vector_rows(vectors, self.dim)
         return self._vectors().decode(rows) if len(rows) else []
 
@@ -195,7 +193,7 @@ class Model:
     def _generated(self, wish: Wish) -> Iterator[list[Sample]]:
         """`generate`, a round at a time."""
         if (sampler := self._engine.sampler) is None:
-            raise self._inability("rewrites, and writes no new sentences")
+            raise self._inability("writes no new sentences")
         generation = Generation(sampler, wish.manner(sampler), wish.raw)
         yield from generation.rounds(wish.orders(sampler, self.styles), self.styles)
 

@@ -61,12 +61,12 @@ def train(
         Decides the first weights, the order of the data and the noise.
     recipe
         fluent, which fine-tunes a pretrained model, and writes the best text; prompted, which
-        shows one a few examples, with no training;
+        shows one a few examples, with no training; bottleneck, an autoencoder on one, for mappings;
         default, gmm-wae, gmm-vae, wae, wae-deterministic, separate-waes, vae, vae-multitask,
         vae-embedding, disentangled-vae, dae, slots, seq2seq or seq2seq-mlp.
     base
-        A pretrained model, by hub id or folder: any causal one for fluent and prompted, or an
-        encoder-decoder for pairs. The default recipe can also take advice from one.
+        A pretrained model, by hub id or folder: any causal one for fluent, prompted and
+        bottleneck, or an encoder-decoder for pairs. The default recipe can take advice from one.
     teacher
         For fluent on labelled text, the model that makes its pairs: a hub id, a folder, or the URL
         of an OpenAI-compatible server, which is sent some of the text.

@@ -200,7 +200,12 @@ class Engine(Protocol):
     def vectors(self) -> VectorSpace | None: ...
 
     @property
-    def rewrites(self) -> bool: ...
+    def writes(self) -> bool:
+        """Whether it has a sampler, or will have when its training ends."""
+
+    @property
+    def rewrites(self) -> bool:
+        """With no mapping."""
 
     @property
     def restyles(self) -> bool:

@@ -7,6 +7,9 @@ from penblend.engines.latent.engine import LatentEngine
 from penblend.engines.latent.recipes import RECIPES
 from penblend.engines.latent.training.plan import LatentPlan
 from penblend.engines.pretrained.asking.server import ServerTeacher
+from penblend.engines.pretrained.bottleneck.config import RECIPE as BOTTLENECK
+from penblend.engines.pretrained.bottleneck.engine import BottleneckEngine
+from penblend.engines.pretrained.bottleneck.plan import BottleneckPlan
 from penblend.engines.pretrained.config import RECIPE as FLUENT
 from penblend.engines.pretrained.engine import PretrainedEngine
 from penblend.engines.pretrained.prompted.config import RECIPE as PROMPTED
@@ -27,12 +30,14 @@ _READERS: dict[str, Callable[[CheckedFolder], Engine]] = {
     "pretrained": PretrainedEngine.read,
     "styled": StyledEngine.read,
     "prompted": PromptedEngine.read,
+    "bottleneck": BottleneckEngine.read,
 }
 # For labelled sentences, and for pairs
 _PLANNERS: dict[str, tuple[_Planner, _Planner]] = {
     **dict.fromkeys(RECIPES, (LatentPlan.of_recipe, LatentPlan.of_recipe)),
     FLUENT: (StyledPlan.of_recipe, PretrainedPlan.of_recipe),
     PROMPTED: (PromptedPlan.of_recipe, PromptedPlan.of_recipe),
+    BOTTLENECK: (BottleneckPlan.of_recipe, BottleneckPlan.of_recipe),
 }
 
 

@@ -47,11 +47,9 @@ def score_task(model: Model, corpus: Corpus, deadline: float) -> TaskScore:
     """Pairs go to their target, and labelled sentences to the next style."""
     train, held_out = hold_out(corpus)
     engine = model._engine
-    written = (
-        _of_samples(model, train, held_out)
-        if engine.restyles or not engine.rewrites
-        else TaskScore()
-    )
+    # Without vectors, no reconstruction has shown whether a writer has learned.
+    sampled = engine.writes and not engine.vectors
+    written = _of_samples(model, train, held_out) if sampled else TaskScore()
     if not engine.rewrites or len(corpus.styles) < 2 or not len(held_out):
         return written
     if corpus.paired:

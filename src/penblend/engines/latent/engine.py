@@ -16,7 +16,8 @@ from penblend.styles.controls import Attributes
 
 
 class LatentEngine:
-    passage_characters, rewrites, restyles = 0, True, False
+    passage_characters = 0
+    writes, rewrites, restyles = True, True, False
 
     def __init__(self, parts: LatentParts) -> None:
         self.parts, self.sampler, self.vectors = parts, LatentSampler(parts), LatentVectors(parts)

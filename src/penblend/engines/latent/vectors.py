@@ -11,10 +11,10 @@ from torch import Tensor
 from penblend.codec import Vectors
 from penblend.engines.latent.networks.networks import SlotNetwork
 from penblend.engines.latent.parts import BATCH_ROWS, LatentParts
-from penblend.engines.latent.plane import Plane
 from penblend.engines.latent.rewriting.screening import without_invented_words
 from penblend.engines.protocols import Point
 from penblend.errors import PenblendError
+from penblend.styles.plane import Plane
 from penblend.tokens.rows import TokenRows
 
 
@@ -74,12 +74,16 @@ class LatentVectors:
     def outlines(self) -> list[list[Point]]:
         return self._plane.outlines()
 
+    @torch.inference_mode()
     def points(self, texts: Sequence[str]) -> list[Point]:
-        return self._plane.points(texts)
+        """A text too long for the vector is placed by its start."""
+        parts = self._parts
+        rows = [row[: parts.config.max_tokens] for row in parts.tokenizer.encode(texts)]
+        return self._plane.points(parts.autoencoder.split(parts.encode(rows))[1])
 
     @cached_property
     def _plane(self) -> Plane:
-        return Plane(self._parts)
+        return Plane(self._parts.autoencoder.prior)
 
 
 def _crossed(first: str, last: str, share: float) -> str:

@@ -23,7 +23,7 @@ from penblend.storage.tensors import read_tensors, tensor_bytes
 
 class PretrainedEngine:
     sampler = vectors = None
-    rewrites, restyles = True, False
+    writes, rewrites, restyles = False, True, False
 
     def __init__(
         self, config: PretrainedConfig, prompts: Prompts, weights: Mapping[str, Tensor]
@@ -79,6 +79,10 @@ def open_base(name: str, revision: str, as_stored: bool = False) -> tuple[Any, P
     tokenizer = bases.load_tokenizer(name, revision)
     model = bases.load_weights(name, revision, as_stored)
     return model, Prompts(tokenizer, model.config)
+
+
+def embedding_width(model: Any) -> int:
+    return model.get_input_embeddings().weight.shape[1]
 
 
 def check_weights(

@@ -11,7 +11,7 @@ from penblend.engines.judging.judge import Judge, Readers
 from penblend.engines.judging.probe import Probe
 from penblend.engines.judging.rewriter import JudgedRewriter
 from penblend.engines.pretrained import adapters
-from penblend.engines.pretrained.engine import check_weights, open_base
+from penblend.engines.pretrained.engine import check_weights, embedding_width, open_base
 from penblend.engines.pretrained.prompts import Prompts
 from penblend.engines.pretrained.styled.config import StyledConfig
 from penblend.engines.pretrained.styled.drafter import StyledDrafter
@@ -104,7 +104,3 @@ class StyledEngine(WritingEngine[StyledConfig]):
         tensors = {WEIGHTS: self.weights, _PREFIX: self.prefix.state_dict(), _TEXT: self.text}
         tensors |= {_PROBE: {"weights": self.judge.probe.weights}} if self.judge else {}
         return {name: tensor_bytes(named) for name, named in tensors.items()}
-
-
-def embedding_width(model: Any) -> int:
-    return model.get_input_embeddings().weight.shape[1]

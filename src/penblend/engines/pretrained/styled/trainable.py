@@ -12,9 +12,10 @@ from penblend.corpus.corpus import Corpus
 from penblend.corpus.holdout import hold_out
 from penblend.engines.bases import load_weights
 from penblend.engines.pretrained.adapters import adapter_weights
+from penblend.engines.pretrained.engine import embedding_width
 from penblend.engines.pretrained.prompts import Prompts
 from penblend.engines.pretrained.styled.config import StyledConfig
-from penblend.engines.pretrained.styled.engine import StyledEngine, embedding_width
+from penblend.engines.pretrained.styled.engine import StyledEngine
 from penblend.engines.pretrained.styled.examples import Batch, Examples
 from penblend.engines.pretrained.styled.markers import text_statistics
 from penblend.engines.pretrained.styled.objective import StyledObjective

@@ -12,7 +12,7 @@ Config = TypeVar("Config", bound=ModelConfig)
 
 class WritingEngine(Generic[Config]):
     config: Config
-    vectors, passage_characters = None, 0
+    vectors, passage_characters, writes = None, 0, True
 
     @property
     def attributes(self) -> Attributes:
