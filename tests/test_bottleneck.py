@@ -61,22 +61,10 @@ def test_it_rewrites_through_a_mapping_and_is_evaluated(folder, reviews_csv, cli
     folder = shutil.copytree(folder, tmp_path / "m")
     assert "penblend map" in cli("rewrite", folder, "--to=positive", UNSEEN[0]).err
     assert "--recipe default" in cli("generate", folder).err
-    assert (
-        cli(
-            "map", folder, reviews_csv, "--name=flip", "--steps=300", "--set=style_weight=0.9"
-        ).status
-        == 0
-    )
-    for flags in [], ["--fgim"]:
-        lines = cli(
-            "rewrite",
-            folder,
-            "--mapping=flip",
-            "--to=positive",
-            "--strength=2",
-            *UNSEEN[::2],
-            *flags,
-        ).lines
+    settings = "--steps=300", "--set=style_weight=0.9", "--set=classifier_noise=0.2"
+    assert cli("map", folder, reviews_csv, "--name=flip", *settings).status == 0
+    for flags in ["--mapping=flip"], ["--mapping=flip", "--fgim"]:
+        lines = cli("rewrite", folder, "--to=positive", *UNSEEN[::2], *flags).lines
         assert sum(styles_in(line) == {"positive"} for line in lines) >= 18
     test, report = write_csv(tmp_path / "a.csv", reviews(620)[600:]), tmp_path / "report.html"
     assert (
