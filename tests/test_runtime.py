@@ -102,7 +102,7 @@ def test_one_huge_input_does_not_round_the_others_away():
     weight, inputs = (torch.randn(rows, 256, generator=random) for rows in (300, 8))
     weight[:, 0], inputs[:, 0] = 0, 100
     near, exact = Int8Linear(weight, None, differentiable=False)(inputs), inputs @ weight.T
-    assert (near - exact).norm() / exact.norm() < 0.12  # 0.23 with no rotation
+    assert (near - exact).norm() / exact.norm() < 0.12  # 0.22 with no rotation
 
 
 @needs_int8
