@@ -12,6 +12,7 @@ from penblend.codec import Vectors
 from penblend.engines.latent.networks.networks import SlotNetwork
 from penblend.engines.latent.parts import BATCH_ROWS, LatentParts
 from penblend.engines.latent.rewriting.screening import without_invented_words
+from penblend.engines.lengths import check_lengths
 from penblend.engines.protocols import Point
 from penblend.errors import PenblendError
 from penblend.styles.plane import Plane
@@ -30,12 +31,8 @@ class LatentVectors:
 
     def encode(self, texts: Sequence[str]) -> Vectors:
         parts = self._parts
-        for number, row in enumerate(rows := parts.tokenizer.encode(texts), 1):
-            if len(row) > parts.config.max_tokens:
-                raise PenblendError(
-                    f"Text {number} has {len(row)} tokens, and this model's vector holds "
-                    f"{parts.config.max_tokens}. Split it, as rewrite and reconstruct do."
-                )
+        rows = parts.tokenizer.encode(texts)
+        check_lengths(map(len, rows), parts.config.max_tokens)
         return parts.encode(rows).numpy()
 
     def decode(self, vectors: Vectors) -> list[str]:

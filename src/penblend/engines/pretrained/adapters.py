@@ -33,6 +33,11 @@ def adapter_weights(model: nn.Module) -> dict[str, nn.Parameter]:
     }
 
 
+def restore(weights: Mapping[str, Tensor], saved: Mapping[str, Tensor]) -> None:
+    for name, weight in weights.items():
+        weight.data.copy_(saved[name])
+
+
 def belong_to(model: Any, weights: Mapping[str, Tensor], rank: int) -> bool:
     expected = {
         f"{name}.{half}": (shape, matrix.dtype)

@@ -6,6 +6,7 @@ from typing import Any, Self, cast
 
 from penblend.config import Run
 from penblend.corpus.corpus import Corpus
+from penblend.engines.pretrained import adapters
 from penblend.engines.pretrained.bottleneck.config import (
     USUAL_BASE,
     BottleneckConfig,
@@ -44,7 +45,6 @@ class BottleneckPlan:
         del saved.vectors  # its memory is needed
         model, prompts = open_base(saved.config.base.name, saved.config.base.revision)
         trainable = BottleneckTrainable(saved.config, model, prompts, corpus, device)
-        for name, weight in trainable.engine.weights.items():
-            weight.data.copy_(saved.weights[name])
+        adapters.restore(trainable.engine.weights, saved.weights)
         trainable.engine.bridge.load_state_dict(saved.bridge.state_dict())
         return trainable

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from penblend.codec import Vectors
 from penblend.corpus.spool import chunked
+from penblend.engines.lengths import check_lengths
 from penblend.engines.pretrained.bottleneck.decoder import Decoder
 from penblend.engines.protocols import Point
 from penblend.errors import PenblendError
@@ -30,12 +31,7 @@ class BottleneckVectors:
         return self._lengths(texts) <= self._longest
 
     def encode(self, texts: Sequence[str]) -> Vectors:
-        for number, length in enumerate(self._lengths(texts), 1):
-            if length > self._longest:
-                raise PenblendError(
-                    f"Text {number} has {length} tokens, and this model's vector holds "
-                    f"{self._longest}. Split it, as rewrite and reconstruct do."
-                )
+        check_lengths(self._lengths(texts), self._longest)
         return self._starts(texts).numpy()
 
     def decode(self, vectors: Vectors) -> list[str]:

@@ -5,6 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from penblend.engines.pretrained.engine import embedding_width
 from penblend.engines.pretrained.prompts import Prompts
 from penblend.engines.pretrained.styled.examples import Batch
 from penblend.engines.pretrained.styled.prefix import Prefix
@@ -22,7 +23,7 @@ class StyledObjective(nn.Module):
         super().__init__()
         self.decoder, self.prefix, self.mmd = Objective(model, prompts, on_cpu), prefix, mmd
         self.decoder.rivals = min(_RIVALS, prompts.size)
-        width = model.get_input_embeddings().weight.shape[1]
+        width = embedding_width(model)
         self.encoder = nn.Linear(width, prefix.projection.in_features, bias=False)
 
     def forward(self, batch: Batch, progress: float) -> dict[str, Tensor]:

@@ -15,6 +15,7 @@ from penblend.corpus.holdout import hold_out
 from penblend.engines import bases
 from penblend.engines.judging.config import Weights
 from penblend.engines.judging.judge import Readers
+from penblend.engines.pretrained import adapters
 from penblend.engines.pretrained.asking.lessons import USUAL_TEACHER
 from penblend.engines.pretrained.asking.server import is_url
 from penblend.engines.pretrained.asking.teachers import Notebook
@@ -111,7 +112,6 @@ class StyledPlan:
         saved.release()
         model, prompts = open_base(saved.config.base.name, saved.config.base.revision)
         trainable = StyledTrainable(saved.config, model, prompts, corpus, material, device)
-        for name, weight in trainable.engine.weights.items():
-            weight.data.copy_(saved.weights[name])
+        adapters.restore(trainable.engine.weights, saved.weights)
         trainable.engine.prefix.load_state_dict(saved.prefix.state_dict())
         return trainable

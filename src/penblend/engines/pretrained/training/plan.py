@@ -11,6 +11,7 @@ from rapidfuzz.distance import Indel
 
 from penblend.config import Run
 from penblend.corpus.corpus import Corpus
+from penblend.engines.pretrained import adapters
 from penblend.engines.pretrained.config import USUAL_BASE, FluentSettings, PretrainedConfig
 from penblend.engines.pretrained.engine import PretrainedEngine, open_base
 from penblend.engines.pretrained.training.trainable import PretrainedTrainable
@@ -52,8 +53,7 @@ class PretrainedPlan:
         del saved.runtime  # its memory is needed
         model, prompts = open_base(saved.config.base.name, saved.config.base.revision)
         trainable = PretrainedTrainable(saved.config, model, prompts, corpus, device)
-        for name, weight in trainable.engine.weights.items():
-            weight.data.copy_(saved.weights[name])
+        adapters.restore(trainable.engine.weights, saved.weights)
         return trainable
 
 
