@@ -7,12 +7,16 @@ from pathlib import Path
 
 import torch
 from restyling import arguments_of, model_of, sources_of
-from runs import read, write
+from runs import read, trained, write
 
-from penblend.engines.judging.config import Weights
+from penblend.config import RankerWeights
+from penblend.engines.judging.by_words import word_measures
 from penblend.rewriting.options import Options
+from penblend.text.meaning import changes
 
-DECAY = 0.25
+DECAY, NAMES = 0.25, list(RankerWeights.model_fields)
+# The tasks of the ranker that has no pretrained model: data, minutes and recipe
+BY_WORDS = {"yelp": ("yelp/train", 5, "default"), "paradetox": ("paradetox/train.tsv", 4, "fluent")}
 
 
 def candidates(model, sources, name):
@@ -34,6 +38,20 @@ def candidates(model, sources, name):
                     "fault": fault,
                     **measures,
                 }
+
+
+def candidates_by_words(args, name):
+    """Each source's best five by the engine's own scores."""
+    data, minutes, recipe = BY_WORDS[name]
+    model = trained(args.data / data, args.out / f"{name}-{recipe}", minutes, f"--recipe={recipe}")
+    model._engine.record(ranker=None)
+    for to, own in sources_of(args, name).items():
+        for result in model.rewrite(own, to, n=5):
+            source, nats = result.source, dict(result.choices)
+            for text in nats:
+                fault = min(set(changes(source, text)) - set(model._engine.config.free), default="")
+                row = {"task": name, "wanted": to, "source": source, "text": text, "fault": fault}
+                yield row | word_measures(source, text, nats)
 
 
 def regression(inputs, wanted, shares, decay):
@@ -59,7 +77,7 @@ def fitted(fields):
     """
     sound = [[row for row in rows if not row["fault"]] for rows in fields]
     sound = list(filter(None, sound))
-    measures = [torch.tensor([[r[n] for n in Weights.model_fields] for r in own]) for own in sound]
+    measures = [torch.tensor([[r.get(n, 0) for n in NAMES] for r in own]) for own in sound]
     usable = [torch.tensor([row["usable"] for row in own]) for own in sound]
     gaps = [(m[u, None] - m[~u]).flatten(0, 1) for m, u in zip(measures, usable, strict=True)]
     shares = torch.cat([torch.ones(len(own)) / len(own) for own in gaps])
@@ -67,7 +85,7 @@ def fitted(fields):
     odds = torch.cat(measures) @ weights
     inputs = torch.stack([odds, torch.ones_like(odds)], 1)
     scale, constant = regression(inputs, torch.cat(usable).float(), None, 0).tolist()
-    found = dict(zip(Weights.model_fields, (scale * weights).tolist(), strict=True))
+    found = dict(zip(NAMES, (scale * weights).tolist(), strict=True))
     return found | {"constant": constant}
 
 
@@ -82,7 +100,9 @@ def report(rows):
         weights = fitted(fields[key] for key in fields if key not in held)
         for key in held:
             sound = [row for row in fields[key] if not row["fault"]]
-            odds = [sum(weight * row[name] for name, weight in weights.items()) for row in sound]
+            odds = [
+                sum(weight * row.get(name, 0) for name, weight in weights.items()) for row in sound
+            ]
             found[key[0]]["likeliest"].append(fields[key][0]["usable"])
             found[key[0]]["ranked"].append(bool(sound) and sound[odds.index(max(odds))]["usable"])
             found[key[0]]["best"].append(any(row["usable"] for row in fields[key]))
@@ -94,8 +114,10 @@ def report(rows):
 if __name__ == "__main__":
     arguments = arguments_of(__doc__)
     arguments.add_argument("--fit", type=Path, metavar="MARKS", help="a TSV: source, text, marks")
+    arguments.add_argument("--by-words", action="store_true", help="the ranker that needs no model")
     args = arguments.parse_args()
-    args.dev, paths = True, {name: args.out / f"{name}-candidates.jsonl" for name in args.only}
+    names, kind = (BY_WORDS, "by-words") if args.by_words else (args.only, "candidates")
+    args.dev, paths = True, {name: args.out / f"{name}-{kind}.jsonl" for name in names}
     if args.fit:
         with args.fit.open(encoding="utf-8", newline="") as file:
             marks = {
@@ -106,7 +128,8 @@ if __name__ == "__main__":
     else:
         for name, path in paths.items():
             with torch.inference_mode():
-                write(
-                    path,
-                    map(json.dumps, candidates(model_of(args, name), sources_of(args, name), name)),
-                )
+                if args.by_words:
+                    rows = candidates_by_words(args, name)
+                else:
+                    rows = candidates(model_of(args, name), sources_of(args, name), name)
+                write(path, map(json.dumps, rows))

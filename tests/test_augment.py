@@ -4,6 +4,7 @@ import csv
 
 import pytest
 import torch
+from mock_chat import chatting
 from torch.nn.functional import normalize
 from toy import REQUESTS, complaints, write_csv
 
@@ -24,6 +25,17 @@ def test_new_rows_have_their_label_and_are_counted(cli, tmp_path):
         rows = [(row["text"], row["label"]) for row in csv.DictReader(file)]
     assert len(set(rows) - set(REQUESTS)) == 8
     assert sum(text.endswith("?") == (label == "weather") for text, label in rows) >= 7
+
+
+def test_paraphrases_are_of_the_labels_own_rows_and_keep_their_meaning():
+    def answer(text, instruction, attempt):
+        return ["Kindly do not ", "I wonder, my friend: "][attempt % 2] + text[0].lower() + text[1:]
+
+    with chatting(answer) as server:
+        options = {"paraphrase": True, "server": server.url, "base": BASE}
+        rows = penblend.augment(*zip(*REQUESTS, strict=True), n=2, **options)
+    sound = {(answer(text, "", 1), label) for text, label in REQUESTS}
+    assert len(rows) == 4 and {(row, row.style) for row in rows} <= sound
 
 
 def test_pairs_and_a_bad_count_are_refused():

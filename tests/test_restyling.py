@@ -1,6 +1,7 @@
 """Rewriting from labels or a few examples: teachers, the check of meaning, and the ranker."""
 
 import json
+import shutil
 import socket
 import subprocess
 import sys
@@ -20,11 +21,12 @@ from penblend import PenblendError, PenblendWarning
 from penblend.engines.judging.claims import Claims
 from penblend.engines.judging.config import JudgingSettings
 from penblend.engines.judging.unwanted import Unwanted
+from penblend.engines.judging.wording import Wording, markers, most_telling_first
 from penblend.engines.pretrained.asking import server as remote
 from penblend.engines.pretrained.asking.lessons import PLAIN
 from penblend.engines.pretrained.writing.lines import Copied
 from penblend.engines.sentence_encoder import SentenceEncoder
-from penblend.text.meaning import changes, usual_changes
+from penblend.text.meaning import changes, changes_of_pairs, changes_of_styles, usual_changes
 
 INSTRUCT = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TURNED = OPPOSITES | {good: bad for bad, good in OPPOSITES.items()}
@@ -99,6 +101,24 @@ def test_a_change_that_the_pairs_often_make_is_the_styles_own():
     assert usual_changes([["negation"], ["negation", "name"], [], [], [], []]) == {"negation"}
 
 
+def test_a_change_is_the_styles_own_if_it_is_usual_where_it_is_at_stake():
+    rest = [("It is late.", "It is so late.")] * 90
+    spelled = [("He had 6 sons.", "He had six sons.")] * 10
+    kept = [("It is not here.", "It isn't here.")] * 10
+    assert changes_of_pairs(*zip(*rest, *spelled, *kept, strict=True)) == {"number"}
+    assert changes_of_styles([["Not good.", "Bad."], ["Good.", "Fine."]]) == {"negation"}
+    assert changes_of_styles([["Not good.", "Bad."], ["Not bad.", "Fine."]]) == set()
+
+
+def test_markers_are_what_the_pairs_put_in_and_never_their_subject():
+    pairs = [(f"Moses has {n} sheep here.", f"Moses hath {n} sheep here.") for n in range(7)]
+    assert markers(pairs, str.split) == {"hath": 1}
+    leans = Wording([pairs]).leans("Anna has a kitten")
+    assert [lean < 0 for lean in leans] == [False, True, True, False]
+    copy = "The field is green and wide.", "The field is wide and green."
+    assert most_telling_first(dict.fromkeys([copy, *pairs], 1), 1)[:2] == [pairs[0], copy]
+
+
 def test_entailment_is_what_the_plain_model_gives():
     name, source = JudgingSettings().entailment, "The old dog slept in the yard all afternoon."
     pairs = [(source, "A dog slept."), (source, "The dog never slept."), (source, "It was May.")]
@@ -134,6 +154,33 @@ def test_a_blend_follows_its_weights_and_the_api_gives_choices(taught, cli):
         body = {"texts": UNSEEN[:1], "to": "positive", "n": 2}
         ((first, second),) = (r["choices"] for r in server.call("/rewrite", body)[1]["results"])
     assert 1 > first["score"] >= second["score"] > 0 and first["text"] != second["text"]
+
+
+def test_a_style_of_wording_keeps_its_pairs_and_consults_a_local_teacher(
+    llama, undecided, tmp_path
+):
+    def plainly(text, *_):
+        return text.replace("Our", "The").replace("seemed", "was").replace("!", ".")
+
+    lines, unseen = ([t for t in texts if "seemed" in t] for texts in (dict(KNOWN), UNSEEN))
+    settings = FLUENT | undecided | {"encoder": str(llama), "taught": 100, "teacher_candidates": 2}
+    options = {"recipe": "fluent", "base": llama, "settings": settings, "output": tmp_path / "m"}
+    with chatting(plainly) as teacher:
+        model = penblend.train(lines, teacher=teacher.url, steps=150, **options)
+    config = json.loads((tmp_path / "m/config.json").read_text())
+    (pairs,) = json.loads((tmp_path / "m/pairs.json").read_text())["styles"]
+    assert config["teacher"] is None and model._engine.config.holds_text
+    assert len(pairs) > 20 and {real for _, real in pairs} <= set(lines)
+    assert sum(r.text in unseen for r in model.rewrite(map(plainly, unseen))) >= 0.6 * len(unseen)
+    # The toy model knows neither of these things, so only the teacher can rewrite it.
+    shutil.copytree(tmp_path / "m", tmp_path / "kept")
+    (tmp_path / "kept/config.json").write_text(json.dumps(config | {"teacher": INSTRUCT}))
+    source = "The harbour was frozen in winter."
+    alone, helped = (
+        penblend.load(tmp_path / name).rewrite(source, n=3)[0] for name in ("m", "kept")
+    )
+    wanted = "Our harbour seemed frozen in winter!"
+    assert wanted in dict(helped.choices) and wanted not in dict(alone.choices)
 
 
 def test_a_resumed_run_does_not_ask_the_teacher_again(llama, undecided, tmp_path):
@@ -195,6 +242,29 @@ def test_a_few_pairs_show_which_other_words_are_unwanted():
     unwanted = Unwanted(SentenceEncoder(JudgingSettings().encoder), pairs)
     rude, plain, empty = unwanted(["The kettle is shit.", "The kettle is old.", "?"])
     assert rude > 0.5 and plain == empty == 0
+
+
+def test_unwanted_words_are_blanked_out_for_half_of_the_candidates(llama):
+    pairs = [(f"The damn {it} is late.", f"The {it} is late.") for it in ("bus", "post", "train")]
+    model = penblend.train(pairs, recipe="prompted", base=llama)
+    with chatting(lambda text, *_: text.replace("___ ", "")) as server:  # it copies all it sees
+        model._engine.server = remote.ServerTeacher(server.url)
+        assert model.rewrite("My damn kettle leaks.")[0].text == "My kettle leaks."
+    asked = [request["messages"][-1]["content"] for request in server.requests]
+    assert sorted(asked) == ["My ___ kettle leaks."] * 3 + ["My damn kettle leaks."] * 3
+
+
+def test_a_server_writes_new_sentences(polite, cli):
+    def answer(text, instruction, seed):
+        return POLITE[0][1] if seed % 2 else f"Please fetch box {seed}."
+
+    with chatting(answer) as server:
+        flags = "--server", server.url, "--style=target", "--about=boxes", "--start=Please"
+        lines = cli("generate", polite, "-n", 3, "--seed=0", *flags).lines
+        assert "beam" in cli("generate", polite, "--beam=2", *flags).err
+    assert len(set(lines)) == 3 and all(line.startswith("Please fetch box") for line in lines)
+    *shown, last = (message["content"] for message in server.requests[0]["messages"])
+    assert {new for _, new in POLITE} <= set(shown) and "boxes" in last
 
 
 def test_lines_become_pairs_and_a_paraphrase_is_shown_none_of_them(llama):

@@ -65,6 +65,23 @@ class BaseReference(Validated):
     digest: str
 
 
+class RankerWeights(Validated):
+    """Log-odds that a rewrite is usable, for each of its measures."""
+
+    constant: float = 0
+    likelihood: float = 0
+    kept: float = 0
+    added: float = 0
+    stretch: float = 0
+    # These need the ranker's pretrained models, or its pairs.
+    style: float = 0
+    gain: float = 0
+    likeness: float = 0
+    entailed: float = 0
+    contradicted: float = 0
+    unwanted: float = 0
+
+
 class ModelConfig(Validated):
     """What every engine's config.json says. An engine adds its own fields and settings."""
 
@@ -82,6 +99,8 @@ class ModelConfig(Validated):
     warnings: tuple[str, ...] = ()
     # Codes of the names that its pairs change. Format 1 did not count them.
     changed_terms: tuple[int, ...] | None = None
+    ranker: RankerWeights | None = None  # with none, the engine ranks alone and checks no meaning
+    free: tuple[str, ...] = ()  # the kinds of change in meaning that its styles make
 
     @property
     def holds_text(self) -> bool:

@@ -255,8 +255,8 @@ class Model:
 def load(folder: str | os.PathLike[str], *, server: str | None = None) -> Model:
     """Open a folder or a hub id. This checks every file, and runs no code from any of them.
 
-    With the URL of an OpenAI-compatible `server`, a `prompted` model sends its examples and your
-    texts there to be rewritten.
+    With the URL of an OpenAI-compatible `server`, a `prompted` model writes and rewrites there,
+    and so sends it its examples and your texts.
     """
     checked = CheckedFolder(local_folder(Path(folder)))
     model = Model(read_engine(checked, server), checked.metrics())

@@ -11,18 +11,17 @@ import torch
 
 from penblend.arguments import check_range
 from penblend.augmentation.choice import Candidate, Rows
+from penblend.augmentation.drafts import NewRows, Paraphrases
 from penblend.augmentation.labeller import Labeller
 from penblend.augmentation.word_vectors import WordVectors
-from penblend.corpus.corpus import Corpus, sentence_hash
+from penblend.corpus.corpus import Corpus
 from penblend.corpus.reading import Data, read_corpus
-from penblend.engines.protocols import Sampler, UntrainedPlan
-from penblend.engines.registry import PROMPTED, plan_of
+from penblend.engines.protocols import Engine, UntrainedPlan
+from penblend.engines.registry import PROMPTED, plan_of, served
 from penblend.engines.sentence_encoder import USUAL_ENCODER, SentenceEncoder
 from penblend.errors import PenblendError, PenblendWarning
-from penblend.generation.orders import Wish
-from penblend.generation.pipeline import Generation, Sample
+from penblend.generation.pipeline import Sample
 from penblend.limits import MAX_SAMPLES, MIN_SENTENCES_A_STYLE
-from penblend.styles.target import Target
 
 _ROUND = 20  # rows. Each round chooses as strictly as the first, so a large n is no worse.
 _DRAWS = 3  # for each row that a round lacks
@@ -37,14 +36,20 @@ def augment(
     n: int = 10,
     base: str | os.PathLike[str] | None = None,
     encoder: str | os.PathLike[str] | None = None,
+    paraphrase: bool = False,
+    server: str | None = None,
     seed: int | None = None,
 ) -> list[Sample]:
     """`n` new rows for each label of `data`, as strings whose `style` is the label.
 
     `base` is the causal model that writes them, and `encoder` the sentence encoder that checks
-    their labels. A warning names any label that got fewer than `n`.
+    their labels. With `paraphrase`, they are the real rows in other words. The URL of an
+    OpenAI-compatible `server` has that write them, and sends it the rows. A warning names any label
+    that got fewer than `n`.
     """
-    augmentation = Augmentation(read_corpus(data, styles), n, base, encoder, seed)
+    augmentation = Augmentation(
+        read_corpus(data, styles), n, base, encoder, paraphrase, server, seed
+    )
     return list(chain.from_iterable(augmentation.rounds()))
 
 
@@ -55,6 +60,8 @@ class Augmentation:
         n: int,
         base: str | os.PathLike[str] | None,
         encoder: str | os.PathLike[str] | None,
+        paraphrase: bool,
+        server: str | None,
         seed: int | None,
     ) -> None:
         if corpus.paired or not len(corpus):
@@ -66,9 +73,12 @@ class Augmentation:
         self.real = {
             label: own[:: (len(own) - 1) // most + 1] for label, own in corpus.texts.items()
         }
-        sampler = _writer(corpus, None if base is None else os.fspath(base))
-        self.generation = Generation(sampler, Wish(n, seed=seed).manner(sampler), raw=False)
-        self.generation.written.update(map(sentence_hash, chain(*corpus.texts.values())))
+        engine = served(_writer(corpus, None if base is None else os.fspath(base)), server)
+        self._drafts = (
+            Paraphrases(engine, self.real, _DRAWS * n)
+            if paraphrase
+            else NewRows(engine, corpus, seed)
+        )
         self.encoder = SentenceEncoder(os.fspath(encoder or USUAL_ENCODER))
         labels = torch.repeat_interleave(torch.tensor(list(map(len, self.real.values()))))
         real = list(chain(*self.real.values()))
@@ -96,7 +106,7 @@ class Augmentation:
 
     def _candidates(self, label: str, count: int) -> Sequence[Candidate]:
         labels = list(self.real)
-        drafts = self.generation.drafts(count, Target.named(label, labels))
+        drafts = self._drafts(label, count)
         self.drawn += len(drafts)
         texts, place = [draft.text for draft in drafts], labels.index(label)
         sureness = self.by_meaning.sureness(self.encoder(texts))[:, place].tolist()
@@ -105,8 +115,8 @@ class Augmentation:
         return [candidate for candidate in rated if candidate.sureness > 0]
 
 
-def _writer(corpus: Corpus, base: str | None) -> Sampler:
+def _writer(corpus: Corpus, base: str | None) -> Engine:
     """A label with few rows is described by its name."""
     few = [name for name, own in corpus.texts.items() if len(set(own)) < MIN_SENTENCES_A_STYLE]
     plan = cast(UntrainedPlan, plan_of(PROMPTED, {}, base, None, paired=False))
-    return cast(Sampler, plan.build(corpus.described({name: name for name in few})).sampler)
+    return plan.build(corpus.described({name: name for name in few}))

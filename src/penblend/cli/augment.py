@@ -7,7 +7,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from penblend.cli.data import read_data
-from penblend.cli.options import Json, LayoutFlags, OutputFile
+from penblend.cli.options import Json, LayoutFlags, OutputFile, Server
 from penblend.cli.progress import counted
 from penblend.cli.streams import check_new_file, emit, table_kind
 from penblend.corpus.layout import GUESS
@@ -25,6 +25,8 @@ def augment(
     output: OutputFile = None,
     base: str | None = None,
     encoder: str | None = None,
+    paraphrase: bool = False,
+    server: Server = None,
     seed: int | None = None,
     json: Json = False,
     layout: LayoutFlags = GUESS,
@@ -41,6 +43,8 @@ def augment(
         The causal model that writes them, by hub id or folder.
     encoder
         The sentence encoder that checks their labels. The default one knows English.
+    paraphrase
+        Say your own rows in other words, in place of writing new ones. This is slower.
     seed
         Repeats the output.
     """
@@ -50,8 +54,8 @@ def augment(
     corpus = read_data(data, layout)
     from penblend.augmentation.augment import Augmentation
 
-    augmentation, wanted = Augmentation(corpus, n, base, encoder, seed), n * len(corpus.styles)
-    kept = 0
+    augmentation = Augmentation(corpus, n, base, encoder, paraphrase, server, seed)
+    kept, wanted = 0, n * len(corpus.styles)
 
     def lines() -> Iterator[str]:
         nonlocal kept

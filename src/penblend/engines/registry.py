@@ -45,7 +45,10 @@ def read_engine(folder: CheckedFolder, server: str | None = None) -> Engine:
     name = str(folder.config.get("engine", "latent"))  # format 1 had no other
     if name not in _READERS:
         raise PenblendError(f"{folder.config_path}: there is no engine {name!r}. Upgrade penblend.")
-    engine = _READERS[name](folder)
+    return served(_READERS[name](folder), server)
+
+
+def served(engine: Engine, server: str | None) -> Engine:
     if server is not None:
         if not isinstance(engine, PromptedEngine):
             raise PenblendError(

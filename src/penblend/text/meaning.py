@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from statistics import fmean
 
 from penblend.text.names import NUMBER_WORD, has_term, terms
 
@@ -20,7 +21,9 @@ _NEGATION = re.compile(
 )
 _NUMBER = re.compile(rf"(?i)\d+|\b(?!one\b)(?:{NUMBER_WORD}|hundred|thousand|[mb]illion)\b")
 _WORD = re.compile(r"[^\W_]+")
-_OFTEN = 0.2  # of the pairs
+_OFTEN, _FEWEST = 0.2, 10  # of the pairs; pairs
+_TIMES_AS_OFTEN = 3
+_PATTERNS = {"negation": _NEGATION, "number": _NUMBER}
 
 
 def changes(source: str, rewritten: str) -> list[str]:
@@ -40,3 +43,24 @@ def usual_changes(found: Iterable[Iterable[str]]) -> set[str]:
     """Given each pair's changes, those that are so common as to be the style's own."""
     counts = Counter(kind for kinds in found for kind in [*kinds, ""])
     return {kind for kind, count in counts.items() if kind and count > _OFTEN * counts[""]}
+
+
+def changes_of_pairs(sources: Sequence[str], targets: Sequence[str]) -> set[str]:
+    """Those that are usual in all the pairs, or in the pairs that have a negation or a number."""
+    found = {pair: changes(*pair) for pair in zip(sources, targets, strict=True)}
+    usual = usual_changes(found.values())
+    for kind, pattern in _PATTERNS.items():
+        at_stake = [kinds for pair, kinds in found.items() if any(map(pattern.search, pair))]
+        if len(at_stake) >= _FEWEST:
+            usual |= usual_changes(at_stake) & {kind}
+    return usual
+
+
+def changes_of_styles(styles: Sequence[Sequence[str]]) -> set[str]:
+    """Negations or numbers, if one style often has them and another seldom does."""
+    usual = set()
+    for kind, pattern in _PATTERNS.items():
+        shares = [fmean(bool(pattern.search(text)) for text in texts) for texts in styles]
+        if max(shares) > max(_OFTEN, _TIMES_AS_OFTEN * min(shares)):
+            usual.add(kind)
+    return usual

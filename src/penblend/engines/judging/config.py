@@ -1,6 +1,6 @@
 """What decides among candidates, as a model saves it."""
 
-from penblend.config import Validated
+from penblend.config import RankerWeights, Validated
 from penblend.engines.sentence_encoder import USUAL_ENCODER
 
 
@@ -9,16 +9,18 @@ class JudgingSettings(Validated):
     entailment: str = "cross-encoder/nli-deberta-v3-xsmall"
 
 
-class Weights(Validated):
-    """Log-odds of being usable, for each measure. benchmarks/ranker.py fits the defaults."""
-
-    constant: float = -3.84
-    likelihood: float = 0.24
-    style: float = 2.13
-    gain: float = 0.78
-    likeness: float = 0.98
-    kept: float = 0.67
-    added: float = 0.44
-    stretch: float = -0.36
-    entailed: float = 0.76
-    contradicted: float = 1.32
+# benchmarks/ranker.py fits both: for a judge that has its models, and for one that has none.
+BY_READERS = RankerWeights(
+    constant=-2.04,
+    likelihood=0.1,
+    kept=0.66,
+    added=0.39,
+    stretch=0.14,
+    style=0.42,
+    gain=0.88,
+    likeness=0.47,
+    entailed=1.23,
+    contradicted=0.03,
+    unwanted=-1.34,
+)
+BY_WORDS = RankerWeights(constant=-0.36, likelihood=0.27, kept=0.39, added=0.12, stretch=-0.64)

@@ -1,6 +1,8 @@
 """A rewriter made of a judge, and of anything that writes candidates."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from penblend.engines.judging.judge import Field, Judge
@@ -9,7 +11,6 @@ from penblend.errors import PenblendError
 from penblend.styles.controls import measured_only
 
 _PER_STRENGTH = 1.5  # nats against copying any word, for each unit of strength over 1
-_FOR_AN_OBSTACLE, _WHOLE_OBSTACLE = 4, 0.3  # nats; the probe's gain at which all of them apply
 _FOR_A_PARAPHRASE, _FOR_A_PROTECTED_WORD = 1.5, 4
 
 
@@ -25,10 +26,28 @@ class Order(NamedTuple):
 Drafter = Callable[[Sequence[Order], int], list[dict[str, float]]]
 
 
-def leans_against(obstacles: Sequence[float]) -> list[float]:
-    """The word that most stands in the style's way gets the whole penalty."""
-    whole = min(max(*obstacles, 1e-3), _WHOLE_OBSTACLE)
-    return [-_FOR_AN_OBSTACLE * min(max(obstacle / whole, 0), 1) ** 2 for obstacle in obstacles]
+def by_styles(
+    orders: Sequence[Order],
+    draft: Callable[[Sequence[float], Sequence[Order]], list[dict[str, float]]],
+) -> list[dict[str, float]]:
+    """Calls `draft` once for each blend of styles that the orders want."""
+    found: dict[int, dict[str, float]] = {}
+    alike = defaultdict(list)
+    for place, order in enumerate(orders):
+        alike[tuple(order.styles)].append(place)
+    for styles, places in alike.items():
+        found.update(zip(places, draft(styles, [orders[n] for n in places]), strict=True))
+    return [found[place] for place in range(len(orders))]
+
+
+def pooled(
+    first: Mapping[str, float], second: Mapping[str, float], behind: float
+) -> dict[str, float]:
+    """Two searches' nats do not compare, so each counts from its own best."""
+    found = {text: nats - max(first.values()) for text, nats in first.items()}
+    for text, nats in second.items():
+        found[text] = max(nats - max(second.values()) - behind, found.get(text, -math.inf))
+    return dict(sorted(found.items(), key=lambda item: -item[1]))
 
 
 class JudgedRewriter:
@@ -82,8 +101,7 @@ class JudgedRewriter:
         if request.protected is None:
             return Order(source, leans, styles)
         if not request.paraphrase:
-            against = leans_against(self._judge.obstacles(source, styles))
-            leans = [lean - self._penalty for lean in against]
+            leans = [lean - self._penalty for lean in self._judge.leans(source, styles)]
         spaced = " ".join(parts)
         for start, end in request.protected.spans(spaced):
             for place in range(spaced.count(" ", 0, start), spaced.count(" ", 0, end) + 1):

@@ -15,7 +15,7 @@ _RIDGE, _FAINT, _PLAIN = 1.0, 0.35, 0.6  # the last two are scores that count as
 
 class Unwanted:
     def __init__(self, encoder: SentenceEncoder, pairs: Sequence[tuple[str, str]]) -> None:
-        self._encoder, self._known = encoder, dict[str, float]()
+        self._encoder = encoder
         kept = {word for _, new in pairs for word in _words(new)}
         seen = sorted(kept | {word for old, _ in pairs for word in _words(old)})
         vectors, gone = encoder(seen), torch.tensor([word not in kept for word in seen]).float()
@@ -27,11 +27,11 @@ class Unwanted:
     def __call__(self, texts: Sequence[str]) -> list[float]:
         """From 0 to 1, for each text's least wanted word."""
         parts = list(map(_words, texts))
-        new = sorted({word for own in parts for word in own} - self._known.keys())
-        scores = (self._encoder(new) - self._middle) @ self._weights + self._usual
+        distinct = sorted({word for own in parts for word in own})
+        scores = (self._encoder(distinct) - self._middle) @ self._weights + self._usual
         scaled = ((scores - _FAINT) / (_PLAIN - _FAINT)).clamp(0, 1)
-        self._known.update(zip(new, scaled.tolist(), strict=True))
-        return [max(map(self._known.__getitem__, own), default=0) for own in parts]
+        known = dict(zip(distinct, scaled.tolist(), strict=True))
+        return [max(map(known.__getitem__, own), default=0) for own in parts]
 
 
 def _words(text: str) -> list[str]:

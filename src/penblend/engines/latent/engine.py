@@ -3,13 +3,14 @@
 import hashlib
 from typing import Any, Self
 
+from penblend.engines.judging.by_words import judged_by_words
 from penblend.engines.latent.config import LatentConfig
 from penblend.engines.latent.files import part_files, read_parts
 from penblend.engines.latent.parts import LatentParts
 from penblend.engines.latent.rewriting.rewriter import LatentRewriter
 from penblend.engines.latent.sampler import LatentSampler
 from penblend.engines.latent.vectors import LatentVectors
-from penblend.engines.protocols import Request
+from penblend.engines.protocols import Request, Rewriter
 from penblend.storage.checked import CheckedFolder
 from penblend.storage.tensors import tensor_bytes
 from penblend.styles.controls import Attributes
@@ -43,8 +44,8 @@ class LatentEngine:
     def fits(self, text: str) -> bool:
         return self.parts.fits(text)
 
-    def rewriter(self, request: Request) -> LatentRewriter:
-        return LatentRewriter(self.parts, request)
+    def rewriter(self, request: Request) -> Rewriter:
+        return judged_by_words(LatentRewriter(self.parts, request), self.config, request)
 
     def files(self) -> dict[str, bytes]:
         return part_files(self.parts)

@@ -10,12 +10,13 @@ from torch import Tensor
 
 from penblend.config import BaseReference
 from penblend.engines import bases
+from penblend.engines.judging.by_words import judged_by_words
 from penblend.engines.pretrained import adapters
 from penblend.engines.pretrained.config import PretrainedConfig
 from penblend.engines.pretrained.prompts import Prompts
 from penblend.engines.pretrained.rewriter import PretrainedRewriter
 from penblend.engines.pretrained.runtime import Runtime
-from penblend.engines.protocols import Request
+from penblend.engines.protocols import Request, Rewriter
 from penblend.errors import PenblendError
 from penblend.storage.checked import WEIGHTS, CheckedFolder
 from penblend.storage.tensors import read_tensors, tensor_bytes
@@ -64,8 +65,9 @@ class PretrainedEngine:
     def fits(self, text: str) -> bool:
         return len(self.prompts.encode([text])[0]) <= self.config.settings.longest
 
-    def rewriter(self, request: Request) -> PretrainedRewriter:
-        return PretrainedRewriter(self.config, self.runtime, request)
+    def rewriter(self, request: Request) -> Rewriter:
+        own = PretrainedRewriter(self.config, self.runtime, request)
+        return judged_by_words(own, self.config, request)
 
     def files(self) -> dict[str, bytes]:
         return {WEIGHTS: tensor_bytes(self.weights)}

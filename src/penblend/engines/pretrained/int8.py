@@ -52,7 +52,7 @@ class _Matrix:
         most = 127 if torch.cpu.get_capabilities().get("avx512_vnni") else 63
         weight = _evened(weight)
         scales = torch.maximum(weight.amax(1), -weight.amin(1)).clamp(min=1e-12) / most
-        whole = (weight / scales[:, None]).round_()
+        whole = weight.div_(scales[:, None]).round_()
         rounded = whole.to(torch.int8).contiguous()
         packed = torch.ops.onednn.qlinear_prepack(rounded, [256, weight.shape[1]])
         self._weight = packed, scales, torch.zeros(len(scales), dtype=torch.long)

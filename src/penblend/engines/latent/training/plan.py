@@ -7,6 +7,7 @@ from typing import Any, Self, cast
 
 from penblend.config import Run
 from penblend.corpus.corpus import Corpus
+from penblend.engines.judging.by_words import judging_fields
 from penblend.engines.latent.base.network import PretrainedNetwork
 from penblend.engines.latent.base.start import Base, fit_probe
 from penblend.engines.latent.config import Settings
@@ -66,7 +67,10 @@ class LatentPlan:
         if base and isinstance(network := model.network(), PretrainedNetwork):
             base.start(network, data.train)
             fit_probe(network, data.train, part_way(deadline, _PROBE_SHARE))
-        return LatentTrainable(LatentEngine(parts), data)
+        engine = LatentEngine(parts)
+        if self.recipe == "default" and not base:
+            engine.record(**judging_fields(corpus))
+        return LatentTrainable(engine, data)
 
     def resume(self, corpus: Corpus, engine: Engine, device: str) -> LatentTrainable:
         latent = cast(LatentEngine, engine)

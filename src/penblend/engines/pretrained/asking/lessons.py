@@ -1,13 +1,16 @@
 """What such a model is told and shown."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import chain, zip_longest
 from typing import NamedTuple, Protocol
 
+from penblend.corpus.corpus import PAIR_STYLES, UNLABELLED
+from penblend.engines.judging.wording import Pair
 from penblend.engines.pretrained.writing.lines import Copied
 
 USUAL_TEACHER = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
-Pair = tuple[str, str]
+SHOWN = 14  # of the pairs that a teacher made
 
 
 class Lesson(NamedTuple):
@@ -20,6 +23,27 @@ class Teacher(Protocol):
         self, lesson: Lesson, sources: Sequence[Copied], count: int
     ) -> list[dict[str, float]]:
         """Up to `count` for each source, best first, with their nats where those are known."""
+
+
+def into_styles(
+    weights: Sequence[float],
+    pairs_into: Callable[[int], Sequence[Pair]],
+    descriptions: Sequence[str],
+    most: int,
+) -> Lesson:
+    """A blend is shown each style's pairs, in turns and in its share."""
+    used = [style for style, weight in enumerate(weights) if weight]
+    groups = (pairs_into(style)[: max(round(most * weights[style]), 1)] for style in used)
+    pairs = list(filter(None, chain(*zip_longest(*groups))))
+    wanted = " and ".join(descriptions[style] for style in used if descriptions[style])
+    instruction = "Rewrite each sentence" + " as the examples are rewritten" * bool(pairs) + "."
+    instruction += f" The style is{' a mixture of' * (len(used) > 1)}: {wanted}." * bool(wanted)
+    return Lesson(f"{instruction} Keep its meaning.", pairs)
+
+
+def spoken_name(style: str) -> str:
+    """Empty if the name says nothing of the style."""
+    return "" if style in (UNLABELLED, *PAIR_STYLES) else style.replace("_", " ")
 
 
 PLAIN = Lesson(

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from torch import Tensor
+
 from penblend.engines.pretrained.asking.lessons import Lesson
 from penblend.engines.pretrained.prompts import Tokens
 from penblend.engines.pretrained.search import Beam
@@ -16,16 +18,17 @@ class LocalTeacher:
     """A user's text is one line of plain tokens, so it cannot end its item or the request."""
 
     def __init__(self, causal: Causal) -> None:
-        self._causal, self._search = causal, LineSearch(causal)
+        self._causal, self._search, self.prompts = causal, LineSearch(causal), causal.prompts
         self._source, self._rewrite, self._gap = map(
             causal.prompts.markup, ("Original:", "\nRewritten:", "\n")
         )
 
     def answers(
-        self, lesson: Lesson, sources: Sequence[Copied], count: int
+        self, lesson: Lesson, sources: Sequence[Copied], count: int, favoured: Tensor | None = None
     ) -> list[dict[str, float]]:
         after = self._causal.embedded(self._rewrite)
-        return self._search.found(self._prompt(lesson), sources, after, Beam(count, _MARGIN))
+        beam = Beam(count, _MARGIN)
+        return self._search.found(self._prompt(lesson), sources, after, beam, favoured)
 
     def _prompt(self, lesson: Lesson) -> Tokens:
         """With as many of the pairs as fit."""

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote, urldefrag
 
 from penblend.corpus.corpus import tidy
-from penblend.engines.pretrained.asking.lessons import Lesson
+from penblend.engines.pretrained.asking.lessons import Lesson, Pair
 from penblend.engines.pretrained.writing.lines import Copied
 from penblend.errors import PenblendError
 from penblend.extras import require_extra
@@ -22,6 +22,16 @@ _ONLY = " The user gives one sentence at a time. Answer with its rewrite alone, 
 
 def is_url(name: str) -> bool:
     return name.lower().startswith(("http://", "https://"))
+
+
+class Question(NamedTuple):
+    instruction: str
+    turns: Sequence[Pair]  # earlier questions, and their answers
+    text: str
+    most_tokens: int
+    seed: int
+    temperature: float
+    top_p: float = 1
 
 
 class ServerTeacher:
@@ -61,27 +71,41 @@ class ServerTeacher:
         self, lesson: Lesson, sources: Sequence[Copied], count: int
     ) -> list[dict[str, float]]:
         """Each is a request of its own, since many servers ignore `n`."""
-        shown = [{"role": "system", "content": lesson.instruction + _ONLY}]
-        for old, new in lesson.pairs:
-            shown += [{"role": "user", "content": old}, {"role": "assistant", "content": new}]
-        ask = partial(self._answer, self.model, shown)
-        texts = [source for source, _ in sources for _ in range(count)]
-        with ThreadPoolExecutor(_AT_ONCE) as pool:
-            found = list(pool.map(ask, texts, [*range(count)] * len(sources)))
+        questions = [
+            Question(
+                lesson.instruction + _ONLY,
+                lesson.pairs,
+                text,
+                len(text) + _SPARE_TOKENS,
+                n,
+                _VARIED * bool(n),
+            )
+            for text, _ in sources
+            for n in range(count)
+        ]
+        found = self.replies(questions)
         return [
             dict.fromkeys(filter(None, found[start : start + count]), 0)
             for start in range(0, len(found), count)
         ]
 
-    def _answer(self, model: str, shown: list[Any], source: str, attempt: int) -> str:
-        """Empty if there is none, or if it was cut short."""
+    def replies(self, questions: Sequence[Question]) -> list[str]:
+        """Each one's first line; empty if there is none, or if it was cut short."""
+        with ThreadPoolExecutor(_AT_ONCE) as pool:
+            return list(pool.map(partial(self._reply, self.model), questions))
+
+    def _reply(self, model: str, question: Question) -> str:
+        messages: list[Any] = [{"role": "system", "content": question.instruction}]
+        for old, new in question.turns:
+            messages += [{"role": "user", "content": old}, {"role": "assistant", "content": new}]
         with _reaching():
             choices = self._client.chat.completions.create(
                 model=model,
-                messages=[*shown, {"role": "user", "content": source}],
-                temperature=_VARIED * bool(attempt),
-                seed=attempt,
-                max_tokens=len(source) + _SPARE_TOKENS,
+                messages=[*messages, {"role": "user", "content": question.text}],
+                temperature=question.temperature,
+                top_p=question.top_p,
+                seed=question.seed,
+                max_tokens=question.most_tokens,
             ).choices
             if not choices or choices[0].finish_reason == "length":
                 return ""

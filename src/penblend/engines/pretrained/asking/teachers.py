@@ -18,8 +18,10 @@ from penblend.engines.pretrained.writing.rows import Causal
 
 
 def open_teacher(name: str) -> Teacher:
-    if is_url(name):
-        return ServerTeacher(name)
+    return ServerTeacher(name) if is_url(name) else open_local_teacher(name)
+
+
+def open_local_teacher(name: str) -> LocalTeacher:
     model, prompts = open_base(*bases.located(name), as_stored=True)
     check_causal(prompts, name, USUAL_TEACHER)
     return LocalTeacher(Causal(model, prompts))

@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from penblend.config import BaseReference, ModelConfig, Share, Validated
-from penblend.engines.judging.config import JudgingSettings, Weights
+from penblend.config import BaseReference, ModelConfig, RankerWeights, Share, Validated
+from penblend.engines.judging.config import BY_READERS, JudgingSettings
 from penblend.limits import MAX_CANDIDATES
 
 RECIPE, USUAL_BASE = "prompted", "HuggingFaceTB/SmolLM2-360M-Instruct"
@@ -39,7 +39,7 @@ class PromptedConfig(ModelConfig):
     settings: PromptedSettings
     base: BaseReference
     rewriter: str | None = None  # a larger model that rewrites, in place of the base
-    ranker: Weights = Weights()
+    ranker: RankerWeights = BY_READERS
 
     @property
     def holds_text(self) -> bool:

@@ -10,16 +10,17 @@ import torch
 
 from penblend.engines import bases
 from penblend.engines.judging.rewriter import JudgedRewriter
-from penblend.engines.pretrained.asking.lessons import Teacher
 from penblend.engines.pretrained.asking.local import LocalTeacher
+from penblend.engines.pretrained.asking.server import ServerTeacher
 from penblend.engines.pretrained.asking.teachers import open_teacher
 from penblend.engines.pretrained.engine import open_base
 from penblend.engines.pretrained.prompted.config import PromptedConfig, Styles
 from penblend.engines.pretrained.prompted.drafter import PromptedDrafter
 from penblend.engines.pretrained.prompted.sampler import PromptedSampler
+from penblend.engines.pretrained.prompted.served import ServedSampler
 from penblend.engines.pretrained.writing.engine import WritingEngine
 from penblend.engines.pretrained.writing.rows import Causal
-from penblend.engines.protocols import Request
+from penblend.engines.protocols import Request, Sampler
 from penblend.errors import PenblendError
 from penblend.limits import MAX_BRIEF_CHARACTERS
 from penblend.storage.checked import CheckedFolder
@@ -34,7 +35,7 @@ class PromptedEngine(WritingEngine[PromptedConfig]):
 
     def __init__(self, config: PromptedConfig, shown: Styles, config_path: Path) -> None:
         self.config, self._shown, self._config_path = config, shown, config_path
-        self.server: Teacher | None = None
+        self.server: ServerTeacher | None = None
 
     @classmethod
     def read(cls, folder: CheckedFolder) -> Self:
@@ -45,8 +46,10 @@ class PromptedEngine(WritingEngine[PromptedConfig]):
         return cls(config, shown, folder.config_path)
 
     @cached_property
-    def sampler(self) -> PromptedSampler:
+    def sampler(self) -> Sampler:
         styles = dict(zip(self.config.styles, self._shown.styles, strict=True))
+        if self.server:
+            return ServedSampler(self.config.settings, self.server, styles)
         return PromptedSampler(self.config.settings, self._causal, styles)
 
     def fits(self, text: str) -> bool:

@@ -3,11 +3,16 @@
 from collections.abc import Sequence
 from itertools import chain
 
-from penblend.corpus.corpus import UNLABELLED
+from penblend.engines.pretrained.asking.lessons import spoken_name
 from penblend.engines.pretrained.prompted.config import Style
 from penblend.engines.pretrained.prompts import Prompts, Tokens
 
 _LIST_TOKENS = 600
+
+
+def described_style(name: str, style: Style) -> str:
+    named = f" The style is: {spoken_name(name)}." * bool(spoken_name(name))
+    return named + f" Each sentence is like this: {style.description}" * bool(style.description)
 
 
 class Lists:
@@ -21,10 +26,7 @@ class Lists:
     def prompt(self, name: str, style: Style, order: Sequence[int], about: str) -> Tokens:
         """With the examples at the places `order`, as far as they fit."""
         request = "Write a long list of different sentences, all in one style."
-        if name != UNLABELLED:
-            request += f" The style is: {name.replace('_', ' ')}."
-        if style.description:
-            request += f" Each sentence is like this: {style.description}"
+        request += described_style(name, style)
         if about:
             request += f" Every sentence is about {about}."
         items: list[Tokens] = []

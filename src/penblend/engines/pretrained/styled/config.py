@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from penblend.config import BaseReference, ModelConfig, Share, Weight
-from penblend.engines.judging.config import JudgingSettings, Weights
+from penblend.config import BaseReference, ModelConfig, Share, Validated, Weight
+from penblend.engines.judging.config import JudgingSettings
 from penblend.engines.pretrained.config import TuningSettings
 from penblend.limits import MAX_CANDIDATES
 
@@ -24,7 +24,8 @@ class StyledSettings(TuningSettings, JudgingSettings):
     rewriting: float = Field(default=0.5, gt=0, lt=1)
 
     # What `rewrite` does unless told otherwise
-    candidates: int = Field(default=8, ge=1, le=MAX_CANDIDATES)
+    candidates: int = Field(default=4, ge=1, le=MAX_CANDIDATES)
+    teacher_candidates: int | None = Field(default=None, ge=0, le=MAX_CANDIDATES)
     boldness: float = Field(default=0, ge=0, le=4)
 
     # What `generate` does unless told otherwise
@@ -38,5 +39,15 @@ class StyledConfig(ModelConfig):
     settings: StyledSettings
     base: BaseReference
     ordered: bool = False  # whether the data's sentences follow on from one another
-    ranker: Weights | None = None  # None if it was taught no pairs, and so only writes
-    free: tuple[str, ...] = ()  # the kinds of change in meaning that its styles make
+    wording: bool = False  # whether its styles lie in the whole wording, and it keeps its pairs
+    teacher: str | None = None  # the model on this machine that also writes candidates
+
+    @property
+    def holds_text(self) -> bool:
+        return self.wording
+
+
+class KeptPairs(Validated):
+    """pairs.json: from plain English into each style, the most telling first."""
+
+    styles: tuple[tuple[tuple[str, str], ...], ...]

@@ -13,7 +13,7 @@ from penblend.config import Run
 from penblend.corpus.corpus import Corpus
 from penblend.corpus.holdout import hold_out
 from penblend.engines import bases
-from penblend.engines.judging.config import Weights
+from penblend.engines.judging.config import BY_READERS
 from penblend.engines.judging.judge import Readers
 from penblend.engines.pretrained import adapters
 from penblend.engines.pretrained.asking.lessons import USUAL_TEACHER
@@ -35,7 +35,7 @@ from penblend.text.folding import Folding, is_lower_cased, is_tokenised
 from penblend.text.protected import Protected
 
 _ASKED_A_STEP = 2  # sentences, where the steps are given
-_FEWEST_PAIRS = 20
+_FEWEST_PAIRS, _TEACHER_CANDIDATES = 20, 4
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,7 @@ class StyledPlan:
     settings: StyledSettings
     base: str
     material: Material | None = None
+    teacher: str | None = None  # that goes on writing candidates
     learns_attributes = False
 
     @classmethod
@@ -79,7 +80,7 @@ class StyledPlan:
         del teaching
         gc.collect()  # the teacher has cycles, and must be gone before the base is loaded
         if len(material.pairs) >= _FEWEST_PAIRS:
-            return replace(self, material=material)
+            return self._with(material, sitting.teacher)
         if sitting.deadline > time.monotonic():
             warnings.warn(
                 f"The teacher made {len(material.pairs)} sound pairs, so the model will only "
@@ -88,6 +89,15 @@ class StyledPlan:
                 stacklevel=2,
             )
         return self
+
+    def _with(self, material: Material, teacher: str | None) -> Self:
+        """A teacher that the user names may be far too large to keep, and a URL is never kept."""
+        count = self.settings.teacher_candidates
+        count = _TEACHER_CANDIDATES * (teacher is None) if count is None else count
+        if not (count and material.kept) or is_url(name := teacher or USUAL_TEACHER):
+            return replace(self, material=material)
+        settings = self.settings.model_copy(update={"teacher_candidates": count})
+        return replace(self, settings=settings, material=material, teacher=bases.located(name)[0])
 
     def start(self, corpus: Corpus, run: Run, deadline: float, device: str) -> StyledTrainable:
         model, prompts, fields = opened_for(corpus, self.base)
@@ -99,8 +109,10 @@ class StyledPlan:
             settings=self.settings,
             run=run,
             ordered=ordered,
-            ranker=Weights() if self.material else None,
+            ranker=BY_READERS if self.material else None,
             free=self.material.free if self.material else (),
+            wording=bool(self.material and self.material.kept),
+            teacher=self.teacher,
         )
         return StyledTrainable(config, model, prompts, corpus, self.material, device)
 

@@ -17,13 +17,14 @@ import torch
 from torch import Tensor
 
 from penblend.corpus.corpus import Corpus
-from penblend.engines.judging.config import Weights
+from penblend.engines.judging.config import BY_READERS
 from penblend.engines.judging.judge import Field, Judge, Readers
 from penblend.engines.judging.probe import MOST_FITTED, Probe, described, features
-from penblend.engines.judging.rewriter import leans_against
-from penblend.engines.pretrained.asking.lessons import PLAIN, Lesson
+from penblend.engines.judging.wording import Pair, most_telling_first
+from penblend.engines.pretrained.asking.lessons import PLAIN, SHOWN, Lesson
 from penblend.engines.pretrained.asking.opposites import near_pairs, turning
 from penblend.engines.pretrained.asking.teachers import Notebook
+from penblend.engines.pretrained.styled.config import KeptPairs
 from penblend.engines.pretrained.writing.lines import Copied
 from penblend.text.folding import Folding
 
@@ -35,7 +36,7 @@ _PLAIN_EVERY = 8  # rounds of turning, so that the model can paraphrase too
 _FOR_COPYING = 1.2  # nats, in turning a sentence, for a word that is not in the way
 _FOR_OTHER_WORDS = 1  # nat, in saying a sentence plainly, or the pair would teach copying
 _LEAST_LIKENESS, _LEAST_KEPT, _MOST_STRETCH, _LEAST_STYLE = 0.5, 0.4, 0.36, 0.55
-_JUDGED = 200  # pairs
+_JUDGED, _KEPT = 200, 400  # pairs; of a style
 
 
 class Taught(NamedTuple):
@@ -49,6 +50,7 @@ class Material:
     pairs: Sequence[Taught]
     probe: Probe
     free: tuple[str, ...]  # the kinds of change in meaning that the styles make
+    kept: KeptPairs | None = None  # where the styles lie in the whole wording
 
 
 class Teaching:
@@ -62,10 +64,11 @@ class Teaching:
         self._fitted = [texts[-most:] for texts in shuffled]
         self._vectors = list(map(readers.encoder, self._fitted))
         self._features = list(map(features, self._fitted, self._vectors))
-        self._judge = Judge(readers, Probe.fitted(self._features), Weights(), ())
+        self._judge = Judge(readers, Probe.fitted(self._features), BY_READERS, ())
         self._waiting = [[t for t in own if len(t.split()) in _WORDS] or own for own in shuffled]
         self._plain: list[Taught] = []
         self._turned: list[Taught] = []
+        self._fidelity: list[dict[Pair, float]] = [{} for _ in self._styles]  # of the plain pairs
         self._tried = False  # whether it is known if the styles survive plain English
 
     def material(self, most: int, deadline: float) -> Material:
@@ -80,7 +83,8 @@ class Teaching:
         # Plain English becomes one more style, so that a lone style has something to be unlike.
         plain = [pair.source for pair in self._plain[: len(self._fitted[0])]]
         probe = Probe.fitted([*self._features, described(self._readers.encoder, plain)])
-        return Material(self._plain, probe, ())
+        kept = tuple(tuple(most_telling_first(own, SHOWN)[:_KEPT]) for own in self._fidelity)
+        return Material(self._plain, probe, (), KeptPairs(styles=kept))
 
     def _rounds(self) -> Iterator[int]:
         """Each round's count of sentences."""
@@ -122,14 +126,15 @@ class Teaching:
 
     def _said_plainly(self, style: int, size: int) -> list[tuple[str, str]] | None:
         pairs = self._asked(PLAIN, style, size, None)
-        sound = self._sound(pairs or [], style, (), -math.inf)
-        self._plain += [Taught(answer, real, style) for real, answer in sound]
+        for real, answer, measures in self._sound(pairs or [], style, (), -math.inf):
+            self._plain.append(Taught(answer, real, style))
+            self._fidelity[style][answer, real] = _fidelity(answer, measures)
         return pairs
 
     def _said_otherwise(self, style: int, lesson: Lesson) -> list[tuple[str, str]] | None:
         following = (style + 1) % len(self._styles)
         pairs = self._asked(lesson, style, _ROUND, following)
-        for real, answer in self._sound(
+        for real, answer, _ in self._sound(
             pairs or [], following, ("claim", "negation"), _LEAST_STYLE
         ):
             self._turned += [Taught(answer, real, style), Taught(real, answer, following)]
@@ -154,23 +159,29 @@ class Teaching:
     def _copied(self, text: str, into: int | None) -> Copied:
         if into is None:
             return Copied(text, [-_FOR_OTHER_WORDS * self._tried] * len(text.split()))
-        leans = leans_against(self._judge.obstacles(text, self._only(into)))
+        leans = self._judge.leans(text, self._only(into))
         return Copied(text, [lean + _FOR_COPYING for lean in leans])
 
     def _sound(
         self, pairs: Sequence[tuple[str, str]], style: int, free: tuple[str, ...], least: float
-    ) -> Iterator[tuple[str, str]]:
-        judge = Judge(self._readers, self._judge.probe, Weights(), free)
+    ) -> Iterator[tuple[str, str, dict[str, float]]]:
+        judge = Judge(self._readers, self._judge.probe, BY_READERS, free)
         fields = [Field(real, {answer: 0}, self._only(style)) for real, answer in pairs if answer]
         for field, own in zip(fields, judge.measured(fields), strict=True):
             ((answer, (measures, fault)),) = own.items()
             near = measures["likeness"] >= _LEAST_LIKENESS and measures["stretch"] <= _MOST_STRETCH
             turned = measures["style"] >= least and (not free or measures["kept"] >= _LEAST_KEPT)
             if near and turned and not fault:
-                yield field.source, answer
+                yield field.source, answer, measures
 
     def _only(self, style: int) -> list[float]:
         return torch.eye(len(self._styles))[style].tolist()
+
+
+def _fidelity(plain: str, measures: dict[str, float]) -> float:
+    """A pair full of names would show the teacher a subject, and it would recite the rest."""
+    names = sum(word[0].isupper() for word in plain.split()[1:])
+    return 3 * measures["entailed"] + 2 * measures["kept"] - 3 * measures["stretch"] - names / 2
 
 
 def _shuffled(texts: Sequence[str], seed: int) -> list[str]:

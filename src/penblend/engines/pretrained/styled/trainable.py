@@ -28,6 +28,7 @@ from penblend.engines.seen import Seen
 from penblend.optimisation.loop import check_finite, seeded
 
 _PREFIX_PACE = 10  # it starts from nothing, where the adapters start from the base
+_TEACHER_LOADS = 4  # opening the teacher again, in times that the base takes
 _TOKENS, _BATCH_ROWS = 1500, 12  # of a validation
 
 
@@ -57,12 +58,12 @@ class StyledTrainable:
             weights = adapter_weights(base)
             self.objective = StyledObjective(base, prompts, prefix, settings.mmd, device == "cpu")
         # The samples that score it take about as long as loading does, and so do the rewrites.
-        self.pacing = replace(pacing, closing_seconds=(2 + bool(material)) * pacing.closing_seconds)
+        loads = 2 + bool(material) + _TEACHER_LOADS * bool(config.teacher)
+        self.pacing = replace(pacing, closing_seconds=loads * pacing.closing_seconds)
         text = text_statistics(train.texts.values(), prompts)
         text["seen"] = torch.from_numpy(Seen.of(corpus).hashes)
-        self.engine = StyledEngine(
-            config, prompts, weights, prefix, text, material.probe if material else None
-        )
+        probe, kept = (material.probe, material.kept) if material else (None, None)
+        self.engine = StyledEngine(config, prompts, weights, prefix, text, probe, kept)
         self.engine.record(sentences=sizes)
 
     def batch(self, turn: int) -> Batch:

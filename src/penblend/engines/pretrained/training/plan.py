@@ -11,6 +11,7 @@ from rapidfuzz.distance import Indel
 
 from penblend.config import Run
 from penblend.corpus.corpus import Corpus
+from penblend.engines.judging.by_words import judging_fields
 from penblend.engines.pretrained import adapters
 from penblend.engines.pretrained.config import USUAL_BASE, FluentSettings, PretrainedConfig
 from penblend.engines.pretrained.engine import PretrainedEngine, open_base
@@ -39,6 +40,7 @@ class PretrainedPlan:
         model, prompts, fields = opened_for(corpus, self.base)
         config = PretrainedConfig(
             **fields,
+            **judging_fields(corpus),
             recipe=self.recipe,
             settings=self.settings,
             run=run,

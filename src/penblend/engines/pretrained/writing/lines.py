@@ -34,9 +34,17 @@ class LineSearch:
         self._batch_tokens = _CACHED_NUMBERS // (2 * width * config.num_hidden_layers)
 
     def found(
-        self, before: Tokens, sources: Sequence[Copied], after: Tensor, beam: Beam
+        self,
+        before: Tokens,
+        sources: Sequence[Copied],
+        after: Tensor,
+        beam: Beam,
+        favoured: Tensor | None = None,
     ) -> list[dict[str, float]]:
-        """Each source's lines and their nats, best first. `after` is [tokens, width]."""
+        """Each source's lines and their nats, best first. `after` is [tokens, width].
+
+        `favoured` [vocabulary] has the nats to add to each token.
+        """
         causal, prompts = self._causal, self._causal.prompts
         tasks = [self._task(source, len(before) + len(after)) for source in sources]
         lines: list[dict[str, float]] = [{} for _ in sources]
@@ -46,7 +54,7 @@ class LineSearch:
             read = causal.embedded(tokens.tolist())
             own = torch.cat([read, after.to(read).expand(len(batch), -1, -1)], 1)
             real = torch.nn.functional.pad(real, (0, len(after)), value=True)
-            steps = _OneLine(causal.started(before, own, real), self._ends, prompts.end)
+            steps = _OneLine(causal.started(before, own, real), self._ends, prompts.end, favoured)
             for place, ended in zip(places, search(steps, prompts, batch, beam), strict=True):
                 for hypothesis in ended:
                     lines[place].setdefault(prompts.decode(hypothesis.tokens[:-1]), hypothesis.nats)
@@ -78,7 +86,8 @@ class LineSearch:
 class _OneLine:
     """Rows in which every token that breaks the line counts as the end."""
 
-    def __init__(self, steps: Steps, ends: Tensor, end: int) -> None:
+    def __init__(self, steps: Steps, ends: Tensor, end: int, favoured: Tensor | None) -> None:
+        self._favoured = None if favoured is None else favoured.to(steps.logits.device)
         self._steps, self._ends, self._end = steps, ends.to(steps.logits.device), end
         self._merge()
 
@@ -88,5 +97,7 @@ class _OneLine:
 
     def _merge(self) -> None:
         self.logits = self._steps.logits
+        if self._favoured is not None:
+            self.logits[:, : len(self._favoured)] += self._favoured
         ending = self.logits[:, self._ends].logsumexp(1)
         self.logits.index_fill_(1, self._ends, -math.inf)[:, self._end] = ending
