@@ -13,6 +13,7 @@ from pathlib import Path
 import penblend
 from penblend.corpus.reading import read_corpus
 from penblend.evaluation.rewrites import Task
+from penblend.storage.checked import RESUME
 
 
 def parser(description: str, minutes: float) -> argparse.ArgumentParser:
@@ -46,9 +47,11 @@ def measured(*arguments: object, **streams) -> dict[str, float]:
 
 
 def trained(data: Path, folder: Path, minutes: float, *flags: str) -> penblend.Model:
-    """Train through the command line. A model that an earlier run left there is reused."""
+    """Train through the command line. An earlier run's model is reused, or resumed."""
     folder = folder.with_name(f"{folder.name}-{minutes:g}min")
-    if not folder.exists():
+    unfinished = (folder / RESUME).exists()
+    if unfinished or not folder.exists():
+        flags += ("--resume",) * unfinished
         cost = measured("train", data, "-o", folder, "--minutes", minutes, *flags)
         print(json.dumps({"model": folder.name, **cost}), flush=True)
     return penblend.load(folder)

@@ -1,4 +1,4 @@
-"""The thesis's figures and side experiments, on short runs. Needs the `plot` extra."""
+"""The thesis's figures and side experiments. Needs the `plot` extra."""
 
 from itertools import combinations
 from random import Random
@@ -146,7 +146,7 @@ def half(text, which):
 if __name__ == "__main__":
     every = latent_space, data_size, squad, push_apart, three_styles, halves
     studies = {study.__name__: study for study in every}
-    arguments = parser(__doc__, minutes=1.5)
+    arguments = parser(__doc__, minutes=5)
     arguments.add_argument("--only", nargs="+", choices=studies, default=list(studies))
     arguments.add_argument("--pool", type=int, default=500)
     args = arguments.parse_args()

@@ -1,4 +1,4 @@
-"""The thesis's Tables 4.2 to 4.5, for every recipe at equal training time.
+"""The thesis's Tables 4.2 to 4.5.
 
 The data is a folder with train/ and test/, or any training data with --test.
 """
@@ -15,11 +15,17 @@ from penblend.evaluation.samples import anchor_rows
 SINGLES = "d1", "d2", "entropy", "ppl", "acc", "new"
 PAIRS = "d1", "d2", "entropy", "ppl", "jsd", "blended"
 
+COMPARED = [
+    *("gmm-wae", "gmm-vae", "separate-waes", "wae", "wae-deterministic"),
+    *("vae", "vae-multitask", "vae-embedding", "disentangled-vae"),
+]
+
 arguments = parser(__doc__, minutes=15)
+arguments.add_argument("--long-minutes", type=float, default=60, help="for one more gmm-wae")
 arguments.add_argument("--test", type=Path)
 arguments.add_argument("--pool", type=int, default=5000)
 arguments.add_argument(
-    "--recipes", nargs="+", choices=RECIPES, default=[name for name in RECIPES if name != "dae"]
+    "--recipes", nargs="+", choices=RECIPES, default=COMPARED
 )
 args = arguments.parse_args()
 train, test = (args.data, args.test) if args.test else (args.data / "train", args.data / "test")
@@ -30,8 +36,10 @@ for recipe in args.recipes:
     folder = args.out / f"{args.data.stem}-{recipe}"
     model = trained(train, folder, args.minutes, "--recipe", recipe)
     scored[recipe] = Scored(model, measures, args.pool)
-
 if thesis := scored.get("gmm-wae"):
+    folder = args.out / f"{args.data.stem}-gmm-wae"
+    model = trained(train, folder, args.long_minutes, "--recipe", "gmm-wae")
+    thesis = scored[f"gmm-wae, {args.long_minutes:g} minutes"] = Scored(model, measures, args.pool)
     votes = {s: thesis.votes[s] | picked(thesis.rows[s], ["jsd"]) for s in measures.train.styles}
     show("Table 4.2: the judge's votes on gmm-wae's samples, %", votes)
 anchors = anchor_rows(read_corpus(test).texts, args.pool, measures)

@@ -3,11 +3,15 @@
 import csv
 import dataclasses
 import json
+import shutil
 
 import pytest
 from toy import styles_in, write_csv
 
+import penblend
 from penblend import PenblendError
+from penblend.engines.latent.rewriting.rewriter import LatentRewriter
+from penblend.engines.protocols import Proposal
 
 SOURCE = "The soup was awful today."
 
@@ -20,6 +24,22 @@ def test_choices_differ_and_the_best_is_the_answer(model):
     assert list(scores) == sorted(scores, reverse=True)
     assert len(dataclasses.astuple(result)) == 4
     assert model.rewrite("...", "positive", n=3)[0].choices == []
+
+
+def test_default_checks_the_meaning_unless_it_was_saved_with_no_ranker(model_folder, tmp_path, monkeypatch):
+    def answer(folder, *candidates):
+        monkeypatch.setattr(LatentRewriter, "propose", lambda *_: [Proposal(list(candidates))])
+        (result,) = penblend.load(folder).rewrite("The soup was not awful today.", "positive")
+        return result.reason or result.text
+
+    lost, kept = "The soup was lovely today.", "The soup was not lovely today."
+    assert answer(model_folder, lost, kept) == kept
+    assert answer(model_folder, lost) == "the rewrite would lose or add a negation"
+    config = json.loads((model_folder / "config.json").read_text())
+    for name, fields in ("older", {"ranker": None}), ("free", {"free": ["negation"]}):
+        shutil.copytree(model_folder, tmp_path / name)
+        (tmp_path / name / "config.json").write_text(json.dumps(config | fields))
+        assert answer(tmp_path / name, lost) == lost
 
 
 def test_edits_say_where_they_are(model):

@@ -108,6 +108,11 @@ class ModelConfig(Validated):
         return False
 
     @property
+    def scored_candidates(self) -> int | None:
+        """For the score at the end of training, if the usual search would cost too much there."""
+        return None
+
+    @property
     def changeable(self) -> frozenset[int] | None:
         """None if the pairs may have changed any name."""
         unknown = self.paired and self.changed_terms is None

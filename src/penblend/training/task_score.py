@@ -96,7 +96,8 @@ def _of_labels(
         for style, texts in enumerate(held_out.texts.values())
     )
     rows = list(filter(None, chain(*zip_longest(*by_style))))[:_SENTENCES]
-    options = [{"to": styles[to]} for _, to in rows]
+    candidates = model._engine.config.scored_candidates
+    options = [{"to": styles[to], "candidates": candidates} for _, to in rows]
     results = _in_time(model, [text for text, _ in rows], options, deadline)
     old, new = [words(r.source) for r in results], [words(r.text) for r in results]
     scores = {

@@ -46,6 +46,10 @@ class StyledConfig(ModelConfig):
     def holds_text(self) -> bool:
         return self.wording
 
+    @property
+    def scored_candidates(self) -> int | None:
+        return 1 if self.teacher else None  # which leaves the teacher out
+
 
 class KeptPairs(Validated):
     """pairs.json: from plain English into each style, the most telling first."""

@@ -104,7 +104,7 @@ class StyledEngine(WritingEngine[StyledConfig]):
             )
         settings = self.config.settings
         draft: Drafter = self._drafter
-        if self._consulting and not request.paraphrase:
+        if self._consulting and not request.paraphrase and request.width(settings.candidates) > 1:
             draft = partial(self._consulting.drafts, draft)
         return JudgedRewriter(draft, self.judge, request, settings.candidates, settings.boldness)
 

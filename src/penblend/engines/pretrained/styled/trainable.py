@@ -28,7 +28,6 @@ from penblend.engines.seen import Seen
 from penblend.optimisation.loop import check_finite, seeded
 
 _PREFIX_PACE = 10  # it starts from nothing, where the adapters start from the base
-_TEACHER_LOADS = 4  # opening the teacher again, in times that the base takes
 _TOKENS, _BATCH_ROWS = 1500, 12  # of a validation
 
 
@@ -58,8 +57,7 @@ class StyledTrainable:
             weights = adapter_weights(base)
             self.objective = StyledObjective(base, prompts, prefix, settings.mmd, device == "cpu")
         # The samples that score it take about as long as loading does, and so do the rewrites.
-        loads = 2 + bool(material) + _TEACHER_LOADS * bool(config.teacher)
-        self.pacing = replace(pacing, closing_seconds=loads * pacing.closing_seconds)
+        self.pacing = replace(pacing, closing_seconds=(2 + bool(material)) * pacing.closing_seconds)
         text = text_statistics(train.texts.values(), prompts)
         text["seen"] = torch.from_numpy(Seen.of(corpus).hashes)
         probe, kept = (material.probe, material.kept) if material else (None, None)

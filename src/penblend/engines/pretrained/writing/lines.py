@@ -73,7 +73,8 @@ class LineSearch:
         places = [place for place, task in enumerate(tasks) if task.prompt and task.longest > 0]
         places.sort(key=lambda place: -len(tasks[place].prompt))
         while places:
-            rows = min(self._batch_tokens // (2 * len(tasks[places[0]].prompt)), _BATCH_ROWS)
+            first = tasks[places[0]]
+            rows = min(self._batch_tokens // (len(first.prompt) + first.longest), _BATCH_ROWS)
             yield places[: (size := max(rows // width, 1))]
             del places[:size]
 
