@@ -105,10 +105,10 @@ def wikisimple(args):
 
 if __name__ == "__main__":
     tasks = {task.__name__: task for task in (kjv_web, wikisimple)}
-    arguments = parser(__doc__, minutes=0.7)
+    arguments = parser(__doc__, minutes=5)
     arguments.add_argument("--only", nargs="+", choices=tasks, default=list(tasks))
-    arguments.add_argument("--slots-minutes", type=float, default=0.7)
-    arguments.add_argument("--dae-minutes", type=float, default=2)
+    arguments.add_argument("--slots-minutes", type=float, default=5)
+    arguments.add_argument("--dae-minutes", type=float, default=60)
     args = arguments.parse_args()
     for name in args.only:
         tasks[name](args)

@@ -36,7 +36,7 @@ def test_a_format_1_model_opens_and_behaves_as_it_did(name, monkeypatch):
         assert [result.text for result in rewrite(mapping="slotwise")] == expected["mapped"]
 
 
-@pytest.mark.parametrize("name", ["fluent", "taught"])
+@pytest.mark.parametrize("name", ["fluent", "taught", "wording"])
 def test_a_format_2_rewriter_opens_and_behaves_as_it_did(name, monkeypatch):
     monkeypatch.chdir(FORMAT_1.with_name("format-2"))  # where its config finds its base
     model = penblend.load(name)

@@ -108,9 +108,9 @@ class ModelConfig(Validated):
         return False
 
     @property
-    def scored_candidates(self) -> int | None:
-        """For the score at the end of training, if the usual search would cost too much there."""
-        return None
+    def rewrites_alone(self) -> bool:
+        """If not, training ends with no score of rewrites, since the helper is slow and large."""
+        return True
 
     @property
     def changeable(self) -> frozenset[int] | None:

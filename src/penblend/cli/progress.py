@@ -48,6 +48,10 @@ def shown_progress(on_stop: str) -> Iterator[Callable[["Progress"], None]]:
     first: list[tuple[float, float]] = []
     stopping: list[int] = []
 
+    def stop_at_once() -> None:
+        for stop, handler in handlers.items():
+            signal.signal(stop, handler)
+
     def report(progress: "Progress") -> None:
         now, done = time.monotonic(), progress.fraction
         if not first:
@@ -64,6 +68,8 @@ def shown_progress(on_stop: str) -> Iterator[Callable[["Progress"], None]]:
         if stopping:
             print(on_stop, file=sys.stderr)
             raise KeyboardInterrupt
+        if done >= 1:  # no step follows, and the closing score may be long
+            stop_at_once()
 
     try:
         with Bar(
@@ -76,5 +82,4 @@ def shown_progress(on_stop: str) -> Iterator[Callable[["Progress"], None]]:
             task = bar.add_task("preparing", total=1)
             yield report
     finally:
-        for stop, handler in handlers.items():
-            signal.signal(stop, handler)
+        stop_at_once()

@@ -50,7 +50,11 @@ def score_task(model: Model, corpus: Corpus, deadline: float) -> TaskScore:
     # Without vectors, no reconstruction has shown whether a writer has learned.
     sampled = engine.writes and not engine.vectors
     written = _of_samples(model, train, held_out) if sampled else TaskScore()
-    if not engine.rewrites or len(corpus.styles) < 2 or not len(held_out):
+    if (
+        not (engine.rewrites and engine.config.rewrites_alone)
+        or len(corpus.styles) < 2
+        or not len(held_out)
+    ):
         return written
     if corpus.paired:
         results, scores = _of_pairs(model, held_out, deadline)
@@ -96,8 +100,7 @@ def _of_labels(
         for style, texts in enumerate(held_out.texts.values())
     )
     rows = list(filter(None, chain(*zip_longest(*by_style))))[:_SENTENCES]
-    candidates = model._engine.config.scored_candidates
-    options = [{"to": styles[to], "candidates": candidates} for _, to in rows]
+    options = [{"to": styles[to]} for _, to in rows]
     results = _in_time(model, [text for text, _ in rows], options, deadline)
     old, new = [words(r.source) for r in results], [words(r.text) for r in results]
     scores = {

@@ -145,13 +145,13 @@ def train_since(
         if saved:
             training.restore(saved.state, saved.metrics)
         training.finish(report)
+        if notebook and workers.rank == 0:
+            notebook.unlink(missing_ok=True)
         task, config = score_task(training.model, corpus, deadline - 2), trainable.engine.config
         trainable.engine.record(
             held_out=config.held_out | task.scores, warnings=config.warnings + task.warnings
         )
         training.save()
-        if notebook and workers.rank == 0:
-            notebook.unlink(missing_ok=True)
     for fault in trainable.engine.config.warnings:
         warnings.warn(fault, PenblendWarning, stacklevel=3)
     return Trained(training.model, task.examples, task.samples)

@@ -24,7 +24,7 @@ class StyledSettings(TuningSettings, JudgingSettings):
     rewriting: float = Field(default=0.5, gt=0, lt=1)
 
     # What `rewrite` does unless told otherwise
-    candidates: int = Field(default=4, ge=1, le=MAX_CANDIDATES)
+    candidates: int = Field(default=3, ge=1, le=MAX_CANDIDATES)
     teacher_candidates: int | None = Field(default=None, ge=0, le=MAX_CANDIDATES)
     boldness: float = Field(default=0, ge=0, le=4)
 
@@ -47,8 +47,8 @@ class StyledConfig(ModelConfig):
         return self.wording
 
     @property
-    def scored_candidates(self) -> int | None:
-        return 1 if self.teacher else None  # which leaves the teacher out
+    def rewrites_alone(self) -> bool:
+        return self.teacher is None
 
 
 class KeptPairs(Validated):
