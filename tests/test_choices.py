@@ -26,7 +26,9 @@ def test_choices_differ_and_the_best_is_the_answer(model):
     assert model.rewrite("...", "positive", n=3)[0].choices == []
 
 
-def test_default_checks_the_meaning_unless_it_was_saved_with_no_ranker(model_folder, tmp_path, monkeypatch):
+def test_default_checks_the_meaning_unless_it_was_saved_with_no_ranker(
+    model_folder, tmp_path, monkeypatch
+):
     def answer(folder, *candidates):
         monkeypatch.setattr(LatentRewriter, "propose", lambda *_: [Proposal(list(candidates))])
         (result,) = penblend.load(folder).rewrite("The soup was not awful today.", "positive")

@@ -1,4 +1,4 @@
-"""Known answers for the penalties, the prior, the output layer and the search."""
+"""Known answers for the penalties, the prior, the output layer, the search and SOAP."""
 
 import math
 from itertools import product
@@ -13,6 +13,7 @@ from penblend.engines.latent.networks.bilstm import BiLSTM
 from penblend.engines.latent.networks.cross_entropy import linear_cross_entropy
 from penblend.engines.latent.networks.decoder import Decoder
 from penblend.engines.latent.networks.search import beam_search, draw, nucleus, without_tail, write
+from penblend.optimisation.soap import Soap
 from penblend.styles.gaussians import StylePrior
 from penblend.tokens.sequences import pad, through_end
 
@@ -130,3 +131,34 @@ def test_a_wide_beam_is_exhaustive_and_a_beam_of_one_is_greedy(feed):
     for condition, found in zip(conditions, beam_search(decoder, conditions, 4, 40), strict=True):
         scores = decoder.log_likelihood(every, condition.expand(len(every), 2))
         assert torch.equal(found, every[(scores / through_end(every).sum(1)).argmax()])
+
+
+def soap(weight, rate):
+    group = {"params": [weight], "lr": rate, "weight_decay": 0}
+    return Soap([group], (0.9, 0.98), torch.float32)
+
+
+def test_soaps_first_step_is_one_rate_along_each_principal_axis():
+    turn = torch.tensor([[0.6, 0.8], [-0.8, 0.6]])
+    weight = torch.zeros(3, 2, requires_grad=True)
+    along_axes = torch.tensor([[5.0, 0.2], [5.0, -0.1], [-10.0, 0.05]])  # orthogonal columns
+    weight.grad = along_axes @ turn
+    soap(weight, 0.1).step()
+    torch.testing.assert_close(weight.detach(), -0.1 * along_axes.sign() @ turn)
+
+
+def test_soap_fits_correlated_inputs_far_sooner_than_adamw():
+    inputs = torch.randn(200, 8) * torch.logspace(0, -2, 8) @ torch.linalg.qr(torch.randn(8, 8)).Q
+    wanted = torch.randn(16, 8)
+
+    def error(optimiser_of):
+        weight = torch.zeros_like(wanted, requires_grad=True)
+        optimiser = optimiser_of(weight)
+        for _ in range(150):
+            optimiser.zero_grad()
+            (inputs @ (weight - wanted).T).square().mean().backward()
+            optimiser.step()
+        return (weight - wanted).square().mean()
+
+    by_adamw = error(lambda weight: torch.optim.AdamW([weight], 0.05, (0.9, 0.98), weight_decay=0))
+    assert error(lambda weight: soap(weight, 0.05)) < by_adamw / 5

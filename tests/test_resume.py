@@ -13,6 +13,9 @@ from toy import SMALL_FLAGS, SMALL_SLOTS, reviews
 
 import penblend
 from penblend import PenblendError
+from penblend.cli.progress import shown_progress
+from penblend.engines.bases import suits_bfloat16
+from penblend.optimisation.loop import Progress
 from penblend.storage import folders
 
 pytestmark = pytest.mark.filterwarnings("ignore::penblend.PenblendWarning")
@@ -159,3 +162,40 @@ def test_a_folder_that_cannot_be_renamed_is_saved_in_place(tmp_path, monkeypatch
     penblend.train(*DATA, output=folder, resume=True, **OPTIONS)
     assert penblend.load(folder).fingerprint == penblend.train(*DATA, **OPTIONS).fingerprint
     assert not [*folder.glob(".*"), *folder.glob("resume*"), *tmp_path.glob(".*")]
+
+
+def test_a_signal_waits_for_a_step_but_not_for_the_closing_score(request):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
+    with shown_progress("Saving.") as report:
+        report(Progress(1, 0.5, {}))
+        signal.raise_signal(signal.SIGINT)
+        with pytest.raises(KeyboardInterrupt):
+            report(Progress(2, 0.6, {}))
+    with shown_progress("Saving.") as report:
+        report(Progress(3, 1, {}))
+        with pytest.raises(KeyboardInterrupt):
+            signal.raise_signal(signal.SIGINT)
+
+
+def test_a_run_that_began_before_its_recipe_took_up_soap_goes_on_without_it(tmp_path):
+    options = {"steps": 30, "recipe": "gmm-wae"}
+    released = SMALL_SLOTS | {"optimiser": "adamw", "memory": 0}
+    whole = penblend.train(*DATA, settings=released, **options)
+    folder = interrupted(tmp_path / "m", 13, settings=released, **options)
+    resumed = penblend.train(*DATA, output=folder, resume=True, settings=SMALL_SLOTS, **options)
+    assert resumed.fingerprint == whole.fingerprint
+    assert penblend.train(*DATA, settings=SMALL_SLOTS, **options).fingerprint != whole.fingerprint
+
+
+@pytest.mark.skipif(not suits_bfloat16(512), reason="this CPU has no bfloat16")
+def test_a_run_in_bfloat16_learns_and_resumes_exactly(tmp_path, monkeypatch):
+    options = {"steps": 40, "recipe": "dae", "settings": SMALL_SLOTS}
+    exact = penblend.train(*DATA, **options)
+    monkeypatch.setattr("penblend.engines.latent.training.trainable.suits_bfloat16", bool)
+    losses = []
+    whole = penblend.train(*DATA, on_progress=lambda p: losses.append(p.losses), **options)
+    assert losses[-1]["tokens"] < 0.7 * losses[0]["tokens"]
+    folder = interrupted(tmp_path / "m", 13, **options)
+    resumed = penblend.train(*DATA, output=folder, resume=True, **options)
+    assert resumed.fingerprint == whole.fingerprint != exact.fingerprint

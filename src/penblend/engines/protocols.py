@@ -238,6 +238,8 @@ class Pacing:
     steps_an_epoch: int
     checkpoint_seconds: float
     closing_seconds: float = 0  # to get ready to rewrite, after the last step
+    soaped: frozenset[nn.Parameter] = frozenset()
+    cpu_bfloat16: bool = False
 
 
 class Trainable(Protocol):

@@ -12,12 +12,14 @@ import torch
 from torch import Tensor, nn
 
 from penblend.errors import PenblendError
+from penblend.optimisation.soap import Soap
 from penblend.optimisation.workers import Workers
 
 _CPU = torch.device("cpu")
 _WARMUP_STEPS = 30
 _DECAY_SHARE = 0.5
 _WEIGHT_DECAY = 0.05
+_BETAS = 0.9, 0.98
 
 
 @contextmanager
@@ -96,29 +98,42 @@ class Loop:
         seed: int,
         pace: Mapping[nn.Module, float] | None = None,
         workers: Workers | None = None,
+        soaped: frozenset[nn.Parameter] = frozenset(),
+        cpu_bfloat16: bool = False,
     ) -> None:
         """`pace` gives parts of the objective a multiple of the rate, and no weight decay.
 
-        On another device than the CPU a copy is trained, and `fetch` brings its weights back.
+        The `soaped` matrices learn by SOAP, and the rest by AdamW. On another device than the CPU
+        a copy is trained, and `fetch` brings its weights back.
         """
+        self.cpu_bfloat16 = cpu_bfloat16
         self.learning_rate, self.seed, self.workers = learning_rate, seed, workers or Workers()
         self.originals = {name: p for name, p in objective.named_parameters() if p.requires_grad}
         working = objective if self.workers.device.type == "cpu" else copy.deepcopy(objective)
         self.objective = self.workers.joined(working)
         self.trained = {name: working.get_parameter(name) for name in self.originals}
         paces = {p: times for part, times in (pace or {}).items() for p in part.parameters()}
-        groups: dict[tuple[float, float], list[nn.Parameter]] = {}
-        for name, p in self.originals.items():
-            decay = _WEIGHT_DECAY if p.ndim > 1 and p not in paces else 0
-            groups.setdefault((paces.get(p, 1), decay), []).append(self.trained[name])
-        self.optimiser = torch.optim.AdamW(
-            [
+
+        def groups(by_soap: bool) -> list[dict[str, Any]]:
+            alike: dict[tuple[float, float], list[nn.Parameter]] = {}
+            for name, p in self.originals.items():
+                if (p in soaped) == by_soap:
+                    decay = _WEIGHT_DECAY if p.ndim > 1 and p not in paces else 0
+                    alike.setdefault((paces.get(p, 1), decay), []).append(self.trained[name])
+            return [
                 {"params": parameters, "pace": times, "weight_decay": decay}
-                for (times, decay), parameters in groups.items()
-            ],
-            betas=(0.9, 0.98),
-            fused=True,
-        )
+                for (times, decay), parameters in alike.items()
+            ]
+
+        self.optimisers: list[torch.optim.Optimizer] = [
+            torch.optim.AdamW(groups(by_soap=False), betas=_BETAS, fused=True)
+        ]
+        if soaped:
+            dtype = torch.bfloat16 if cpu_bfloat16 else torch.float32
+            self.optimisers.append(Soap(groups(by_soap=True), _BETAS, dtype))
+        self._optimiser_of = {
+            name: self.optimisers[p in soaped] for name, p in self.originals.items()
+        }
 
     def run(self, batch_at: Callable[[int], Any], budget: Budget) -> Iterator[dict[str, float]]:
         """Yields each step's losses. The caller may validate or save between steps.
@@ -135,12 +150,12 @@ class Loop:
 
     def _step(self, batch: Any, turn: int, budget: Budget) -> dict[str, float]:
         rate = min((budget.step + 1) / _WARMUP_STEPS, 1, (1 - budget.progress) / _DECAY_SHARE)
-        for group in self.optimiser.param_groups:
-            group["lr"] = self.learning_rate * rate * group["pace"]
         self.objective.train()
-        with seeded(self.seed * 1_000_003 + turn, self.workers.device), self.workers.precision():
+        precision = self.workers.precision(self.cpu_bfloat16)
+        with seeded(self.seed * 1_000_003 + turn, self.workers.device), precision:
             losses = self.objective(_sent(batch, self.workers.device), budget.progress)
-        self.optimiser.zero_grad()
+        for optimiser in self.optimisers:
+            optimiser.zero_grad()
         torch.stack(list(losses.values())).sum().backward()
         together = self.workers.device.type != "mps"  # which has no such kernels
         if not nn.utils.clip_grad_norm_(self.trained.values(), 1, foreach=together).isfinite():
@@ -148,7 +163,10 @@ class Loop:
                 f"Training stopped at step {budget.step + 1}: the loss is no longer a finite "
                 "number. Try a lower learning_rate."
             )
-        self.optimiser.step()
+        for optimiser in self.optimisers:
+            for group in optimiser.param_groups:
+                group["lr"] = self.learning_rate * rate * group["pace"]
+            optimiser.step()
         return {name: loss.item() for name, loss in losses.items()}
 
     def finish(self, batch_at: Callable[[int], Any], budget: Budget) -> None:
@@ -165,13 +183,13 @@ class Loop:
         return {
             f"{name}/{key}": value
             for name, parameter in self.trained.items()
-            for key, value in self.optimiser.state.get(parameter, {}).items()
+            for key, value in self._optimiser_of[name].state.get(parameter, {}).items()
         }
 
     def restore(self, state: Mapping[str, Tensor]) -> None:
         for path, value in state.items():
             name, key = path.split("/")
-            self.optimiser.state[self.trained[name]][key] = value.to(self.workers.device)
+            self._optimiser_of[name].state[self.trained[name]][key] = value.to(self.workers.device)
 
 
 def _sent(batch: Any, device: torch.device) -> Any:

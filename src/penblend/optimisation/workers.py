@@ -58,7 +58,9 @@ class Workers:
         """The largest that any worker has of each number."""
         return list(numbers)
 
-    def precision(self) -> Any:
+    def precision(self, cpu_bfloat16: bool = False) -> Any:
+        if self.device.type == "cpu":
+            return torch.autocast("cpu", torch.bfloat16, enabled=cpu_bfloat16)
         half = self.device.type == "cuda" and torch.cuda.is_bf16_supported(False)
         return torch.autocast("cuda" if half else "cpu", torch.bfloat16, enabled=half)
 

@@ -15,6 +15,9 @@ from penblend.storage.folders import is_vacant
 from penblend.storage.tensors import read_tensors
 from penblend.training.design import Design
 
+# Released recipes lacked these settings. A run that began without them goes on without them.
+_WITHOUT = {"optimiser": "adamw", "memory": 0, "embedding_pace": 1}
+
 
 @dataclass
 class Checkpoint:
@@ -37,7 +40,7 @@ def find_checkpoint(output: Path, design: Design, run: Run) -> Checkpoint | None
         config.recipe, config.base.name if config.base else None, config.settings, config.run
     )
     for name, value in _request(design.plan.recipe, design.base, design.plan.settings, run).items():
-        if before[name] != value:
+        if before[name] not in (value, _WITHOUT.get(name, value)):
             raise PenblendError(
                 f"Cannot resume {output}: {name} was {before[name]}, and is now {value}."
             )

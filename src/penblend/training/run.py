@@ -29,7 +29,15 @@ class TrainingRun:
         self.trainable, self.output, self.workers = trainable, output, workers
         self.deadline = deadline - pacing.closing_seconds
         self.model = Model(trainable.engine, b"")
-        self.loop = Loop(trainable.objective, pacing.learning_rate, run.seed, pacing.paces, workers)
+        self.loop = Loop(
+            trainable.objective,
+            pacing.learning_rate,
+            run.seed,
+            pacing.paces,
+            workers,
+            pacing.soaped,
+            pacing.cpu_bfloat16,
+        )
         usual = max(pacing.epochs * pacing.steps_an_epoch // workers.size, _FEWEST_STEPS)
         self.budget = Budget(run.steps or usual, self.deadline - 2, run.step, run.progress)
         self._since_checkpoint: list[dict[str, float]] = []

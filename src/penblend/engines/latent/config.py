@@ -50,6 +50,9 @@ class Settings(Validated):
 
     # Optimisation
     learning_rate: float = Field(default=6e-3, gt=0)
+    optimiser: Literal["adamw", "soap"] = "adamw"
+    embedding_pace: Weight = 1
+    memory: int = Field(default=0, ge=0)
     batch_tokens: int = Field(default=1024, ge=16)
     writing: float = Field(default=1, gt=0, le=1)
     one_style_batches: bool = False

@@ -21,6 +21,8 @@ _THESIS: dict[str, Any] = {
     "rate": 0,
     "mixture": 0,
     "push_apart": 0,
+    "optimiser": "soap",
+    "memory": 15,
     "epochs": 40,
     "temperature": 0,
     "select": False,
@@ -41,6 +43,7 @@ _DENOISING = _WAE | {
     "mmd": 0,
     "unit_variance": 0,
     "learning_rate": 2e-3,
+    "embedding_pace": 4,
 }
 
 RECIPES: dict[str, dict[str, Any]] = {

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from torch import nn
 
 from penblend.config import Run
 from penblend.corpus.corpus import Corpus
@@ -104,4 +105,14 @@ def untrained_parts(
     for style in range(len(model.networks)):
         bias = model.network(style).decoder.bias.data
         bias.copy_(frequencies[: len(bias)].log())
+    for part in model.networks.modules():
+        if settings.memory and isinstance(part, nn.LSTM):
+            _start_remembering(part, settings.memory)
     return LatentParts(config, data.tokenizer, model, Seen.of(corpus))
+
+
+@torch.no_grad()
+def _start_remembering(lstm: nn.LSTM, tokens: int) -> None:
+    """Tallec and Ollivier 2018. A new cell otherwise loses half of what it holds at each token."""
+    let_in, forget, _, _ = lstm.get_parameter("bias_ih_l0").chunk(4)
+    let_in.copy_(-forget.uniform_(1, tokens).log_())

@@ -5,6 +5,7 @@ from random import Random
 import torch
 from torch import Tensor, nn
 
+from penblend.engines.bases import suits_bfloat16
 from penblend.engines.latent.base.network import PretrainedNetwork
 from penblend.engines.latent.engine import LatentEngine
 from penblend.engines.latent.training.heads import Heads
@@ -43,6 +44,11 @@ class LatentTrainable:
         if isinstance(network := model.network(), PretrainedNetwork):
             network.probe.requires_grad_(False)
             paces |= {network.adapted: _ADAPTER_PACE, network.from_base: _ADAPTER_PACE}
+        embeddings = [part for part in model.networks.modules() if isinstance(part, nn.Embedding)]
+        if settings.embedding_pace != 1:
+            paces |= dict.fromkeys(embeddings, settings.embedding_pace)
+        matrices = {p for p in model.networks.parameters() if p.ndim == 2 and p.requires_grad}
+        matrices -= {part.weight for part in embeddings}
         self.noise = train.noise(settings)
         self.order = BatchOrder(
             train.groups,
@@ -58,6 +64,8 @@ class LatentTrainable:
             settings.epochs,
             self.order.steps_an_epoch,
             settings.checkpoint_seconds,
+            soaped=frozenset(matrices if settings.optimiser == "soap" else ()),
+            cpu_bfloat16=settings.network == "lstm" and suits_bfloat16(settings.hidden),
         )
 
     def batch(self, turn: int) -> Batch:
