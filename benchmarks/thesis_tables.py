@@ -24,9 +24,7 @@ arguments = parser(__doc__, minutes=15)
 arguments.add_argument("--long-minutes", type=float, default=60, help="for one more gmm-wae")
 arguments.add_argument("--test", type=Path)
 arguments.add_argument("--pool", type=int, default=5000)
-arguments.add_argument(
-    "--recipes", nargs="+", choices=RECIPES, default=COMPARED
-)
+arguments.add_argument("--recipes", nargs="+", choices=RECIPES, default=COMPARED)
 args = arguments.parse_args()
 train, test = (args.data, args.test) if args.test else (args.data / "train", args.data / "test")
 
