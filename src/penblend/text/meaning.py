@@ -29,14 +29,18 @@ _PATTERNS = {"negation": _NEGATION, "number": _NUMBER}
 def changes(source: str, rewritten: str) -> list[str]:
     """Keys of `REASONS`. A lost name is left to the protected terms."""
     old, new = source.casefold(), rewritten.casefold()
-    names = (rewritten[start:end] for start, end in terms(rewritten, doubtful=False))
     found = {
         "punctuation": "".join(_WORD.findall(old)) == "".join(_WORD.findall(new)),
         "negation": bool(_NEGATION.search(old)) != bool(_NEGATION.search(new)),
         "number": set(_NUMBER.findall(old)) != set(_NUMBER.findall(new)),
-        "name": not all(has_term(source, name) for name in names),
+        "name": bool(_added_names(source, rewritten)),
     }
     return [kind for kind, holds in found.items() if holds]
+
+
+def _added_names(source: str, rewritten: str) -> set[str]:
+    names = (rewritten[start:end] for start, end in terms(rewritten, doubtful=False))
+    return {name for name in names if not has_term(source, name)}
 
 
 def usual_changes(found: Iterable[Iterable[str]]) -> set[str]:
@@ -46,13 +50,19 @@ def usual_changes(found: Iterable[Iterable[str]]) -> set[str]:
 
 
 def changes_of_pairs(sources: Sequence[str], targets: Sequence[str]) -> set[str]:
-    """Those that are usual in all the pairs, or in the pairs that have a negation or a number."""
+    """Those that are usual in all the pairs, or in the pairs that have a negation or a number.
+
+    A name that many pairs add is the style's own, as when "the LORD" becomes "Yahweh".
+    """
     found = {pair: changes(*pair) for pair in zip(sources, targets, strict=True)}
     usual = usual_changes(found.values())
     for kind, pattern in _PATTERNS.items():
         at_stake = [kinds for pair, kinds in found.items() if any(map(pattern.search, pair))]
         if len(at_stake) >= _FEWEST:
             usual |= usual_changes(at_stake) & {kind}
+    added = Counter(name for pair in found for name in _added_names(*pair))
+    if max(added.values(), default=0) >= _FEWEST:
+        usual.add("name")
     return usual
 
 

@@ -1,5 +1,6 @@
 """Drawing a token for each row, until it has written its sentences."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -13,7 +14,8 @@ from penblend.errors import PenblendError
 
 TOP_K = 64
 _NEVER = -1e9
-_SIGNS = tuple(".!?…\"'”’)")
+_SIGN = re.compile(r"[.!?…][\"'”’)]*$")
+_FULL_STOP = re.compile(r"(?:[!?]|\b[a-z]{3,}\.)$")  # and not "Mr." or "e.g."
 
 
 @dataclass
@@ -48,8 +50,11 @@ def sampled(
         logits = steps.logits[:, : prompts.size]
         nats, options = logits.topk(min(TOP_K, prompts.size))
         nats, options = (nats - logits.logsumexp(1, keepdim=True)).cpu(), options.cpu()
-        ends = _where(options, lambda token: token in prompts.marks or prompts.breaks_line(token))
+        breaks = _where(options, lambda token: token in prompts.marks or prompts.breaks_line(token))
         glued = _where(options, prompts.continues_word)
+        ends = (
+            breaks | _opens_a_sentence(going, options, prompts) if limits.sentences > 1 else breaks
+        )
         banned = (ends | glued & limits.after_a_word) & (step == 0)
         # In a paragraph, a sentence with no sign at its end would run into the next.
         unfinished = [line.punctuated and not _ends_with_a_sign(line, prompts) for line in going]
@@ -64,7 +69,7 @@ def sampled(
         goes_on = stops & torch.tensor([not line.ended for line in going])
         surprises = -nats.gather(1, choices)[:, 0]
         if goes_on.any():
-            further = _drawn(nats.masked_fill(ends | glued, _NEVER), leans, decoding, limits)
+            further = _drawn(nats.masked_fill(breaks | glued, _NEVER), leans, decoding, limits)
             choices[goes_on] = further[goes_on]
         tokens = options.gather(1, choices)[:, 0].tolist()
         for line, token, surprise in zip(going, tokens, surprises.tolist(), strict=True):
@@ -77,8 +82,15 @@ def sampled(
     return lines
 
 
+def _opens_a_sentence(lines: list[Line], options: Tensor, prompts: Prompts) -> Tensor:
+    """A capital after a full stop, which a paragraph must count though no line break came."""
+    stopped = [bool(_FULL_STOP.search(prompts.decode(line.tokens[-6:]))) for line in lines]
+    capitals = _where(options, lambda token: prompts.decode([token]).lstrip()[:1].isupper())
+    return capitals & torch.tensor(stopped)[:, None]
+
+
 def _ends_with_a_sign(line: Line, prompts: Prompts) -> bool:
-    return prompts.decode(line.tokens[-1:]).endswith(_SIGNS)
+    return bool(_SIGN.search(prompts.decode(line.tokens[-3:])))
 
 
 def _where(options: Tensor, holds: Callable[[int], bool]) -> Tensor:
