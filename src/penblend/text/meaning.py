@@ -60,7 +60,8 @@ def changes_of_pairs(sources: Sequence[str], targets: Sequence[str]) -> set[str]
         at_stake = [kinds for pair, kinds in found.items() if any(map(pattern.search, pair))]
         if len(at_stake) >= _FEWEST:
             usual |= usual_changes(at_stake) & {kind}
-    added = Counter(name for pair in found for name in _added_names(*pair))
+    naming = (pair for pair, kinds in found.items() if "name" in kinds)
+    added = Counter(name for pair in naming for name in _added_names(*pair))
     if max(added.values(), default=0) >= _FEWEST:
         usual.add("name")
     return usual

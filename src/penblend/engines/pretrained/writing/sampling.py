@@ -85,8 +85,7 @@ def sampled(
 def _opens_a_sentence(lines: list[Line], options: Tensor, prompts: Prompts) -> Tensor:
     """A capital after a full stop, which a paragraph must count though no line break came."""
     stopped = [bool(_FULL_STOP.search(prompts.decode(line.tokens[-6:]))) for line in lines]
-    capitals = _where(options, lambda token: prompts.decode([token]).lstrip()[:1].isupper())
-    return capitals & torch.tensor(stopped)[:, None]
+    return _where(options, prompts.is_capitalised) & torch.tensor(stopped)[:, None]
 
 
 def _ends_with_a_sign(line: Line, prompts: Prompts) -> bool:
