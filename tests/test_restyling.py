@@ -27,6 +27,7 @@ from penblend.engines.pretrained.asking.lessons import PLAIN
 from penblend.engines.pretrained.writing.lines import Copied
 from penblend.engines.sentence_encoder import SentenceEncoder
 from penblend.text.meaning import changes, changes_of_pairs, changes_of_styles, usual_changes
+from penblend.text.names import changed_terms
 
 INSTRUCT = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TURNED = OPPOSITES | {good: bad for bad, good in OPPOSITES.items()}
@@ -108,6 +109,15 @@ def test_a_change_is_the_styles_own_if_it_is_usual_where_it_is_at_stake():
     assert changes_of_pairs(*zip(*rest, *spelled, *kept, strict=True)) == {"number"}
     assert changes_of_styles([["Not good.", "Bad."], ["Good.", "Fine."]]) == {"negation"}
     assert changes_of_styles([["Not good.", "Bad."], ["Not bad.", "Fine."]]) == set()
+
+
+def test_pairs_that_add_one_name_allow_no_other():
+    source = "They praised the LORD."
+    pairs = [(f"It is {n} now.", f"It is just {n} now.") for n in range(90)]
+    pairs += [(f"{n} praised the LORD.", f"{n} praised Yahweh.") for n in range(10)]
+    assert changes_of_pairs(*zip(*pairs, strict=True)) == set()
+    assert changes(source, "They praised Yahweh.", changed_terms(pairs)) == []
+    assert changes(source, "They praised Moses.", changed_terms(pairs)) == ["name"]
 
 
 def test_markers_are_what_the_pairs_put_in_and_never_their_subject():

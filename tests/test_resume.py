@@ -183,6 +183,9 @@ def test_a_run_that_began_before_its_recipe_took_up_soap_goes_on_without_it(tmp_
     released = SMALL_SLOTS | {"optimiser": "adamw", "memory": 0}
     whole = penblend.train(*DATA, settings=released, **options)
     folder = interrupted(tmp_path / "m", 13, settings=released, **options)
+    asked = SMALL_SLOTS | {"optimiser": "soap"}
+    with pytest.raises(PenblendError, match="optimiser was adamw, and is now soap"):
+        penblend.train(*DATA, output=folder, resume=True, settings=asked, **options)
     resumed = penblend.train(*DATA, output=folder, resume=True, settings=SMALL_SLOTS, **options)
     assert resumed.fingerprint == whole.fingerprint
     assert penblend.train(*DATA, settings=SMALL_SLOTS, **options).fingerprint != whole.fingerprint

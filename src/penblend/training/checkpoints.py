@@ -40,7 +40,8 @@ def find_checkpoint(output: Path, design: Design, run: Run) -> Checkpoint | None
         config.recipe, config.base.name if config.base else None, config.settings, config.run
     )
     for name, value in _request(design.plan.recipe, design.base, design.plan.settings, run).items():
-        if before[name] not in (value, _WITHOUT.get(name, value)):
+        released = value if name in design.chosen else _WITHOUT.get(name, value)
+        if before[name] not in (value, released):
             raise PenblendError(
                 f"Cannot resume {output}: {name} was {before[name]}, and is now {value}."
             )

@@ -23,6 +23,7 @@ class Design:
     download_seconds: float  # which do not count against the run's minutes
     teacher: str | None
     taught: bool
+    chosen: frozenset[str]  # the settings that were asked for by name
 
 
 class Designs:
@@ -68,6 +69,7 @@ class Designs:
             time.monotonic() - began,
             self._teacher,
             bool(helpers),
+            frozenset(self._asked[1]),
         )
 
     def _located(self, paired: bool) -> tuple[AnyPlan, tuple[str, str] | None]:
