@@ -40,6 +40,7 @@ def gmm_wae(args):
 def mnli(args):
     model = trained(args.data / "mnli/train", args.out / "mnli-default", args.minutes)
     write_pools(model, args.out / "mnli-samples", args.pool)
+    write_pools(model, args.out / "mnli-raw", args.pool, raw=True)
     for style in model.styles:
         samples = model.generate(args.pool, style=style, seed=0, temperature=VARIED_TEMPERATURE)
         write(args.out / "mnli-varied" / f"{style}.txt", samples)

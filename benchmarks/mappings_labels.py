@@ -18,8 +18,8 @@ CURVE = 0, 0.5, 0.75, 1, 1.25, 1.5
 arguments = parser(__doc__, minutes=10)
 arguments.add_argument("--only", nargs="+", choices=KEPT, default=list(KEPT))
 arguments.add_argument("--vector-minutes", type=float, default=60, help="for dae and bottleneck")
-arguments.add_argument("--short-minutes", type=float, default=2, help="for tenth")
-arguments.add_argument("--map-minutes", type=float, default=0.5)
+arguments.add_argument("--short-minutes", type=float, default=5, help="for tenth")
+arguments.add_argument("--map-minutes", type=float, default=5, help="at most")
 args = arguments.parse_args()
 train = args.data / "yelp/train"
 labelled = thinned(train, args.out / "yelp-15000", count=15_000)
@@ -87,15 +87,18 @@ def over_default():
 
 
 def over_one_vector(recipe):
-    """Also writes the sentences half way between test sentences, beside those ends."""
+    """Also writes the sentences half way between test sentences: on a walk, and at their mean."""
     model = trained(train, args.out / f"yelp-{recipe}", args.vector_minutes, f"--recipe={recipe}")
     write(args.out / f"yelp-maps/{recipe}-same.txt", same := model.reconstruct(task.sources))
     rows[f"{recipe}, reconstruction"] = scored(same)
     ends = list(zip(task.sources[5:500:5], task.sources[505::5], strict=True))
     walks = ("\t".join(model.interpolate(*pair, steps=3)) for pair in ends)
     write(args.out / f"yelp-maps/{recipe}-midpoints.tsv", walks)
-    study(recipe, model, "offsetnet", fgim=True, curve=True)
-    study(recipe, model, "no-adversary", adversarial=0)
+    middles = sum(model.encode(side) for side in zip(*ends, strict=True)) / 2
+    write(args.out / f"yelp-maps/{recipe}-means.txt", model.decode(middles))
+    study(recipe, model, "swaps", curve=True, loss="tokens")
+    study(recipe, model, "offsetnet", fgim=True, curve=True, loss="vectors")
+    study(recipe, model, "no-adversary", loss="vectors", adversarial=0)
     for kind in "resnet", "mlp", "mean-offset":
         study(recipe, model, kind, kind=kind)
 

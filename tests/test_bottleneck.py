@@ -62,6 +62,7 @@ def test_it_rewrites_through_a_mapping_and_is_evaluated(folder, reviews_csv, cli
     assert "penblend map" in cli("rewrite", folder, "--to=positive", UNSEEN[0]).err
     assert "--recipe default" in cli("generate", folder).err
     settings = "--steps=300", "--set=style_weight=0.9", "--set=classifier_noise=0.2"
+    settings += ("--set=loss=vectors",)
     assert cli("map", folder, reviews_csv, "--name=flip", *settings).status == 0
     for flags in ["--mapping=flip"], ["--mapping=flip", "--fgim"]:
         lines = cli("rewrite", folder, "--to=positive", *UNSEEN[::2], *flags).lines
@@ -70,6 +71,17 @@ def test_it_rewrites_through_a_mapping_and_is_evaluated(folder, reviews_csv, cli
     assert (
         "reconstruction" in cli("evaluate", folder, test, "--train", test, "--report", report).out
     )
+
+
+def test_labels_teach_a_mapping_to_swap_the_telling_words_and_no_others(autoencoder, tmp_path):
+    mapping = penblend.fit_mapping(autoencoder, *zip(*reviews(600), strict=True), steps=100)
+    for to, sources in ("positive", UNSEEN[::2]), ("negative", UNSEEN[1::2]):
+        pairs = list(zip(sources, mapping.rewrite(sources, to), strict=True))
+        assert sum(styles_in(new) == {to} for _, new in pairs) >= 18
+        assert sum(len(set(new.split()) - set(old.split())) == 1 for old, new in pairs) >= 16
+    mapping.save(tmp_path / "flip")
+    reopened = penblend.Mapping.load(tmp_path / "flip", autoencoder)
+    assert reopened.rewrite(sources, to) == [new for _, new in pairs]
 
 
 def test_a_mapping_can_learn_through_its_decoder(autoencoder):

@@ -72,3 +72,9 @@ class Settling(Protocol):
 class Styled(Protocol):
     def _has_style_block(self) -> bool:
         """Whether a few of a vector's numbers were trained to hold its style."""
+
+
+@runtime_checkable
+class Ordered(Protocol):
+    def _order_dims(self) -> int:
+        """How many numbers, at a vector's end, only say in what order its words stand."""

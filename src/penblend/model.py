@@ -129,6 +129,9 @@ class Model:
     def _has_style_block(self) -> bool:
         return self._vectors().has_style_block
 
+    def _order_dims(self) -> int:
+        return self._vectors().order_dims
+
     def token_loss(self, vectors: torch.Tensor, targets: Sequence[str]) -> torch.Tensor:
         """The mean cross-entropy of the targets' tokens, with a gradient for `vectors`."""
         return self._vectors().token_loss(vectors, text_list(targets))

@@ -150,6 +150,9 @@ class VectorSpace(Protocol):
     @property
     def has_style_block(self) -> bool: ...
 
+    @property
+    def order_dims(self) -> int: ...
+
     def fitting(self, texts: Sequence[str]) -> NDArray[np.bool_]: ...
 
     def encode(self, texts: Sequence[str]) -> Vectors:

@@ -37,3 +37,10 @@ class MappingConfig(Validated):
     slots: tuple[int, int] = (0, 0)
     codes: int = Field(default=0, ge=0, le=MAX_CODES)
     autoencoder: str  # its fingerprint
+    unmoved: int = Field(default=0, ge=0)  # how many numbers, at a vector's end, stay as they are
+
+    @model_validator(mode="after")
+    def _something_moves(self) -> Self:
+        if self.unmoved >= self.dim:
+            raise ValueError("unmoved must be below dim")
+        return self

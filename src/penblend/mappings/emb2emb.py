@@ -54,7 +54,7 @@ class Emb2Emb(nn.Module):
         super().__init__()
         self.settings = settings = config.settings
         styles, noise = len(config.styles), settings.classifier_noise
-        dim = config.slots[1] if settings.slotwise else config.dim
+        dim = config.slots[1] if settings.slotwise else config.dim - config.unmoved
         self.register_buffer("scale", torch.ones((dim, dim) if settings.slotwise else ()))
         self.register_buffer("spread", torch.ones(dim))
         self.register_buffer("codes", torch.zeros(config.codes, dim))
@@ -81,7 +81,10 @@ class Emb2Emb(nn.Module):
             self.spread.copy_((deviations / deviations.max().clamp(min=1e-12)).clamp(min=0.01))
 
     def scaled(self, vectors: Tensor) -> Tensor:
-        return vectors @ self.scale if self.settings.slotwise else vectors * self.scale
+        """Only the numbers that may move."""
+        if self.settings.slotwise:
+            return vectors @ self.scale
+        return vectors[:, : len(self.spread)] * self.scale
 
     def unscaled(self, vectors: Tensor) -> Tensor:
         return vectors @ self.scale.inverse() if self.settings.slotwise else vectors / self.scale

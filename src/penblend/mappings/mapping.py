@@ -103,10 +103,10 @@ class Mapping:
         if fgim:
             mapped = _refined(network, mapped, source, to, fgim)
         moved = network.unscaled(network.decodable(mapped, source)).flatten(1)
-        if not network.settings.slotwise:
-            return moved
         moved = torch.cat([moved, vectors[:, moved.shape[1] :]], 1)
-        return self._codec._settled(moved) if isinstance(self._codec, Settling) else moved
+        if network.settings.slotwise and isinstance(self._codec, Settling):
+            return self._codec._settled(moved)
+        return moved
 
 
 def _refined(network: Emb2Emb, mapped: Tensor, source: Tensor, to: Tensor, fgim: Fgim) -> Tensor:

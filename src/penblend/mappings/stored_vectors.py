@@ -25,6 +25,7 @@ class Moves(NamedTuple):
     anchor: Tensor  # what each source should stay near: its pair's target, or else itself
     wanted: Tensor
     targets: tuple[str, ...] = ()
+    rest: Tensor | None = None  # the sources' numbers that do not move, unscaled
 
 
 def encodable(corpus: Corpus, codec: Codec, slotwise: bool, deadline: float) -> Corpus:
@@ -66,15 +67,18 @@ def _short_enough(corpus: Corpus, codec: Bounded) -> Corpus:
 
 
 class StoredVectors:
-    """Each style's vectors, times `scale`. A batch depends only on the seed and the step."""
+    """The first `moved` numbers of each style's vectors, times `scale`.
 
-    def __init__(self, corpus: Corpus, codec: Codec, seed: int) -> None:
+    A batch depends only on the seed and the step.
+    """
+
+    def __init__(self, corpus: Corpus, codec: Codec, seed: int, moved: int) -> None:
         self.paired, self.seed = corpus.paired, seed
         self.texts = texts = [text for sentences in corpus.texts.values() for text in sentences]
-        self.vectors = torch.empty(len(texts), codec.dim)
+        self.vectors = torch.empty(len(texts), moved)
         for start in range(0, len(texts), _ENCODING_ROWS):
             rows = slice(start, start + _ENCODING_ROWS)
-            self.vectors[rows] = encoded(codec, texts[rows])
+            self.vectors[rows] = encoded(codec, texts[rows])[:, :moved]
         self.sample = self.vectors[:: len(texts) // 4000 + 1]
         self.scale = 1 / self.sample.abs().amax(1).median().clamp(min=1e-12)
         self.vectors *= self.scale
@@ -84,11 +88,14 @@ class StoredVectors:
     def means(self) -> Tensor:
         return torch.stack([block.mean(0) for block in self.vectors.split(self.sizes.tolist())])
 
-    def labelled(self, step: int) -> tuple[Tensor, Tensor]:
-        """Vectors and their styles, which are drawn evenly."""
+    def drawn(self, step: int) -> tuple[np.ndarray, np.ndarray]:
+        """Rows and their styles, which are drawn evenly."""
         random = np.random.default_rng([self.seed, step])
         styles = random.integers(len(self.sizes), size=_BATCH_ROWS)
-        rows = self.sizes.cumsum()[styles] - 1 - random.integers(self.sizes[styles])
+        return self.sizes.cumsum()[styles] - 1 - random.integers(self.sizes[styles]), styles
+
+    def labelled(self, step: int) -> tuple[Tensor, Tensor]:
+        rows, styles = self.drawn(step)
         return self.vectors[rows], torch.from_numpy(styles)
 
     def moves(self, step: int) -> Moves:

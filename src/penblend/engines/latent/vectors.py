@@ -20,6 +20,8 @@ from penblend.tokens.rows import TokenRows
 
 
 class LatentVectors:
+    order_dims = 0
+
     def __init__(self, parts: LatentParts) -> None:
         self._parts, settings = parts, parts.config.settings
         self.dim = parts.autoencoder.dim

@@ -25,7 +25,8 @@ class BottleneckVectors:
 
     def __init__(self, decoder: Decoder, prior: StylePrior, longest: int) -> None:
         self._decoder, self._prior, self._longest = decoder, prior, longest
-        self.dim = 2 * decoder.bridge.encoder.half_dim
+        self.order_dims = decoder.bridge.encoder.half_dim
+        self.dim = 2 * self.order_dims
 
     def fitting(self, texts: Sequence[str]) -> NDArray[np.bool_]:
         return self._lengths(texts) <= self._longest
@@ -38,8 +39,14 @@ class BottleneckVectors:
         return self._decoder.written(torch.from_numpy(vectors), self._longest)
 
     def between(self, first: str, last: str, count: int) -> list[str]:
+        """The words move in a straight line, and their order fades out towards the middle.
+
+        Given two orders at once, the decoder follows one of them, and writes that end again.
+        """
         start, end = torch.from_numpy(self.encode([first, last]))
-        line = torch.lerp(start, end, torch.linspace(0, 1, count + 2)[1:-1, None])
+        shares = torch.linspace(0, 1, count + 2)[1:-1, None]
+        line = torch.lerp(start, end, shares)
+        line[:, -self.order_dims :] *= (2 * shares - 1).abs()
         return self.decode(line.numpy()) if count else []
 
     def continues_word(self, slots: Vectors) -> list[bool]:
