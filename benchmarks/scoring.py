@@ -21,7 +21,8 @@ class Scored:
     """A model's pools and their scores. `raw` samples are unfiltered, as in the thesis."""
 
     def __init__(self, model, measures, size, raw=True, blends=True):
-        styles = measures.train.styles
+        styles, config = measures.train.styles, model._engine.config
+        self.learned = {"steps": config.run.step, **config.held_out}
         self.pools = model_pools(model, styles, size, blends, seed=0, raw=raw)
         scores = {name: score_pool(pool, measures) for name, pool in self.pools.items()}
         self.rows = {name: row for name, (row, _) in scores.items()}

@@ -84,6 +84,7 @@ def squad(args):
         model = trained(folder, args.out / f"squad-{name}", args.minutes, *flags)
         scored = Scored(model, measures, args.pool, blends=False)
         rows[name] = scored.mean(["acc", "d1", "d2", "new", "ppl"])
+        rows[name]["reconstruction_bleu"] = scored.learned["reconstruction_bleu"]
     show("SQuAD questions", rows)
 
 
