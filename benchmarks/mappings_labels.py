@@ -1,6 +1,7 @@
 """Emb2Emb on yelp: three autoencoders, the mappings, the adversarial term, FGIM, few labels."""
 
 import sys
+from difflib import SequenceMatcher
 
 import matplotlib.pyplot as plt
 from runs import mapped, parser, read, thinned, trained, unlabelled, write, yelp_sources
@@ -13,6 +14,8 @@ from penblend.metrics.words import words
 MEASURES = "acc", "source_bleu", "ppl"
 # Each mapping's strength is the one that gives about this source BLEU on the dev set.
 KEPT = {"default": 60, "tenth": 60, "dae": 24, "bottleneck": 47}
+# Accuracy is also read at this source BLEU on the test set. No judge helps to find that point.
+COMPARED_AT = {"dae": 22, "bottleneck": 45}
 CURVE = 0, 0.5, 0.75, 1, 1.25, 1.5
 
 arguments = parser(__doc__, minutes=10)
@@ -25,6 +28,7 @@ train = args.data / "yelp/train"
 labelled = thinned(train, args.out / "yelp-15000", count=15_000)
 dev, test = yelp_sources(args.data, dev=True), yelp_sources(args.data, dev=False)
 task = Task([t for own in test.values() for t in own], [s for s in test for _ in test[s]], [])
+half_of_dev = {to: own[::2] for to, own in dev.items()}
 measures = fitted_measures(train)
 rows, curves = {}, {}
 
@@ -39,12 +43,11 @@ def scored(texts):
     return picked(score_rewrites(texts, task, measures), MEASURES)
 
 
-def tuned_strength(model, mapping, kept):
-    low, high, half = 0, 4, {to: own[::2] for to, own in dev.items()}
-    sources = [words(text) for own in half.values() for text in own]
-    for _ in range(7):
+def strength_keeping(kept, model, mapping, texts, halvings=7):
+    low, high, sources = 0, 4, [words(text) for own in texts.values() for text in own]
+    for _ in range(halvings):
         strength = (low + high) / 2
-        outputs = map(words, rewritten(model, half, mapping=mapping, strength=strength))
+        outputs = map(words, rewritten(model, texts, mapping=mapping, strength=strength))
         low, high = (
             (strength, high) if corpus_bleu(list(outputs), sources) >= kept else (low, strength)
         )
@@ -53,11 +56,16 @@ def tuned_strength(model, mapping, kept):
 
 def study(space, model, name, data=labelled, fgim=False, curve=False, **settings):
     mapped(model, args.out / f"yelp-maps/{space}", data, name, args.map_minutes, **settings)
-    strength = tuned_strength(model, name, KEPT[space.split("-")[0]])
+    strength = strength_keeping(KEPT[space.split("-")[0]], model, name, half_of_dev)
     for suffix, loss in [("", None), *[("-fgim", "classifier"), ("-fgim-full", "full")] * fgim]:
         texts = rewritten(model, test, mapping=name, strength=strength, fgim=loss)
         write(args.out / f"yelp-maps/{space}-{name}{suffix}.txt", texts)
         rows[f"{space}, {name}{suffix}"] = {"strength": strength, **scored(texts)}
+    if curve and space in COMPARED_AT:
+        matched = strength_keeping(COMPARED_AT[space], model, name, test, halvings=8)
+        texts = rewritten(model, test, mapping=name, strength=matched)
+        write(args.out / f"yelp-maps/{space}-{name}-matched.txt", texts)
+        rows[f"{space}, {name}-matched"] = {"strength": matched, **scored(texts)}
     print(f"{space}, {name}", file=sys.stderr)
     if curve:
         outputs = (rewritten(model, test, mapping=name, strength=strength * k) for k in CURVE)
@@ -86,16 +94,32 @@ def over_default():
     study("default", model, "offsetnet", fgim=True, curve=True)
 
 
+def is_unlike(middle, end):
+    """Whether a third of the middle's words cannot be found, in order, in the end."""
+    new, old = ([w for w in words(text) if any(map(str.isalnum, w))] for text in (middle, end))
+    shared = sum(block.size for block in SequenceMatcher(None, new, old).get_matching_blocks())
+    return shared <= 2 / 3 * len(new)
+
+
+def midpoints(recipe, model):
+    """Half way between test sentences: on `interpolate`'s walk, and at their vectors' mean."""
+    firsts, lasts = task.sources[:500:5], task.sources[500::5]
+    for name, middles in {
+        "walk": [model.interpolate(*ends, steps=3)[1] for ends in zip(firsts, lasts, strict=True)],
+        "mean": model.decode((model.encode(firsts) + model.encode(lasts)) / 2),
+    }.items():
+        lines = (
+            f"{first}\t{middle}\t{last}\t{is_unlike(middle, first) and is_unlike(middle, last):d}"
+            for first, middle, last in zip(firsts, middles, lasts, strict=True)
+        )
+        write(args.out / f"yelp-maps/{recipe}-{name}.tsv", lines)
+
+
 def over_one_vector(recipe):
-    """Also writes the sentences half way between test sentences: on a walk, and at their mean."""
     model = trained(train, args.out / f"yelp-{recipe}", args.vector_minutes, f"--recipe={recipe}")
     write(args.out / f"yelp-maps/{recipe}-same.txt", same := model.reconstruct(task.sources))
     rows[f"{recipe}, reconstruction"] = scored(same)
-    ends = list(zip(task.sources[5:500:5], task.sources[505::5], strict=True))
-    walks = ("\t".join(model.interpolate(*pair, steps=3)) for pair in ends)
-    write(args.out / f"yelp-maps/{recipe}-midpoints.tsv", walks)
-    middles = sum(model.encode(side) for side in zip(*ends, strict=True)) / 2
-    write(args.out / f"yelp-maps/{recipe}-means.txt", model.decode(middles))
+    midpoints(recipe, model)
     study(recipe, model, "swaps", curve=True, loss="tokens")
     study(recipe, model, "offsetnet", fgim=True, curve=True, loss="vectors")
     study(recipe, model, "no-adversary", loss="vectors", adversarial=0)

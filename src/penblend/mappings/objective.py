@@ -18,6 +18,7 @@ _SHARE_TAUGHT = 2 / 3
 
 _SLOTWISE = {"slotwise": True, "learning_rate": 5e-3, "distance": "l2", "adversarial": 0}
 _ON_SWAPS = {"loss": "tokens", "learning_rate": 1e-3, "distance": "l2", "adversarial": 0}
+_OVER_WORDS = {"classifier_noise": 0.1}  # the usual noise would drown any one word
 _OVER_A_STYLE_BLOCK = {"style_weight": 0.1, "classifier_noise": 0.2}
 
 
@@ -43,7 +44,9 @@ def mapping_settings(
         usual = {"adversarial": 0}
     else:
         usual = _SLOTWISE if has_slots and slotwise else {"adversarial": 0.032}
-    return MappingSettings.parse({**usual, **overrides}, "Bad setting")
+    return MappingSettings.parse(
+        {**(_OVER_WORDS if unmoved else {}), **usual, **overrides}, "Bad setting"
+    )
 
 
 class MappingObjective(nn.Module):
