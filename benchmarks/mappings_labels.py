@@ -43,9 +43,9 @@ def scored(texts):
     return picked(score_rewrites(texts, task, measures), MEASURES)
 
 
-def strength_keeping(kept, model, mapping, texts, halvings=7):
-    low, high, sources = 0, 4, [words(text) for own in texts.values() for text in own]
-    for _ in range(halvings):
+def strength_keeping(kept, model, mapping, texts):
+    low, high, sources = 0, 8, [words(text) for own in texts.values() for text in own]
+    for _ in range(8):
         strength = (low + high) / 2
         outputs = map(words, rewritten(model, texts, mapping=mapping, strength=strength))
         low, high = (
@@ -62,7 +62,7 @@ def study(space, model, name, data=labelled, fgim=False, curve=False, **settings
         write(args.out / f"yelp-maps/{space}-{name}{suffix}.txt", texts)
         rows[f"{space}, {name}{suffix}"] = {"strength": strength, **scored(texts)}
     if curve and space in COMPARED_AT:
-        matched = strength_keeping(COMPARED_AT[space], model, name, test, halvings=8)
+        matched = strength_keeping(COMPARED_AT[space], model, name, test)
         texts = rewritten(model, test, mapping=name, strength=matched)
         write(args.out / f"yelp-maps/{space}-{name}-matched.txt", texts)
         rows[f"{space}, {name}-matched"] = {"strength": matched, **scored(texts)}
@@ -120,9 +120,8 @@ def over_one_vector(recipe):
     write(args.out / f"yelp-maps/{recipe}-same.txt", same := model.reconstruct(task.sources))
     rows[f"{recipe}, reconstruction"] = scored(same)
     midpoints(recipe, model)
-    study(recipe, model, "swaps", curve=True, loss="tokens")
-    study(recipe, model, "offsetnet", fgim=True, curve=True, loss="vectors")
-    study(recipe, model, "no-adversary", loss="vectors", adversarial=0)
+    study(recipe, model, "offsetnet", fgim=True, curve=True)
+    study(recipe, model, "no-adversary", adversarial=0)
     for kind in "resnet", "mlp", "mean-offset":
         study(recipe, model, kind, kind=kind)
 

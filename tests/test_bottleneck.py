@@ -62,7 +62,6 @@ def test_it_rewrites_through_a_mapping_and_is_evaluated(folder, reviews_csv, cli
     assert "penblend map" in cli("rewrite", folder, "--to=positive", UNSEEN[0]).err
     assert "--recipe default" in cli("generate", folder).err
     settings = "--steps=300", "--set=style_weight=0.9", "--set=classifier_noise=0.2"
-    settings += ("--set=loss=vectors",)
     assert cli("map", folder, reviews_csv, "--name=flip", *settings).status == 0
     for flags in ["--mapping=flip"], ["--mapping=flip", "--fgim"]:
         lines = cli("rewrite", folder, "--to=positive", *UNSEEN[::2], *flags).lines
@@ -73,15 +72,15 @@ def test_it_rewrites_through_a_mapping_and_is_evaluated(folder, reviews_csv, cli
     )
 
 
-def test_labels_teach_a_mapping_to_swap_the_telling_words_and_no_others(autoencoder, tmp_path):
-    mapping = penblend.fit_mapping(autoencoder, *zip(*reviews(600), strict=True), steps=100)
-    for to, sources in ("positive", UNSEEN[::2]), ("negative", UNSEEN[1::2]):
-        pairs = list(zip(sources, mapping.rewrite(sources, to), strict=True))
-        assert sum(styles_in(new) == {to} for _, new in pairs) >= 18
-        assert sum(len(set(new.split()) - set(old.split())) == 1 for old, new in pairs) >= 16
-    mapping.save(tmp_path / "flip")
-    reopened = penblend.Mapping.load(tmp_path / "flip", autoencoder)
-    assert reopened.rewrite(sources, to) == [new for _, new in pairs]
+def test_a_mapping_from_labels_moves_the_words_and_leaves_their_order(
+    autoencoder, tmp_path, monkeypatch
+):
+    penblend.fit_mapping(autoencoder, *zip(*reviews(600), strict=True), steps=50).save(tmp_path)
+    decoded = []
+    monkeypatch.setattr(autoencoder, "decode", lambda vectors: decoded.append(vectors) or [])
+    penblend.Mapping.load(tmp_path, autoencoder).rewrite(UNSEEN[::2], "positive")
+    words, order = np.split(decoded[0] - autoencoder.encode(UNSEEN[::2]), 2, axis=1)
+    assert np.abs(words).max() > 0.01 and not order.any()
 
 
 def test_a_mapping_can_learn_through_its_decoder(autoencoder):

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from penblend.codec import Codec, Differentiable, Fingerprinted, Ordered, Slotted
+from penblend.codec import Codec, Fingerprinted, Ordered, Slotted
 from penblend.config import Run
 from penblend.corpus.corpus import Corpus
 from penblend.corpus.holdout import hold_out
@@ -19,10 +19,9 @@ from penblend.mappings.config import MappingConfig
 from penblend.mappings.emb2emb import Emb2Emb
 from penblend.mappings.mapping import Mapping
 from penblend.mappings.maps import MeanOffset
-from penblend.mappings.objective import MappingObjective, UndoingSwaps, mapping_settings
+from penblend.mappings.objective import MappingObjective, mapping_settings
 from penblend.mappings.stored_slots import StoredSlots
 from penblend.mappings.stored_vectors import StoredVectors, encodable
-from penblend.mappings.swapped_vectors import SwappedVectors
 from penblend.mappings.validation import validation_score
 from penblend.optimisation.classifier import Classification
 from penblend.optimisation.loop import Budget, Loop, Progress, denormals_flushed, part_way, seeded
@@ -31,7 +30,6 @@ _DEFAULT_MINUTES = 5
 _ENCODING_SHARE = 0.5  # of the time, at most
 _EPOCHS, _FEWEST_STEPS = 10, 300
 _CLASSIFIER_STEPS, _CLASSIFIER_RATE, _CLASSIFIER_SHARE = 400, 2e-3, 0.25
-_START_STEPS, _START_RATE, _START_SHARE = 1200, 2e-3, 0.15
 _DISCRIMINATOR_PACE = 0.1
 _VALIDATIONS = 5
 
@@ -77,7 +75,6 @@ def fit_mapping_since(
     # Pairs say how the order of words changes, and labels do not.
     unmoved = codec._order_dims() if isinstance(codec, Ordered) and not corpus.paired else 0
     settings = mapping_settings(codec, slots[0] > 0, corpus.paired, unmoved, overrides)
-    swaps = settings.loss == "tokens" and not corpus.paired
     deadline = run.deadline(started, _DEFAULT_MINUTES)
     corpus = encodable(corpus, codec, settings.slotwise, part_way(deadline, _ENCODING_SHARE))
     corpus.check_trainable()
@@ -88,9 +85,7 @@ def fit_mapping_since(
         vectors = (
             StoredSlots(train, codec, slots, run.seed)
             if settings.slotwise
-            else (SwappedVectors if swaps else StoredVectors)(
-                train, codec, run.seed, codec.dim - unmoved
-            )
+            else StoredVectors(train, codec, run.seed, codec.dim - unmoved)
         )
         config = MappingConfig(
             settings=settings,
@@ -134,11 +129,7 @@ def _optimise(
 ) -> None:
     """Leaves the network at its best validation score; of equals, the latest."""
     network, deadline = mapping._network, budget.deadline
-    objective: torch.nn.Module = MappingObjective(network, validation.paired, mapping._codec)
-    if isinstance(vectors, SwappedVectors) and isinstance(mapping._codec, Differentiable):
-        start = Budget(min(_START_STEPS, 3 * budget.steps), part_way(deadline, _START_SHARE))
-        Loop(UndoingSwaps(network), _START_RATE, seed).finish(vectors.many_moves, start)
-        objective = UndoingSwaps(network, mapping._codec)
+    objective = MappingObjective(network, validation.paired, mapping._codec)
     loop = Loop(
         objective,
         network.settings.learning_rate,

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-import torch
 from torch import Tensor, nn
 
 from penblend.codec import Codec, Differentiable, Styled
@@ -13,11 +12,8 @@ from penblend.mappings.emb2emb import Emb2Emb
 from penblend.mappings.stored_vectors import Moves
 
 _RAMP_SHARE = 0.2  # of the run, over which the style's weight rises
-# The move under which swapped words are best undone is too timid for a search, which then copies.
-_SHARE_TAUGHT = 2 / 3
 
 _SLOTWISE = {"slotwise": True, "learning_rate": 5e-3, "distance": "l2", "adversarial": 0}
-_ON_SWAPS = {"loss": "tokens", "learning_rate": 1e-3, "distance": "l2", "adversarial": 0}
 _OVER_WORDS = {"classifier_noise": 0.1}  # the usual noise would drown any one word
 _OVER_A_STYLE_BLOCK = {"style_weight": 0.1, "classifier_noise": 0.2}
 
@@ -26,16 +22,14 @@ def mapping_settings(
     codec: Codec, has_slots: bool, paired: bool, unmoved: int, overrides: Mapping[str, Any]
 ) -> MappingSettings:
     given = MappingSettings.parse(overrides, "Bad setting")
-    if given.loss == "tokens" and not isinstance(codec, Differentiable):
-        raise PenblendError("loss=tokens needs a codec with a `token_loss` method.")
+    if given.loss == "tokens" and not (paired and isinstance(codec, Differentiable)):
+        raise PenblendError("loss=tokens needs pairs, and a codec with a `token_loss` method.")
     if given.slotwise and not (paired and has_slots):
         raise PenblendError("A slotwise mapping needs pairs, and a codec with `slots`.")
     slotwise = given.slotwise if "slotwise" in overrides else given.kind != "mean-offset"
     usual: Mapping[str, Any]
-    # Where words have numbers of their own, the paper's loss moves too many of them at once.
-    by_words = unmoved and "loss" not in overrides and given.kind == "offsetnet"
-    if not paired and (given.loss == "tokens" or by_words):
-        usual = _ON_SWAPS
+    if unmoved:
+        usual = _OVER_WORDS
     elif not paired:
         usual = (
             _OVER_A_STYLE_BLOCK if isinstance(codec, Styled) and codec._has_style_block() else {}
@@ -44,9 +38,7 @@ def mapping_settings(
         usual = {"adversarial": 0}
     else:
         usual = _SLOTWISE if has_slots and slotwise else {"adversarial": 0.032}
-    return MappingSettings.parse(
-        {**(_OVER_WORDS if unmoved else {}), **usual, **overrides}, "Bad setting"
-    )
+    return MappingSettings.parse({**usual, **overrides}, "Bad setting")
 
 
 class MappingObjective(nn.Module):
@@ -69,19 +61,3 @@ class MappingObjective(nn.Module):
         if settings.adversarial:
             losses["discriminator"] = network.discriminator_loss(batch.anchor, judged)
         return losses
-
-
-class UndoingSwaps(nn.Module):
-    """With no `codec`, the loss is on vectors: a rough start, at a small part of the cost."""
-
-    def __init__(self, network: Emb2Emb, codec: Differentiable | None = None) -> None:
-        super().__init__()
-        self.network, self.codec = network, codec
-
-    def forward(self, batch: Moves, progress: float) -> dict[str, Tensor]:
-        network = self.network
-        mapped = torch.lerp(batch.source, network(batch.source, batch.wanted), _SHARE_TAUGHT)
-        if self.codec is None or batch.rest is None:
-            return {"distance": network.distance(mapped, batch.anchor).mean()}
-        vectors = torch.cat([network.unscaled(mapped), batch.rest], 1)
-        return {"tokens": self.codec.token_loss(vectors, batch.targets)}

@@ -25,7 +25,6 @@ class Moves(NamedTuple):
     anchor: Tensor  # what each source should stay near: its pair's target, or else itself
     wanted: Tensor
     targets: tuple[str, ...] = ()
-    rest: Tensor | None = None  # the sources' numbers that do not move, unscaled
 
 
 def encodable(corpus: Corpus, codec: Codec, slotwise: bool, deadline: float) -> Corpus:
@@ -88,14 +87,11 @@ class StoredVectors:
     def means(self) -> Tensor:
         return torch.stack([block.mean(0) for block in self.vectors.split(self.sizes.tolist())])
 
-    def drawn(self, step: int) -> tuple[np.ndarray, np.ndarray]:
-        """Rows and their styles, which are drawn evenly."""
+    def labelled(self, step: int) -> tuple[Tensor, Tensor]:
+        """Vectors and their styles, which are drawn evenly."""
         random = np.random.default_rng([self.seed, step])
         styles = random.integers(len(self.sizes), size=_BATCH_ROWS)
-        return self.sizes.cumsum()[styles] - 1 - random.integers(self.sizes[styles]), styles
-
-    def labelled(self, step: int) -> tuple[Tensor, Tensor]:
-        rows, styles = self.drawn(step)
+        rows = self.sizes.cumsum()[styles] - 1 - random.integers(self.sizes[styles])
         return self.vectors[rows], torch.from_numpy(styles)
 
     def moves(self, step: int) -> Moves:

@@ -8,12 +8,11 @@ from penblend.corpus.corpus import Corpus
 from penblend.engines.latent.config import Settings
 from penblend.engines.latent.controls import control_features, measured_controls
 from penblend.engines.latent.networks.editor import NO_ACTION
-from penblend.engines.latent.training.noise import Noise, deletion, no_noise
+from penblend.engines.latent.training.noise import Noise, StyleSwap, deletion, no_noise
 from penblend.engines.latent.training.objective import Batch
 from penblend.tokens.edits import edit_script
 from penblend.tokens.labelled import Indices, LabelledRows
 from penblend.tokens.sequences import pad
-from penblend.tokens.swapping import StyleSwap
 from penblend.tokens.tokenizer import Tokenizer
 
 _NOISE_SAMPLE_TOKENS = 2_000_000
