@@ -27,7 +27,6 @@ from penblend.engines.pretrained.asking.lessons import PLAIN
 from penblend.engines.pretrained.writing.lines import Copied
 from penblend.engines.sentence_encoder import SentenceEncoder
 from penblend.text.meaning import changes, changes_of_pairs, changes_of_styles, usual_changes
-from penblend.text.names import changed_terms
 
 INSTRUCT = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TURNED = OPPOSITES | {good: bad for bad, good in OPPOSITES.items()}
@@ -115,9 +114,10 @@ def test_pairs_that_add_one_name_allow_no_other():
     source = "They praised the LORD."
     pairs = [(f"It is {n} now.", f"It is just {n} now.") for n in range(90)]
     pairs += [(f"{n} praised the LORD.", f"{n} praised Yahweh.") for n in range(10)]
-    assert changes_of_pairs(*zip(*pairs, strict=True)) == set()
-    assert changes(source, "They praised Yahweh.", changed_terms(pairs)) == []
-    assert changes(source, "They praised Moses.", changed_terms(pairs)) == ["name"]
+    free = changes_of_pairs(*zip(*pairs, strict=True))
+    assert "name" not in free
+    assert changes(source, "They praised Yahweh.", free) == []
+    assert changes(source, "They praised Moses.", free) == ["name"]
 
 
 def test_markers_are_what_the_pairs_put_in_and_never_their_subject():

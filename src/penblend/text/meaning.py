@@ -26,20 +26,24 @@ _TIMES_AS_OFTEN = 3
 _PATTERNS = {"negation": _NEGATION, "number": _NUMBER}
 
 
-def changes(source: str, rewritten: str, changeable: Container[int] = ()) -> list[str]:
+def changes(source: str, rewritten: str, free: Container[str] = ()) -> list[str]:
     """Keys of `REASONS`. A lost name is left to the protected terms.
 
-    `changeable` has the codes of the style's own names, as when "the LORD" becomes "Yahweh".
+    Adding a name that `changes_of_pairs` has put in `free` is no change.
     """
-    names = (rewritten[start:end] for start, end in terms(rewritten, doubtful=False))
     old, new = source.casefold(), rewritten.casefold()
     found = {
         "punctuation": "".join(_WORD.findall(old)) == "".join(_WORD.findall(new)),
         "negation": bool(_NEGATION.search(old)) != bool(_NEGATION.search(new)),
         "number": set(_NUMBER.findall(old)) != set(_NUMBER.findall(new)),
-        "name": any(not has_term(source, n) and term_code(n) not in changeable for n in names),
+        "name": any(name not in free for name in _added_names(source, rewritten)),
     }
     return [kind for kind, holds in found.items() if holds]
+
+
+def _added_names(source: str, rewritten: str) -> set[str]:
+    names = (rewritten[start:end] for start, end in terms(rewritten, doubtful=False))
+    return {f"name {term_code(name)}" for name in names if not has_term(source, name)}
 
 
 def usual_changes(found: Iterable[Iterable[str]]) -> set[str]:
@@ -49,14 +53,19 @@ def usual_changes(found: Iterable[Iterable[str]]) -> set[str]:
 
 
 def changes_of_pairs(sources: Sequence[str], targets: Sequence[str]) -> set[str]:
-    """Those that are usual in all the pairs, or in the pairs that have a negation or a number."""
+    """Those that are usual in all the pairs, or in the pairs that have a negation or a number.
+
+    A name that many pairs add is the style's own, as when "the LORD" becomes "Yahweh".
+    """
     found = {pair: changes(*pair) for pair in zip(sources, targets, strict=True)}
     usual = usual_changes(found.values())
     for kind, pattern in _PATTERNS.items():
         at_stake = [kinds for pair, kinds in found.items() if any(map(pattern.search, pair))]
         if len(at_stake) >= _FEWEST:
             usual |= usual_changes(at_stake) & {kind}
-    return usual
+    naming = (pair for pair, kinds in found.items() if "name" in kinds)
+    added = Counter(name for pair in naming for name in _added_names(*pair))
+    return usual | {name for name, count in added.items() if count >= _FEWEST}
 
 
 def changes_of_styles(styles: Sequence[Sequence[str]]) -> set[str]:

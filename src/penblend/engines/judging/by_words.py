@@ -1,7 +1,7 @@
 """The check of meaning and the ranker, as far as they go with no pretrained model."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from penblend.config import ModelConfig, RankerWeights
@@ -59,16 +59,15 @@ def judged_by_words(rewriter: Rewriter, config: ModelConfig, request: Request) -
         return rewriter
     # These measures know nothing of what the controls ask for.
     weights = _OWN_ORDER if request.target.attributes else config.ranker
-    return _JudgedByWords(rewriter, weights, config)
+    return _JudgedByWords(rewriter, weights, config.free)
 
 
 _OWN_ORDER = RankerWeights(likelihood=1)
 
 
 class _JudgedByWords:
-    def __init__(self, rewriter: Rewriter, weights: RankerWeights, config: ModelConfig) -> None:
-        self._rewriter, self._weights = rewriter, weights
-        self._free, self._changeable = config.free, config.changeable or ()
+    def __init__(self, rewriter: Rewriter, weights: RankerWeights, free: Collection[str]) -> None:
+        self._rewriter, self._weights, self._free = rewriter, weights, free
         self.propose = rewriter.propose
 
     def ranked(
@@ -79,7 +78,7 @@ class _JudgedByWords:
         def keeps_meaning(source: str, text: str) -> bool:
             if not is_sound(source, text):
                 return False
-            found = changes(source, text, self._changeable)
+            found = changes(source, text, self._free)
             if faults := [kind for kind in found if kind not in self._free]:
                 rejected[source][text] = Measured({}, faults[0])
             return not faults
