@@ -9,7 +9,7 @@ from scoring import fitted_measures, picked, show
 
 from penblend.evaluation.rewrites import Task, score_rewrites
 from penblend.metrics.bleu import corpus_bleu
-from penblend.metrics.words import words
+from penblend.metrics.words import bare_words, words
 
 MEASURES = "acc", "source_bleu", "ppl"
 # Each mapping's strength is the one that gives about this source BLEU on the dev set.
@@ -55,17 +55,19 @@ def strength_keeping(kept, model, mapping, texts):
 
 
 def study(space, model, name, data=labelled, fgim=False, curve=False, **settings):
-    mapped(model, args.out / f"yelp-maps/{space}", data, name, args.map_minutes, **settings)
-    strength = strength_keeping(KEPT[space.split("-")[0]], model, name, half_of_dev)
-    for suffix, loss in [("", None), *[("-fgim", "classifier"), ("-fgim-full", "full")] * fgim]:
-        texts = rewritten(model, test, mapping=name, strength=strength, fgim=loss)
+    def row(suffix, strength, fgim=None):
+        texts = rewritten(model, test, mapping=name, strength=strength, fgim=fgim)
         write(args.out / f"yelp-maps/{space}-{name}{suffix}.txt", texts)
         rows[f"{space}, {name}{suffix}"] = {"strength": strength, **scored(texts)}
+
+    mapped(model, args.out / f"yelp-maps/{space}", data, name, args.map_minutes, **settings)
+    strength = strength_keeping(KEPT[space.split("-")[0]], model, name, half_of_dev)
+    row("", strength)
+    if fgim:
+        row("-fgim", strength, "classifier")
+        row("-fgim-full", strength, "full")
     if curve and space in COMPARED_AT:
-        matched = strength_keeping(COMPARED_AT[space], model, name, test)
-        texts = rewritten(model, test, mapping=name, strength=matched)
-        write(args.out / f"yelp-maps/{space}-{name}-matched.txt", texts)
-        rows[f"{space}, {name}-matched"] = {"strength": matched, **scored(texts)}
+        row("-matched", strength_keeping(COMPARED_AT[space], model, name, test))
     print(f"{space}, {name}", file=sys.stderr)
     if curve:
         outputs = (rewritten(model, test, mapping=name, strength=strength * k) for k in CURVE)
@@ -96,7 +98,7 @@ def over_default():
 
 def is_unlike(middle, end):
     """Whether a third of the middle's words cannot be found, in order, in the end."""
-    new, old = ([w for w in words(text) if any(map(str.isalnum, w))] for text in (middle, end))
+    new, old = bare_words(middle), bare_words(end)
     shared = sum(block.size for block in SequenceMatcher(None, new, old).get_matching_blocks())
     return shared <= 2 / 3 * len(new)
 
@@ -119,7 +121,8 @@ def over_one_vector(recipe):
     model = trained(train, args.out / f"yelp-{recipe}", args.vector_minutes, f"--recipe={recipe}")
     write(args.out / f"yelp-maps/{recipe}-same.txt", same := model.reconstruct(task.sources))
     rows[f"{recipe}, reconstruction"] = scored(same)
-    midpoints(recipe, model)
+    if recipe == "bottleneck":
+        midpoints(recipe, model)
     study(recipe, model, "offsetnet", fgim=True, curve=True)
     study(recipe, model, "no-adversary", adversarial=0)
     for kind in "resnet", "mlp", "mean-offset":

@@ -49,7 +49,7 @@ def candidates_by_words(args, name):
         for result in model.rewrite(own, to, n=5):
             source, nats = result.source, dict(result.choices)
             for text in nats:
-                fault = min(set(changes(source, text)) - set(model._engine.config.free), default="")
+                fault = min(changes(source, text, model._engine.config.free), default="")
                 row = {"task": name, "wanted": to, "source": source, "text": text, "fault": fault}
                 yield row | word_measures(source, text, nats)
 

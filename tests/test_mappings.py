@@ -280,6 +280,6 @@ def test_a_word_of_several_slots_is_kept_or_dropped_whole():
 def test_a_codec_is_given_only_what_there_is_time_to_encode():
     corpus = read_corpus(TRAIN * 40)
     with pytest.warns(penblend.PenblendWarning, match="time to encode"):
-        kept = encodable(corpus, CODEC, False, time.monotonic())
+        kept = encodable(corpus, CODEC, CODEC.dim, time.monotonic())
     assert 1000 <= len(kept) <= 1024 < len(corpus)
     assert set(zip(*kept.texts.values(), strict=True)) <= set(TRAIN)

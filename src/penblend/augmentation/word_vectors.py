@@ -7,13 +7,13 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from penblend.metrics.words import words
+from penblend.metrics.words import bare_words
 
 _MOST_WORDS = 4000
 
 
 def bag(text: str) -> set[str]:
-    return {word for word in words(text) if any(map(str.isalnum, word))}
+    return set(bare_words(text))
 
 
 class WordVectors:

@@ -76,7 +76,8 @@ def fit_mapping_since(
     unmoved = codec._order_dims() if isinstance(codec, Ordered) and not corpus.paired else 0
     settings = mapping_settings(codec, slots[0] > 0, corpus.paired, unmoved, overrides)
     deadline = run.deadline(started, _DEFAULT_MINUTES)
-    corpus = encodable(corpus, codec, settings.slotwise, part_way(deadline, _ENCODING_SHARE))
+    stored = 0 if settings.slotwise else codec.dim - unmoved
+    corpus = encodable(corpus, codec, stored, part_way(deadline, _ENCODING_SHARE))
     corpus.check_trainable()
     if len(corpus.styles) < 2:
         raise PenblendError("A mapping needs pairs, or sentences of two or more styles.")
@@ -85,7 +86,7 @@ def fit_mapping_since(
         vectors = (
             StoredSlots(train, codec, slots, run.seed)
             if settings.slotwise
-            else StoredVectors(train, codec, run.seed, codec.dim - unmoved)
+            else StoredVectors(train, codec, run.seed, stored)
         )
         config = MappingConfig(
             settings=settings,

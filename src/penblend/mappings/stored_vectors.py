@@ -27,10 +27,13 @@ class Moves(NamedTuple):
     targets: tuple[str, ...] = ()
 
 
-def encodable(corpus: Corpus, codec: Codec, slotwise: bool, deadline: float) -> Corpus:
-    """The rows that fit in the codec's vector, in memory, and before the deadline."""
+def encodable(corpus: Corpus, codec: Codec, stored: int, deadline: float) -> Corpus:
+    """The rows that fit in the codec's vector, before the deadline, and in memory.
+
+    Each row takes `stored` numbers, or none if its slots are looked up.
+    """
     kept = _short_enough(corpus, codec) if isinstance(codec, Bounded) else corpus
-    room = math.inf if slotwise else _MOST_NUMBERS / codec.dim
+    room = _MOST_NUMBERS / stored if stored else math.inf
     if deadline < math.inf and len(kept) > _ENCODING_ROWS:
         trial, began = kept.sample(_TIMED_ROWS), time.monotonic()
         encoded(codec, trial)

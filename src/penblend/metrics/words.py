@@ -23,5 +23,10 @@ def words(text: str) -> list[str]:
     return _WORD.findall(_LOOSE_CLITIC.sub("'", _NEGATION.sub(" n't", text)))
 
 
+def bare_words(text: str) -> list[str]:
+    """Without punctuation."""
+    return [word for word in words(text) if any(map(str.isalnum, word))]
+
+
 def ngrams(sentence: Words, n: int) -> list[tuple[str, ...]]:
     return [tuple(sentence[start : start + n]) for start in range(len(sentence) - n + 1)]

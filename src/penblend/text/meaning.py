@@ -27,9 +27,9 @@ _PATTERNS = {"negation": _NEGATION, "number": _NUMBER}
 
 
 def changes(source: str, rewritten: str, free: Container[str] = ()) -> list[str]:
-    """Keys of `REASONS`. A lost name is left to the protected terms.
+    """Keys of `REASONS`, but for those in `free`. A lost name is left to the protected terms.
 
-    Adding a name that `changes_of_pairs` has put in `free` is no change.
+    `changes_of_pairs` can also free single names.
     """
     old, new = source.casefold(), rewritten.casefold()
     found = {
@@ -38,7 +38,7 @@ def changes(source: str, rewritten: str, free: Container[str] = ()) -> list[str]
         "number": set(_NUMBER.findall(old)) != set(_NUMBER.findall(new)),
         "name": any(name not in free for name in _added_names(source, rewritten)),
     }
-    return [kind for kind, holds in found.items() if holds]
+    return [kind for kind, holds in found.items() if holds and kind not in free]
 
 
 def _added_names(source: str, rewritten: str) -> set[str]:

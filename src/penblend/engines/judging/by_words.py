@@ -8,7 +8,7 @@ from penblend.config import ModelConfig, RankerWeights
 from penblend.corpus.corpus import Corpus
 from penblend.engines.judging.config import BY_WORDS
 from penblend.engines.protocols import IsSound, Request, Rewriter, Verdict
-from penblend.metrics.words import words
+from penblend.metrics.words import bare_words
 from penblend.text.meaning import REASONS, changes, changes_of_pairs, changes_of_styles
 
 _LONG_WORD, _STEM = 4, 4  # letters
@@ -23,7 +23,7 @@ class Measured(NamedTuple):
 
 def word_measures(source: str, text: str, nats: Mapping[str, float]) -> dict[str, float]:
     """`nats` are the engine's own scores of all the candidates."""
-    old, new = ([w for w in words(t) if any(map(str.isalnum, w))] for t in (source, text))
+    old, new = bare_words(source), bare_words(text)
     had, has = ({word[:_STEM] for word in side if len(word) >= _LONG_WORD} for side in (old, new))
     return {
         "constant": 1,
@@ -78,8 +78,7 @@ class _JudgedByWords:
         def keeps_meaning(source: str, text: str) -> bool:
             if not is_sound(source, text):
                 return False
-            found = changes(source, text, self._free)
-            if faults := [kind for kind in found if kind not in self._free]:
+            if faults := changes(source, text, self._free):
                 rejected[source][text] = Measured({}, faults[0])
             return not faults
 

@@ -121,8 +121,8 @@ class Judge:
                     "unwanted": blemishes[text],
                 }
                 spoiled |= measures["likeness"] < _UNLIKE and entailed < _ONE_WAY
-                faults = [*changes(source, text), *["claim"] * spoiled]
-                own[text] = Measured(measures, next((f for f in faults if f not in self.free), ""))
+                claim = "claim" if spoiled and "claim" not in self.free else ""
+                own[text] = Measured(measures, next(iter(changes(source, text, self.free)), claim))
             found.append(own)
         return found
 

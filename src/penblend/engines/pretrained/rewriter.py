@@ -13,7 +13,7 @@ from penblend.engines.pretrained.runtime import Runtime
 from penblend.engines.pretrained.search import Beam, Task
 from penblend.engines.protocols import IsSound, Proposal, Request, Verdict
 from penblend.errors import PenblendError
-from penblend.metrics.words import words
+from penblend.metrics.words import bare_words, words
 from penblend.styles.controls import measured_only
 from penblend.styles.target import Controls
 
@@ -111,14 +111,10 @@ class PretrainedRewriter:
         old, measured = words(source), measured_controls(source, text)
         misfit = sum(abs(measured[name] - wanted) for name, wanted in self.controls.items())
         return (
-            _FOR_NO_CHANGE * self.request.strength * (_bare(source) == _bare(text))
+            _FOR_NO_CHANGE * self.request.strength * (bare_words(source) == bare_words(text))
             + _FOR_A_MISFIT * misfit * len(old)
             - self._nats[source, text]
         )
-
-
-def _bare(text: str) -> list[str]:
-    return [word for word in words(text) if any(map(str.isalnum, word))]
 
 
 def _attribute_values(config: PretrainedConfig, controls: Controls, backward: bool) -> list[str]:
