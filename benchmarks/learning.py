@@ -6,14 +6,15 @@ import matplotlib.pyplot as plt
 from runs import parser, read, trained
 
 DATA = {"dae": "yelp/train", "wae": "mnli/train", "gmm-wae": "mnli/train"}
-WAYS = {"recipe": [], "plain": ["optimiser=adamw", "memory=0", "embedding_pace=1"]}
+PLAIN = ["optimiser=adamw", "memory=0", "embedding_pace=1", "copying=false"]
+PLAIN_RATE = {"dae": ["learning_rate=0.002"]}  # a random start wants a higher one
 
 arguments = parser(__doc__, minutes=3)
 arguments.add_argument("--only", nargs="+", choices=DATA, default=list(DATA))
 args = arguments.parse_args()
 _, panels = plt.subplots(1, len(args.only), figsize=(10, 3.2), layout="constrained", squeeze=False)
 for axes, recipe in zip(panels[0], args.only, strict=True):
-    for way, settings in WAYS.items():
+    for way, settings in {"recipe": [], "plain": PLAIN + PLAIN_RATE.get(recipe, [])}.items():
         name = f"learning-{recipe}-{way}"
         flags = (f"--set={s}" for s in [*settings, f"checkpoint_seconds={10 * args.minutes}"])
         trained(

@@ -53,9 +53,10 @@ def test_a_format_2_writer_opens_and_behaves_as_it_did(name, monkeypatch):
         assert model.generate(2, style=style, seed=0, temperature=0, raw=True) == texts
 
 
-def test_a_format_2_autoencoder_opens_and_behaves_as_it_did(monkeypatch):
+@pytest.mark.parametrize("name", ["bottleneck", "copying"])
+def test_a_format_2_autoencoder_opens_and_behaves_as_it_did(name, monkeypatch):
     monkeypatch.chdir(FORMAT_1.with_name("format-2"))
-    model, expected = penblend.load("bottleneck"), json.loads(Path("bottleneck.json").read_text())
+    model, expected = penblend.load(name), json.loads(Path(f"{name}.json").read_text())
     vectors = model.encode(expected["sources"])
     np.testing.assert_allclose(vectors[:, -6:], expected["latents"], atol=1e-3)
     assert model.decode(vectors) == expected["decoded"]

@@ -9,7 +9,7 @@ from random import Random
 
 import pytest
 from commands import forked
-from toy import SMALL_FLAGS, SMALL_SLOTS, reviews
+from toy import SMALL, SMALL_FLAGS, SMALL_SLOTS, reviews
 
 import penblend
 from penblend import PenblendError
@@ -189,6 +189,17 @@ def test_a_run_that_began_before_its_recipe_took_up_soap_goes_on_without_it(tmp_
     resumed = penblend.train(*DATA, output=folder, resume=True, settings=SMALL_SLOTS, **options)
     assert resumed.fingerprint == whole.fingerprint
     assert penblend.train(*DATA, settings=SMALL_SLOTS, **options).fingerprint != whole.fingerprint
+
+
+@pytest.mark.filterwarnings("ignore::penblend.PenblendWarning")
+def test_a_dae_that_began_from_a_random_start_goes_on_at_its_own_rate(tmp_path):
+    options = {"steps": 20, "recipe": "dae"}
+    released = SMALL | {"latent": 8, "copying": False, "learning_rate": 0.002}
+    whole = penblend.train(*DATA, settings=released, **options)
+    folder = interrupted(tmp_path / "m", 9, settings=released, **options)
+    asked = SMALL | {"latent": 8}
+    resumed = penblend.train(*DATA, output=folder, resume=True, settings=asked, **options)
+    assert resumed.fingerprint == whole.fingerprint
 
 
 @pytest.mark.skipif(not suits_bfloat16(512), reason="this CPU has no bfloat16")

@@ -195,3 +195,27 @@ def test_a_model_knows_the_words_of_the_one_that_it_started_from(model):
     second = penblend.train(texts, styles, init=model, steps=1)
     assert not second._engine.parts.unfamiliar(f"{source} {texts[0]}")
     assert model._engine.parts.unfamiliar(texts[0])
+
+
+@pytest.mark.filterwarnings("ignore::penblend.PenblendWarning")
+def test_a_copying_start_writes_words_back_in_order_before_any_real_training():
+    names, random = [a + b for a in "bdkmt" for b in "aio"], Random(0)
+    texts = [" ".join(random.sample(names, 5)) for _ in range(400)]
+
+    def first_three_right(copying):
+        settings = {"copying": copying, "vocabulary": 400}
+        model = penblend.train(texts[50:], recipe="dae", steps=1, settings=settings)
+        pairs = zip(texts[:50], model.reconstruct(texts[:50]), strict=True)
+        return sum(text.split()[:3] == again.split()[:3] for text, again in pairs)
+
+    assert first_three_right(copying=True) >= 35
+    assert first_three_right(copying=False) <= 2
+
+
+@pytest.mark.filterwarnings("ignore::penblend.PenblendWarning")
+@pytest.mark.parametrize("copying", [False, True])
+def test_a_model_reads_its_embeddings_as_the_one_that_it_started_from_did(copying):
+    small = SMALL | {"latent": 16, "learning_rate": 1e-9}
+    first = penblend.train(TEXTS, recipe="dae", steps=1, settings=small | {"copying": copying})
+    second = penblend.train(TEXTS, recipe="dae", init=first, steps=1, settings=small)
+    np.testing.assert_allclose(second.encode(TEXTS[:5]), first.encode(TEXTS[:5]), atol=1e-4)

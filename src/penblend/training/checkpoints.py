@@ -15,8 +15,9 @@ from penblend.storage.folders import is_vacant
 from penblend.storage.tensors import read_tensors
 from penblend.training.design import Design
 
-# Released recipes lacked these settings. A run that began without them goes on without them.
-_WITHOUT = {"optimiser": "adamw", "memory": 0, "embedding_pace": 1}
+# Released recipes had these values, with which a run that began under them goes on.
+_RELEASED = {"optimiser": "adamw", "memory": 0, "embedding_pace": 1, "copying": False}
+_RELEASED_BY_RECIPE = {name: {"learning_rate": 2e-3} for name in ("dae", "seq2seq", "seq2seq-mlp")}
 
 
 @dataclass
@@ -39,8 +40,9 @@ def find_checkpoint(output: Path, design: Design, run: Run) -> Checkpoint | None
     before = _request(
         config.recipe, config.base.name if config.base else None, config.settings, config.run
     )
+    earlier = _RELEASED | _RELEASED_BY_RECIPE.get(config.recipe, {})
     for name, value in _request(design.plan.recipe, design.base, design.plan.settings, run).items():
-        released = value if name in design.chosen else _WITHOUT.get(name, value)
+        released = value if name in design.chosen else earlier.get(name, value)
         if before[name] not in (value, released):
             raise PenblendError(
                 f"Cannot resume {output}: {name} was {before[name]}, and is now {value}."

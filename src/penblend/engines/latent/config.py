@@ -53,6 +53,7 @@ class Settings(Validated):
     optimiser: Literal["adamw", "soap"] = "adamw"
     embedding_pace: Weight = 1
     memory: int = Field(default=0, ge=0)
+    copying: bool = False
     batch_tokens: int = Field(default=1024, ge=16)
     writing: float = Field(default=1, gt=0, le=1)
     one_style_batches: bool = False

@@ -42,8 +42,9 @@ _DENOISING = _WAE | {
     "word_dropout": 0,
     "mmd": 0,
     "unit_variance": 0,
-    "learning_rate": 2e-3,
-    "embedding_pace": 4,
+    "learning_rate": 7e-4,
+    "embedding_pace": 12,
+    "copying": True,
 }
 
 RECIPES: dict[str, dict[str, Any]] = {

@@ -9,6 +9,7 @@ from penblend.engines.latent.networks.cross_entropy import linear_cross_entropy
 from penblend.tokens.sequences import through_end
 from penblend.tokens.tokenizer import END
 
+NORMALISED_SIZE = 0.3
 _MANY_ROWS = 64
 _BLOCK_ROWS = 256  # whose logits fit in the cache
 
@@ -29,6 +30,7 @@ class Decoder(nn.Module):
         self.embedding = nn.Embedding(vocabulary, settings.embedding)
         nn.init.normal_(self.embedding.weight, std=settings.embedding**-0.5)
         self.scale = settings.embedding**0.5
+        self.normalises = settings.copying and settings.network == "lstm"
         self.feeds_inputs = settings.latent_feed != "state"
         joined = condition * self.feeds_inputs
         self.first_state = (
@@ -45,6 +47,10 @@ class Decoder(nn.Module):
         return [END, len(self.bias) - 1] if len(self.lent) else [END]
 
     def embed(self, tokens: Tensor) -> Tensor:
+        if self.normalises:  # embeddings grow in training, and would saturate the cells that copy
+            return NORMALISED_SIZE * F.layer_norm(
+                self.embedding(tokens), [self.embedding.embedding_dim]
+            )
         if not len(self.lent):
             return self.embedding(tokens) * self.scale
         learned = (tokens < len(self.bias) - 1)[..., None]

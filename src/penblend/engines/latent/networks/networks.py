@@ -11,7 +11,7 @@ from penblend.engines.latent.networks.editor import Editor
 from penblend.engines.latent.networks.search import Writer
 from penblend.tokens.tokenizer import END
 
-_MEAN_GAIN = 3
+MEAN_GAIN = 3
 _EMPTY_BELOW = 0.5  # a token's code has length 1
 
 
@@ -23,7 +23,7 @@ class GaussianHead(nn.Linear):
 
     def forward(self, input: Tensor) -> Tensor:
         mean, log_std = super().forward(input).chunk(2, -1)
-        return torch.cat([_MEAN_GAIN * mean, log_std / _MEAN_GAIN], -1)
+        return torch.cat([MEAN_GAIN * mean, log_std / MEAN_GAIN], -1)
 
 
 class RecurrentNetwork(nn.Module):

@@ -43,7 +43,9 @@ class LatentPlan:
         cls, init: LatentParts, recipe: str | None, overrides: Mapping[str, Any]
     ) -> Self:
         if recipe is not None:
-            return cls(recipe, recipe_settings(recipe, overrides), init=init)
+            # Its weights fit the way that it read its embeddings.
+            inherited = {"copying": init.config.settings.copying, **overrides}
+            return cls(recipe, recipe_settings(recipe, inherited), init=init)
         settings = Settings.parse({**init.config.settings.model_dump(), **overrides}, "Bad setting")
         return cls(init.config.recipe, settings, init=init)
 

@@ -14,8 +14,10 @@ from penblend.corpus.holdout import hold_out
 from penblend.corpus.spool import Texts
 from penblend.engines.latent.config import BaseConfig, LatentConfig, Settings
 from penblend.engines.latent.networks.autoencoder import Autoencoder
+from penblend.engines.latent.networks.networks import RecurrentNetwork
 from penblend.engines.latent.parts import LatentParts
 from penblend.engines.latent.training.examples import Examples
+from penblend.engines.latent.training.lstm_starts import start_copying, start_remembering
 from penblend.engines.seen import Seen
 from penblend.errors import PenblendError, PenblendWarning
 from penblend.text.folding import is_lower_cased, is_tokenised
@@ -107,12 +109,8 @@ def untrained_parts(
         bias.copy_(frequencies[: len(bias)].log())
     for part in model.networks.modules():
         if settings.memory and isinstance(part, nn.LSTM):
-            _start_remembering(part, settings.memory)
+            start_remembering(part, settings.memory)
+    for network in model.networks:
+        if settings.copying and isinstance(network, RecurrentNetwork):
+            start_copying(network, settings.latent)
     return LatentParts(config, data.tokenizer, model, Seen.of(corpus))
-
-
-@torch.no_grad()
-def _start_remembering(lstm: nn.LSTM, tokens: int) -> None:
-    """Tallec and Ollivier 2018. A new cell otherwise loses half of what it holds at each token."""
-    let_in, forget, _, _ = lstm.get_parameter("bias_ih_l0").chunk(4)
-    let_in.copy_(-forget.uniform_(1, tokens).log_())
