@@ -16,6 +16,7 @@ MEASURES = "acc", "source_bleu", "ppl"
 KEPT = {"default": 60, "tenth": 60, "dae": 24, "bottleneck": 47}
 # Accuracy is also read at this source BLEU on the test set. No judge helps to find that point.
 COMPARED_AT = {"dae": 22, "bottleneck": 45}
+TUNED = {"dae": {"classifier_noise": 0.25}}  # on the dev set
 CURVE = 0, 0.5, 0.75, 1, 1.25, 1.5
 
 arguments = parser(__doc__, minutes=10)
@@ -123,10 +124,11 @@ def over_one_vector(recipe):
     rows[f"{recipe}, reconstruction"] = scored(same)
     if recipe == "bottleneck":
         midpoints(recipe, model)
-    study(recipe, model, "offsetnet", fgim=True, curve=True)
-    study(recipe, model, "no-adversary", adversarial=0)
+    tuned = TUNED.get(recipe, {})
+    study(recipe, model, "offsetnet", fgim=True, curve=True, **tuned)
+    study(recipe, model, "no-adversary", adversarial=0, **tuned)
     for kind in "resnet", "mlp", "mean-offset":
-        study(recipe, model, kind, kind=kind)
+        study(recipe, model, kind, kind=kind, **tuned)
 
 
 def over_a_tenth():
