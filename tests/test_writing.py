@@ -6,6 +6,7 @@ from random import Random
 
 import pytest
 import torch
+import transformers as hf
 from servers import serving
 from tiny_bases import save_tiny_base
 from toy import FLUENT, REQUESTS, THEMES, THINGS, reviews, styles_in, themed, themes_in, write_csv
@@ -13,10 +14,11 @@ from toy import FLUENT, REQUESTS, THEMES, THINGS, reviews, styles_in, themed, th
 import penblend
 from penblend import PenblendError, PenblendWarning
 from penblend.corpus.corpus import Corpus
+from penblend.engines.pretrained.prompts import Prompts
 from penblend.engines.pretrained.styled.examples import has_an_order
 from penblend.engines.pretrained.styled.phrases import completes_a_phrase, stock_phrases
-from penblend.engines.pretrained.writing.sampling import Line
-from penblend.engines.protocols import Draft
+from penblend.engines.pretrained.writing.sampling import Limits, Line, sampled
+from penblend.engines.protocols import Decoding, Draft
 from penblend.generation.selection import Selection
 
 SMALLEST = "HuggingFaceTB/SmolLM2-135M"
@@ -120,6 +122,38 @@ def test_what_a_model_cannot_do_names_a_recipe_that_can(writer, model, folder):
     assert not any(b"dreadful" in path.read_bytes() for path in folder.iterdir())
 
 
+class Recital:
+    """Steps that write `text`, and would rather break the line after each of its `breaks`."""
+
+    def __init__(self, prompts, text, breaks):
+        self.prompts, self.script, self.breaks, self.said = prompts, prompts.markup(text), breaks, 0
+
+    @property
+    def logits(self):
+        logits = torch.zeros(1, self.prompts.size)
+        logits[0, self.script[self.said]] = 20
+        if self.prompts.decode(self.script[: self.said]).endswith(self.breaks):
+            logits[0, self.prompts.markup("\n")] = 30
+        return logits
+
+    def advance(self, parents, tokens):
+        self.said += 1
+
+
+@pytest.mark.parametrize(
+    ("text", "breaks"),
+    [
+        ("The soup was awful.  The room was poor.  The view was fine.", (".",)),
+        ("The soup was awful! (The room was poor!) [The view was fine!]", ()),
+    ],
+)
+def test_a_paragraph_counts_a_sentence_in_brackets_and_never_a_space(llama, text, breaks):
+    prompts = Prompts(hf.AutoTokenizer.from_pretrained(llama), hf.AutoConfig.from_pretrained(llama))
+    steps = Recital(prompts, f" {text} The music was nasty. The end.", breaks)
+    (line,) = sampled(steps, prompts, Decoding(), Limits(3, len(steps.script), 0, False), None)
+    assert line.ended and prompts.decode(line.tokens).split() == text.split()
+
+
 def test_a_downloaded_base_learns_two_styles_and_writes_paragraphs():
     places = ["hall", "kitchen", "garden", "cellar"]
     rows = [
@@ -132,7 +166,7 @@ def test_a_downloaded_base_learns_two_styles_and_writes_paragraphs():
     ]
     settings = {"teaching": 0, "batch_tokens": 96, "learning_rate": 1e-3, "rank": 4}
     model = penblend.train(
-        *zip(*rows, strict=True), recipe="fluent", base=SMALLEST, steps=22, settings=settings
+        *zip(*rows, strict=True), recipe="fluent", base=SMALLEST, steps=40, settings=settings
     )
     samples = model.generate(12, seed=0, raw=True)
     assert sum(sample.endswith("?" if sample.style == "ask" else "!") for sample in samples) >= 11

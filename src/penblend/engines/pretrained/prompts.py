@@ -26,7 +26,7 @@ class Prompts:
         self.end: int = tokenizer.eos_token_id
         self.marks: set[int] = set(tokenizer.all_special_ids)
         self.continues_word = cache(self._continues_word)
-        self.is_capitalised = cache(self._is_capitalised)
+        self.opens_sentence = cache(self._opens_sentence)
         self.breaks_line = cache(self._breaks_line)
         self._cue_tokens = cache(lambda cue: [*self.encode([cue])[0], self.end] if cue else [])
         (self._letter,), framed = self.encode(["a"]), tokenizer(" a").input_ids
@@ -75,5 +75,6 @@ class Prompts:
         joint = self.decode([*self._letter, token])[1:2]
         return joint.isalnum() or joint == "\ufffd"
 
-    def _is_capitalised(self, token: int) -> bool:
-        return self.decode([token]).lstrip()[:1].isupper()
+    def _opens_sentence(self, token: int) -> bool:
+        first = self.decode([token]).lstrip()[:1]
+        return first.isupper() or first in ("(", "[")

@@ -14,8 +14,8 @@ from penblend.errors import PenblendError
 
 TOP_K = 64
 _NEVER = -1e9
-_SIGN = re.compile(r"[.!?…][\"'”’)]*$")
-_FULL_STOP = re.compile(r"(?:[!?]|\b[a-z]{3,}\.)$")  # and not "Mr." or "e.g."
+_SIGN = re.compile(r"[.!?…][\"'”’)\]]*$")
+_FULL_STOP = re.compile(r"(?:[!?]|\b[a-z]{3,}\.)[)\]]*$")  # and not "Mr." or "e.g."
 
 
 @dataclass
@@ -25,6 +25,7 @@ class Line:
     surprises: list[float] = field(default_factory=list)  # of each token and the end, in nats
     ended: bool = False
     sentences: int = 0  # that it has finished
+    finished: int = 0  # how many tokens those take
     punctuated: bool = False  # whether one of those ended with a sign
 
 
@@ -56,15 +57,14 @@ def sampled(
             breaks | _opens_a_sentence(going, options, prompts) if limits.sentences > 1 else breaks
         )
         banned = (ends | glued & limits.after_a_word) & (step == 0)
-        # In a paragraph, a sentence with no sign at its end would run into the next.
-        unfinished = [line.punctuated and not _ends_with_a_sign(line, prompts) for line in going]
-        banned |= ends & torch.tensor(unfinished)[:, None]
+        banned |= ends & torch.tensor([_must_go_on(line, prompts) for line in going])[:, None]
         leans = steering(going, options) if steering else torch.zeros(())
         choices = _drawn(nats.masked_fill(banned, _NEVER), leans, decoding, limits)
         stops = ends.gather(1, choices)[:, 0]
         for line, stop in zip(going, stops.tolist(), strict=True):
-            line.sentences += stop
-            line.punctuated |= stop and _ends_with_a_sign(line, prompts)
+            if stop:
+                line.sentences, line.finished = line.sentences + 1, len(line.tokens)
+                line.punctuated |= _ends_with_a_sign(line, prompts)
             line.ended = line.sentences >= limits.sentences
         goes_on = stops & torch.tensor([not line.ended for line in going])
         surprises = -nats.gather(1, choices)[:, 0]
@@ -83,9 +83,17 @@ def sampled(
 
 
 def _opens_a_sentence(lines: list[Line], options: Tensor, prompts: Prompts) -> Tensor:
-    """A capital after a full stop, which a paragraph must count though no line break came."""
-    stopped = [bool(_FULL_STOP.search(prompts.decode(line.tokens[-6:]))) for line in lines]
-    return _where(options, prompts.is_capitalised) & torch.tensor(stopped)[:, None]
+    """A capital or a bracket after a full stop, which counts though no line break came."""
+    tails = (prompts.decode(line.tokens[line.finished :][-6:]) for line in lines)
+    stopped = [bool(_FULL_STOP.search(tail)) for tail in tails]
+    return _where(options, prompts.opens_sentence) & torch.tensor(stopped)[:, None]
+
+
+def _must_go_on(line: Line, prompts: Prompts) -> bool:
+    """In a paragraph, a sentence needs a word, and a sign at its end if the others have one."""
+    if line.sentences and not any(map(str.isalnum, prompts.decode(line.tokens[line.finished :]))):
+        return True
+    return line.punctuated and not _ends_with_a_sign(line, prompts)
 
 
 def _ends_with_a_sign(line: Line, prompts: Prompts) -> bool:
