@@ -15,7 +15,7 @@ from penblend.engines.pretrained.search import Beam, Task, search
 from penblend.engines.pretrained.steps import padded
 
 _FIRST_TRUST, _FEED = 10.0, 0.05  # nats for a whole match; the scale of what the base is fed
-_RIVALS = 12  # of each token, in a loss
+_RIVALS = 12  # of each token
 _BEAM, _BATCH_ROWS, _SPARE_TOKENS = Beam(4, 3), 64, 4
 
 
@@ -72,6 +72,13 @@ class Decoder(nn.Module):
                 texts.append(self.prompts.decode(found[0].tokens[:-1]) if found else "")
         return texts
 
+    def logits(self, queries: Tensor) -> Tensor:
+        """The likeliest tokens' are exact, as in the loss: 8 bits can turn a close choice."""
+        rough = self.scout(queries)
+        rivals = rough.topk(_RIVALS, sorted=False).indices
+        exact = (self.head.weight[rivals] @ queries[..., None])[..., 0] + self.head.bias[rivals]
+        return rough.scatter_(1, rivals, exact.to(rough))
+
     def _queries(self, vectors: Tensor, tokens: Tensor) -> Tensor:
         remaining = self.bridge.encoder.remaining(vectors, tokens[:, :-1])
         before = F.pad(tokens[:, :-1], (1, 0), value=self.opening)
@@ -109,6 +116,6 @@ class _Rows:
         queries, self._cache = decoder.read(
             torch.tensor(tokens)[:, None], remaining, cache=self._cache, use_cache=True
         )
-        self.logits = decoder.scout(queries[:, 0])
+        self.logits = decoder.logits(queries[:, 0])
         if written.shape[1] == self._longest:
             self.logits[:, decoder.prompts.end] = self.logits.max() + 1e4
