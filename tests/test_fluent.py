@@ -140,7 +140,7 @@ def test_attributes_are_controls_that_flags_columns_and_the_api_set(bart, cli, t
     data = write_csv(tmp_path / "a.csv", rows[30:], header)
     assert "Ignored columns: 'id', 'mood', 'mark'. With --recipe" in cli("inspect", data).out
     flags = *FLAGS, "--base", bart, "--attributes=Mood,mark", "--steps=900", "--set=rank=32"
-    outcome = cli("train", data, "-o", folder, *flags, "--set=learning_rate=0.002")
+    outcome = cli("train", data, "-o", folder, *flags, "--set=learning_rate=0.001")
     assert "Ignored columns: 'id'." in outcome.err
     ours, copying = map(float, re.findall(r"(?:BLEU|gets) ([\d.]+)", outcome.err.splitlines()[-1]))
     assert ours > 95 > 70 > copying

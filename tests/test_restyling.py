@@ -173,7 +173,8 @@ def test_a_style_of_wording_keeps_its_pairs_and_consults_a_local_teacher(
         return text.replace("Our", "The").replace("seemed", "was").replace("!", ".")
 
     lines, unseen = ([t for t in texts if "seemed" in t] for texts in (dict(KNOWN), UNSEEN))
-    settings = FLUENT | undecided | {"encoder": str(llama), "taught": 100, "teacher_candidates": 2}
+    # The real encoder: the toy one finds a right rewrite unlike its source, on some CPUs.
+    settings = FLUENT | undecided | {"taught": 100, "teacher_candidates": 2}
     options = {"recipe": "fluent", "base": llama, "settings": settings, "output": tmp_path / "m"}
     with chatting(plainly) as teacher:
         model = penblend.train(lines, teacher=teacher.url, steps=150, **options)
