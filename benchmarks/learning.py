@@ -7,14 +7,15 @@ from runs import parser, read, trained
 
 DATA = {"dae": "yelp/train", "wae": "mnli/train", "gmm-wae": "mnli/train"}
 PLAIN = ["optimiser=adamw", "memory=0", "embedding_pace=1", "copying=false"]
-PLAIN_RATE = {"dae": ["learning_rate=0.002"]}  # a random start wants a higher one
+PLAIN_RATE = {"dae": 0.002, "wae": 0.006, "gmm-wae": 0.006}  # AdamW wants higher ones
 
 arguments = parser(__doc__, minutes=3)
 arguments.add_argument("--only", nargs="+", choices=DATA, default=list(DATA))
 args = arguments.parse_args()
 _, panels = plt.subplots(1, len(args.only), figsize=(10, 3.2), layout="constrained", squeeze=False)
 for axes, recipe in zip(panels[0], args.only, strict=True):
-    for way, settings in {"recipe": [], "plain": PLAIN + PLAIN_RATE.get(recipe, [])}.items():
+    plain = [*PLAIN, f"learning_rate={PLAIN_RATE[recipe]}"]
+    for way, settings in ("recipe", []), ("plain", plain):
         name = f"learning-{recipe}-{way}"
         flags = (f"--set={s}" for s in [*settings, f"checkpoint_seconds={10 * args.minutes}"])
         trained(

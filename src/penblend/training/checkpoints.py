@@ -15,9 +15,16 @@ from penblend.storage.folders import is_vacant
 from penblend.storage.tensors import read_tensors
 from penblend.training.design import Design
 
-# Released recipes had these values, with which a run that began under them goes on.
-_RELEASED = {"optimiser": "adamw", "memory": 0, "embedding_pace": 1, "copying": False}
-_RELEASED_BY_RECIPE = {name: {"learning_rate": 2e-3} for name in ("dae", "seq2seq", "seq2seq-mlp")}
+# What the papers' recipes were released with. A run that began with these goes on with them.
+_THESIS = {"optimiser": "adamw", "memory": 0, "embedding_pace": 1, "prior_pace": 0.3}
+_VAES = "gmm-vae", "vae", "vae-multitask", "vae-embedding", "disentangled-vae"
+_WAES = "gmm-wae", "wae", "wae-deterministic", "separate-waes"
+_DENOISING = "dae", "seq2seq", "seq2seq-mlp"
+_RELEASED = {
+    **dict.fromkeys(_VAES, _THESIS | {"learning_rate": 6e-3}),
+    **dict.fromkeys(_WAES, _THESIS | {"learning_rate": 6e-3, "word_dropout": 0.2}),
+    **dict.fromkeys(_DENOISING, _THESIS | {"learning_rate": 2e-3, "copying": False}),
+}
 
 
 @dataclass
@@ -40,7 +47,7 @@ def find_checkpoint(output: Path, design: Design, run: Run) -> Checkpoint | None
     before = _request(
         config.recipe, config.base.name if config.base else None, config.settings, config.run
     )
-    earlier = _RELEASED | _RELEASED_BY_RECIPE.get(config.recipe, {})
+    earlier = _RELEASED.get(config.recipe, {})
     for name, value in _request(design.plan.recipe, design.base, design.plan.settings, run).items():
         released = value if name in design.chosen else earlier.get(name, value)
         if before[name] not in (value, released):
