@@ -22,7 +22,8 @@ class Scored:
 
     def __init__(self, model, measures, size, raw=True, blends=True):
         styles, config = measures.train.styles, model._engine.config
-        self.learned = {"steps": config.run.step, **config.held_out}
+        bleus = {name: config.held_out[name] for name in ("reconstruction_bleu", "shuffled_bleu")}
+        self.learned = {"steps": config.run.step, **bleus}
         self.pools = model_pools(model, styles, size, blends, seed=0, raw=raw)
         scores = {name: score_pool(pool, measures) for name, pool in self.pools.items()}
         self.rows = {name: row for name, (row, _) in scores.items()}

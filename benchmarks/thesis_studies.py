@@ -17,15 +17,17 @@ QUESTION_WORDS = "how", "what", "when", "where", "which", "who", "why"
 
 
 def mnli_model(args, recipe, name="", *flags):
-    folder = args.out / f"mnli-{recipe}{name}"
-    return trained(args.data / "mnli/train", folder, args.minutes, "--recipe", recipe, *flags)
+    """A variant has a `name`. The plain models are those that the other scripts train."""
+    minutes = {"gmm-wae": args.long_minutes, "default": args.default_minutes}[recipe]
+    folder, minutes = args.out / f"mnli-{recipe}{name}", args.minutes if name else minutes
+    return trained(args.data / "mnli/train", folder, minutes, "--recipe", recipe, *flags)
 
 
 def latent_space(args):
     """Figure 4.2, on the two principal axes of the encoded test sentences."""
     models = {
         "Before training": penblend.train(args.data / "mnli/train", recipe="gmm-wae", steps=1),
-        f"After {args.minutes:g} minutes": mnli_model(args, "gmm-wae"),
+        "After training": mnli_model(args, "gmm-wae"),
     }
     test = read_corpus(args.data / "mnli/test").texts
     figure, panels = plt.subplots(1, 2, figsize=(10, 4.4), layout="constrained")
@@ -50,7 +52,7 @@ def latent_space(args):
 def data_size(args):
     """Figure 4.3."""
     measures = fitted_measures(args.data / "mnli_sources/train")
-    sizes, accuracy = (1000, 5000, 23_000), {"gmm-wae": {}, "wae": {}}
+    sizes, accuracy, rows = (1000, 5000, 23_000), {"gmm-wae": [], "wae": []}, {}
     for size in sizes:
         folder = args.out / f"sources-{size}"
         for style, own in measures.train.texts.items():
@@ -59,11 +61,13 @@ def data_size(args):
             model = trained(
                 folder, args.out / f"{folder.name}-{recipe}", args.minutes, "--recipe", recipe
             )
-            row[f"{size:,}"] = Scored(model, measures, args.pool, blends=False).mean(["acc"])["acc"]
-    show("Figure 4.3: accuracy against sentences a style", accuracy)
+            scored = Scored(model, measures, args.pool, blends=False)
+            rows[f"{recipe}, {size:,}"] = scored.mean(["acc", "d2"]) | scored.learned
+            row.append(rows[f"{recipe}, {size:,}"]["acc"]["value"])
+    show("Figure 4.3: accuracy against sentences a style", rows)
     figure, axes = plt.subplots(figsize=(5.5, 3.5), layout="constrained")
     for recipe, row in accuracy.items():
-        axes.plot(sizes, [score["value"] for score in row.values()], "o-", label=recipe)
+        axes.plot(sizes, row, "o-", label=recipe)
     axes.set(xscale="log", xlabel="Sentences a style", ylabel="Accuracy, %", ylim=(0, 100))
     axes.legend()
     figure.savefig(args.out / "data-size.png", dpi=80)
@@ -83,8 +87,7 @@ def squad(args):
     }.items():
         model = trained(folder, args.out / f"squad-{name}", args.minutes, *flags)
         scored = Scored(model, measures, args.pool, blends=False)
-        rows[name] = scored.mean(["acc", "d1", "d2", "new", "ppl"])
-        rows[name]["reconstruction_bleu"] = scored.learned["reconstruction_bleu"]
+        rows[name] = scored.mean(["acc", "d1", "d2", "new", "ppl"]) | scored.learned
     show("SQuAD questions", rows)
 
 
@@ -148,6 +151,8 @@ if __name__ == "__main__":
     every = latent_space, data_size, squad, push_apart, three_styles, halves
     studies = {study.__name__: study for study in every}
     arguments = parser(__doc__, minutes=5)
+    arguments.add_argument("--long-minutes", type=float, default=60, help="for the plain gmm-wae")
+    arguments.add_argument("--default-minutes", type=float, default=10)
     arguments.add_argument("--only", nargs="+", choices=studies, default=list(studies))
     arguments.add_argument("--pool", type=int, default=500)
     args = arguments.parse_args()

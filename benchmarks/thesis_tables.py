@@ -14,7 +14,6 @@ from penblend.evaluation.samples import anchor_rows
 
 SINGLES = "d1", "d2", "entropy", "ppl", "acc", "new"
 PAIRS = "d1", "d2", "entropy", "ppl", "jsd", "blended"
-LEARNED = "steps", "reconstruction_bleu", "shuffled_bleu"
 
 COMPARED = [
     *("gmm-wae", "gmm-vae", "separate-waes", "wae", "wae-deterministic"),
@@ -41,7 +40,7 @@ if thesis := scored.get("gmm-wae"):
     thesis = scored[f"gmm-wae, {args.long_minutes:g} minutes"] = Scored(model, measures, args.pool)
     votes = {s: thesis.votes[s] | picked(thesis.rows[s], ["jsd"]) for s in measures.train.styles}
     show("Table 4.2: the judge's votes on gmm-wae's samples, %", votes)
-show("What each model learned", {n: {k: s.learned[k] for k in LEARNED} for n, s in scored.items()})
+show("What each model learned", {name: own.learned for name, own in scored.items()})
 anchors = anchor_rows(read_corpus(test).texts, args.pool, measures)
 show(
     "Table 4.3: single styles",
