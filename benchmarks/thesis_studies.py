@@ -93,7 +93,7 @@ def squad(args):
 
 def push_apart(args):
     """From the thesis's close start: the recipe's own means begin beyond the penalty's reach."""
-    close = "--set=prior_spread=1", "--set=prior_pace=4"
+    close = "--set=prior_spread=1", "--set=prior_pace=4", "--set=prior_steps=0"
     measures, rows = fitted_measures(args.data / "mnli/train"), {}
     for name, model in {
         "no penalty": mnli_model(args, "gmm-wae", "-close", *close),

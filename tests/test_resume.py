@@ -181,7 +181,7 @@ def test_a_signal_waits_for_a_step_but_not_for_the_closing_score(request):
 def test_a_run_that_began_before_its_recipe_took_up_soap_goes_on_without_it(tmp_path):
     options = {"steps": 30, "recipe": "gmm-wae"}
     released = SMALL_SLOTS | {"optimiser": "adamw", "memory": 0, "embedding_pace": 1}
-    released |= {"word_dropout": 0.2, "prior_pace": 0.3}
+    released |= {"word_dropout": 0.2, "prior_pace": 0.3, "prior_steps": 0}
     whole = penblend.train(*DATA, settings=released, **options)
     folder = interrupted(tmp_path / "m", 13, settings=released, **options)
     asked = SMALL_SLOTS | {"optimiser": "soap"}

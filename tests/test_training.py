@@ -44,6 +44,19 @@ def test_every_recipe_writes_its_styles_and_reloads(recipe, tmp_path):
         assert min(found["bird"], found["fruit"]) > found["tool"]
 
 
+@pytest.mark.filterwarnings("ignore::penblend.PenblendWarning")
+def test_the_gaussians_learn_for_their_steps_and_then_stay_still():
+    def gaussians(steps, prior_steps):
+        settings = SMALL | {"prior_steps": prior_steps}
+        model = penblend.train(*themed(100), recipe="gmm-wae", steps=steps, settings=settings)
+        return torch.stack(model._engine.parts.autoencoder.prior.every())
+
+    settled = gaussians(16, 6)
+    assert torch.equal(settled, gaussians(24, 6))
+    assert not torch.equal(settled, gaussians(16, 5))
+    assert not torch.equal(settled, gaussians(16, 0))
+
+
 @pytest.mark.parametrize(
     "choices",
     [

@@ -243,6 +243,7 @@ class Pacing:
     closing_seconds: float = 0  # to get ready to rewrite, after the last step
     soaped: frozenset[nn.Parameter] = frozenset()
     cpu_bfloat16: bool = False
+    settling: Mapping[nn.Parameter, int] | None = None
 
 
 class Trainable(Protocol):

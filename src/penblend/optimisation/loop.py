@@ -100,11 +100,13 @@ class Loop:
         workers: Workers | None = None,
         soaped: frozenset[nn.Parameter] = frozenset(),
         cpu_bfloat16: bool = False,
+        settling: Mapping[nn.Parameter, int] | None = None,
     ) -> None:
         """`pace` gives parts of the objective a multiple of the rate, and no weight decay.
 
-        The `soaped` matrices learn by SOAP, and the rest by AdamW. On another device than the CPU
-        a copy is trained, and `fetch` brings its weights back.
+        The `soaped` matrices learn by SOAP, and the rest by AdamW. A `settling` parameter learns
+        only for its number of steps. On another device than the CPU a copy is trained, and `fetch`
+        brings its weights back.
         """
         self.cpu_bfloat16 = cpu_bfloat16
         self.learning_rate, self.seed, self.workers = learning_rate, seed, workers or Workers()
@@ -112,6 +114,11 @@ class Loop:
         working = objective if self.workers.device.type == "cpu" else copy.deepcopy(objective)
         self.objective = self.workers.joined(working)
         self.trained = {name: working.get_parameter(name) for name in self.originals}
+        self._settling = {
+            self.trained[name]: steps
+            for name, p in self.originals.items()
+            if (steps := (settling or {}).get(p))
+        }
         paces = {p: times for part, times in (pace or {}).items() for p in part.parameters()}
 
         def groups(by_soap: bool) -> list[dict[str, Any]]:
@@ -157,6 +164,9 @@ class Loop:
         for optimiser in self.optimisers:
             optimiser.zero_grad()
         torch.stack(list(losses.values())).sum().backward()
+        for parameter, steps in self._settling.items():
+            if budget.step >= steps:
+                parameter.grad = None
         together = self.workers.device.type != "mps"  # which has no such kernels
         if not nn.utils.clip_grad_norm_(self.trained.values(), 1, foreach=together).isfinite():
             raise PenblendError(

@@ -16,7 +16,8 @@ from penblend.storage.tensors import read_tensors
 from penblend.training.design import Design
 
 # What the papers' recipes were released with. A run that began with these goes on with them.
-_THESIS = {"optimiser": "adamw", "memory": 0, "embedding_pace": 1, "prior_pace": 0.3}
+_THESIS = {"optimiser": "adamw", "memory": 0, "embedding_pace": 1}
+_THESIS |= {"prior_pace": 0.3, "prior_steps": 0}
 _VAES = "gmm-vae", "vae", "vae-multitask", "vae-embedding", "disentangled-vae"
 _WAES = "gmm-wae", "wae", "wae-deterministic", "separate-waes"
 _DENOISING = "dae", "seq2seq", "seq2seq-mlp"

@@ -37,6 +37,7 @@ class TrainingRun:
             workers,
             pacing.soaped,
             pacing.cpu_bfloat16,
+            pacing.settling,
         )
         usual = max(pacing.epochs * pacing.steps_an_epoch // workers.size, _FEWEST_STEPS)
         self.budget = Budget(run.steps or usual, self.deadline - 2, run.step, run.progress)

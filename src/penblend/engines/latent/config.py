@@ -36,6 +36,7 @@ class Settings(Validated):
     prior: Literal["styles", "standard"] = "styles"
     prior_spread: Weight = 1
     prior_pace: Weight = 4
+    prior_steps: int = Field(default=0, ge=0)  # after which the Gaussians stay still; 0 for never
     style_dims: int = Field(default=0, ge=0)
 
     # Penalty weights, beside a cross-entropy per token of weight 1

@@ -17,6 +17,7 @@ _THESIS: dict[str, Any] = {
     "one_style_batches": True,
     "prior_spread": 8,
     "prior_pace": 0.6,
+    "prior_steps": 1000,
     "rate": 0,
     "mixture": 0,
     "push_apart": 0,

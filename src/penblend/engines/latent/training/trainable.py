@@ -66,6 +66,7 @@ class LatentTrainable:
             settings.checkpoint_seconds,
             soaped=frozenset(matrices if settings.optimiser == "soap" else ()),
             cpu_bfloat16=settings.network == "lstm" and suits_bfloat16(settings.hidden),
+            settling=dict.fromkeys(model.prior.parameters(), settings.prior_steps),
         )
 
     def batch(self, turn: int) -> Batch:
