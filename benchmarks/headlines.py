@@ -32,9 +32,6 @@ def gmm_wae(args):
     train, folder = args.data / "mnli/train", args.out / "mnli-gmm-wae"
     model = trained(train, folder, args.minutes, "--recipe=gmm-wae")
     write_pools(model, args.out / "gmm-wae-samples", args.pool, raw=True)
-    for style in model.styles:
-        samples = model.generate(args.pool, style=style, seed=0)
-        write(args.out / "gmm-wae-filtered" / f"{style}.txt", samples)
 
 
 def mnli(args):
