@@ -16,11 +16,12 @@ from penblend.evaluation.samples import Pool, score_pool
 QUESTION_WORDS = "how", "what", "when", "where", "which", "who", "why"
 
 
-def mnli_model(args, recipe, name="", *flags):
-    """A variant has a `name`. The plain models are those that the other scripts train."""
+def mnli_model(args, recipe):
+    """The one that the other scripts train too."""
     minutes = {"gmm-wae": args.long_minutes, "default": args.default_minutes}[recipe]
-    folder, minutes = args.out / f"mnli-{recipe}{name}", args.minutes if name else minutes
-    return trained(args.data / "mnli/train", folder, minutes, "--recipe", recipe, *flags)
+    return trained(
+        args.data / "mnli/train", args.out / f"mnli-{recipe}", minutes, "--recipe", recipe
+    )
 
 
 def latent_space(args):
@@ -52,22 +53,22 @@ def latent_space(args):
 def data_size(args):
     """Figure 4.3."""
     measures = fitted_measures(args.data / "mnli_sources/train")
-    sizes, accuracy, rows = (1000, 5000, 23_000), {"gmm-wae": [], "wae": []}, {}
+    sizes, recipes, rows = (1000, 5000, 23_000), ("gmm-wae", "wae"), {}
     for size in sizes:
         folder = args.out / f"sources-{size}"
         for style, own in measures.train.texts.items():
             write(folder / f"{style}.txt", Random(0).sample(own, size))
-        for recipe, row in accuracy.items():
+        for recipe in recipes:
             model = trained(
                 folder, args.out / f"{folder.name}-{recipe}", args.minutes, "--recipe", recipe
             )
             scored = Scored(model, measures, args.pool, blends=False)
             rows[f"{recipe}, {size:,}"] = scored.mean(["acc", "d2"]) | scored.learned
-            row.append(rows[f"{recipe}, {size:,}"]["acc"]["value"])
     show("Figure 4.3: accuracy against sentences a style", rows)
     figure, axes = plt.subplots(figsize=(5.5, 3.5), layout="constrained")
-    for recipe, row in accuracy.items():
-        axes.plot(sizes, row, "o-", label=recipe)
+    for recipe in recipes:
+        accuracy = [rows[f"{recipe}, {size:,}"]["acc"]["value"] for size in sizes]
+        axes.plot(sizes, accuracy, "o-", label=recipe)
     axes.set(xscale="log", xlabel="Sentences a style", ylabel="Accuracy, %", ylim=(0, 100))
     axes.legend()
     figure.savefig(args.out / "data-size.png", dpi=80)
@@ -94,11 +95,12 @@ def squad(args):
 def push_apart(args):
     """From the thesis's close start: the recipe's own means begin beyond the penalty's reach."""
     close = "--set=prior_spread=1", "--set=prior_pace=4", "--set=prior_steps=0"
-    measures, rows = fitted_measures(args.data / "mnli/train"), {}
-    for name, model in {
-        "no penalty": mnli_model(args, "gmm-wae", "-close", *close),
-        "with push_apart=3": mnli_model(args, "gmm-wae", "-pushed", *close, "--set=push_apart=3"),
-    }.items():
+    measures, rows = fitted_measures(train := args.data / "mnli/train"), {}
+    for name, folder, flags in (
+        ("no penalty", "mnli-gmm-wae-close", close),
+        ("with push_apart=3", "mnli-gmm-wae-pushed", (*close, "--set=push_apart=3")),
+    ):
+        model = trained(train, args.out / folder, args.minutes, "--recipe=gmm-wae", *flags)
         means, log_stds = (part.numpy() for part in model._engine.parts.autoencoder.prior.every())
         gaps = np.linalg.norm((means[:, None] - means) / np.exp(log_stds), axis=-1)
         scored = Scored(model, measures, args.pool)
