@@ -5,7 +5,7 @@ The data is a folder with train/ and test/, or any training data with --test.
 
 from pathlib import Path
 
-from runs import parser, trained
+from runs import parser, trained, write
 from scoring import Scored, fitted_measures, picked, show
 
 from penblend.corpus.reading import read_corpus
@@ -16,7 +16,7 @@ SINGLES = "d1", "d2", "entropy", "ppl", "acc", "new"
 PAIRS = "d1", "d2", "entropy", "ppl", "jsd", "blended"
 
 COMPARED = [
-    *("gmm-wae", "gmm-vae", "separate-waes", "wae", "wae-deterministic"),
+    *("gmm-wae", "gmm-vae", "separate-waes", "wae"),
     *("vae", "vae-multitask", "vae-embedding", "disentangled-vae"),
 ]
 
@@ -34,6 +34,8 @@ for recipe in args.recipes:
     folder = args.out / f"{args.data.stem}-{recipe}"
     model = trained(train, folder, args.minutes, "--recipe", recipe)
     scored[recipe] = Scored(model, measures, args.pool)
+    for name, pool in scored[recipe].pools.items():
+        write(args.out / f"{folder.name}-samples/{name}.txt", pool.texts)
 if thesis := scored.get("gmm-wae"):
     folder = args.out / f"{args.data.stem}-gmm-wae"
     model = trained(train, folder, args.long_minutes, "--recipe", "gmm-wae")
