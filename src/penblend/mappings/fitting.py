@@ -30,6 +30,7 @@ _DEFAULT_MINUTES = 5
 _ENCODING_SHARE = 0.5  # of the time, at most
 _EPOCHS, _FEWEST_STEPS = 10, 300
 _CLASSIFIER_STEPS, _CLASSIFIER_RATE, _CLASSIFIER_SHARE = 400, 2e-3, 0.25
+_MOST_WORD_CLASSIFIER_STEPS = 2000
 _DISCRIMINATOR_PACE = 0.1
 _VALIDATIONS = 5
 
@@ -106,7 +107,8 @@ def fit_mapping_since(
         network.discriminator.requires_grad_(settings.adversarial > 0)
         mapping = Mapping(codec, config, network)
         if isinstance(vectors, StoredVectors) and not corpus.paired:
-            budget = Budget(_CLASSIFIER_STEPS, part_way(deadline, _CLASSIFIER_SHARE))
+            steps = _classifier_steps(vectors.steps_an_epoch, over_words=unmoved > 0)
+            budget = Budget(steps, part_way(deadline, _CLASSIFIER_SHARE))
             Loop(Classification(network.classifier), _CLASSIFIER_RATE, run.seed).finish(
                 vectors.labelled, budget
             )
@@ -118,6 +120,13 @@ def fit_mapping_since(
             _optimise(mapping, vectors, validation, Budget(steps, deadline - 2), run.seed, report)
     network.eval().requires_grad_(False)
     return mapping
+
+
+def _classifier_steps(steps_an_epoch: int, over_words: bool) -> int:
+    """Words' codes share little, so the classifier has to meet each word several times."""
+    if not over_words:
+        return _CLASSIFIER_STEPS
+    return min(max(_EPOCHS * steps_an_epoch, _CLASSIFIER_STEPS), _MOST_WORD_CLASSIFIER_STEPS)
 
 
 def _optimise(
