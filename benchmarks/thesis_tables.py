@@ -37,9 +37,11 @@ for recipe in args.recipes:
     for name, pool in scored[recipe].pools.items():
         write(args.out / f"{folder.name}-samples/{name}.txt", pool.texts)
 if thesis := scored.get("gmm-wae"):
-    folder = args.out / f"{args.data.stem}-gmm-wae"
-    model = trained(train, folder, args.long_minutes, "--recipe", "gmm-wae")
-    thesis = scored[f"gmm-wae, {args.long_minutes:g} minutes"] = Scored(model, measures, args.pool)
+    if args.long_minutes != args.minutes:
+        folder = args.out / f"{args.data.stem}-gmm-wae"
+        model = trained(train, folder, args.long_minutes, "--recipe", "gmm-wae")
+        thesis = Scored(model, measures, args.pool)
+        scored[f"gmm-wae, {args.long_minutes:g} minutes"] = thesis
     votes = {s: thesis.votes[s] | picked(thesis.rows[s], ["jsd"]) for s in measures.train.styles}
     show("Table 4.2: the judge's votes on gmm-wae's samples, %", votes)
 show("What each model learned", {name: own.learned for name, own in scored.items()})
