@@ -89,6 +89,8 @@ def squad(args):
         model = trained(folder, args.out / f"squad-{name}", args.minutes, *flags)
         scored = Scored(model, measures, args.pool, blends=False)
         rows[name] = scored.mean(["acc", "d1", "d2", "new", "ppl"]) | scored.learned
+        first = (text for pool in scored.pools.values() for text in pool.texts[:15])
+        write(args.out / f"squad-samples/{name}.txt", first)
     show("SQuAD questions", rows)
 
 
