@@ -2,11 +2,12 @@
 
 import numpy as np
 from runs import StepClock, mapped, paired_task, parser, trained, training_pairs, unlabelled, write
-from scoring import show
+from scoring import picked, show
 
 import penblend
 from penblend.corpus.reading import read_corpus
 from penblend.metrics.bleu import bleu, bleu_counts
+from penblend.metrics.intervals import bootstrap
 from penblend.metrics.sari import corpus_sari, sari_counts
 from penblend.metrics.words import words
 
@@ -19,10 +20,12 @@ def scores(texts, task):
     sources, outputs = ([words(text) for text in side] for side in (task.sources, texts))
     references = [[words(text) for text in own] for own in zip(*task.references, strict=True)]
     items = list(zip(sources, outputs, references, strict=True))
-    return {
-        "ref_bleu": bleu(np.sum([bleu_counts(o, r) for _, o, r in items], 0)),
-        "sari": corpus_sari(np.sum([sari_counts(*item) for item in items], 0)),
+    random = np.random.default_rng(0)
+    row = {
+        "ref_bleu": bootstrap([bleu_counts(o, r) for _, o, r in items], bleu, random),
+        "sari": bootstrap([sari_counts(*item) for item in items], corpus_sari, random),
     }
+    return picked(row, row)
 
 
 class Study:
@@ -59,7 +62,7 @@ class Study:
         def merit(strength):
             results = model.rewrite(self.dev.sources, mapping=row, strength=strength, plain=True)
             found = scores([result.text for result in results], self.dev)
-            return min(found["ref_bleu"], LEAST_BLEU[self.name]), found["sari"]
+            return min(found["ref_bleu"]["value"], LEAST_BLEU[self.name]), found["sari"]["value"]
 
         seconds = steps * StepClock.saved(self.out / row)
         self.record(row, model, seconds, mapping=row)
