@@ -5,7 +5,7 @@ PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 .PHONY: demo test lint
 
 demo: .venv/.installed
-	$(BIN)/penblend demo --recipe fluent $(ARGS)
+	$(BIN)/penblend demo $(ARGS)
 
 test: .venv/.installed-dev
 	$(BIN)/python -m compileall -q src  # or each command that a test starts may compile it again

@@ -7,7 +7,6 @@ import json
 import time
 from collections import Counter
 from functools import partial
-from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,9 +18,11 @@ from penblend.backends.downloads import CHAT_MODEL, pinned
 from penblend.backends.local import LocalBackend
 from penblend.language_models.examples import spread
 from penblend.language_models.prompts import FewShotPrompt, biased
+from penblend.metrics.words import words
+from penblend.rewriting.rows import rewrite_rows
 
 PROFESSIONAL = "polite, professional business English"
-SUPPORT = "the voice of a warm, helpful support agent"
+OWN_LINES = Path(__file__).with_name("lines")
 AUTHORS = {
     "austen": "put it in the English of a Jane Austen novel",
     "bible": "put it in the English of the King James Bible",
@@ -34,6 +35,7 @@ class Line(NamedTuple):
     ask: str  # what the stock model and the reader are told
     to: str | None = None
     person: str = ""  # a rewrite by a person
+    controls: tuple = ()  # of (name, value)
 
 
 class Job(NamedTuple):
@@ -73,23 +75,40 @@ def king_james(args):
 
 
 def messages(args):
-    lines = [Line(text, f"say it in {PROFESSIONAL}") for text in read(args.inputs / "messages.txt")]
+    texts = read(OWN_LINES / "dev_messages.txt" if args.dev else args.inputs / "messages.txt")
+    lines = [Line(text, f"say it in {PROFESSIONAL}") for text in texts]
     return Job([f"--describe=professional={PROFESSIONAL}"], lines)
 
 
 def support(args):
-    replies = spread(read(args.data / "support/train/TeamYouTube.txt"), 12)
+    firm, curt = (
+        ("AppleSupport", "dev_curt_replies") if args.dev else ("TeamYouTube", "curt_replies")
+    )
+    replies = spread(read(args.data / f"support/train/{firm}.txt"), 12)
     write(path := args.out / "replies.txt", replies)
     ask = "say it as a warm, helpful support agent would"
-    lines = [Line(text, ask) for text in read(Path(__file__).with_name("curt_replies.txt"))]
-    return Job([path, f"--describe=text={SUPPORT}"], lines, examples=replies[:10])
+    lines = [Line(text, ask) for text in read(OWN_LINES / f"{curt}.txt")]
+    return Job([path], lines, examples=replies[:10])
 
 
 def everyday(args):
-    texts, styles = read(args.inputs / "everyday.txt"), list(AUTHORS)
+    texts = read(OWN_LINES / "dev_everyday.txt" if args.dev else args.inputs / "everyday.txt")
+    styles = list(AUTHORS)
     wanted = (styles[place * len(styles) // len(texts)] for place in range(len(texts)))
     lines = [Line(text, AUTHORS[to], to) for text, to in zip(texts, wanted, strict=True)]
     return Job([args.data / "open_styles/train"], lines)
+
+
+def tense_voice(args):
+    rows = read(args.data / "tense_voice" / ("valid.tsv" if args.dev else "test.tsv"))[1:]
+    lines = []
+    for source, target, tense, voice in (row.split("\t") for row in rows):
+        wanted = (
+            f"the {v} {name}" for name, v in [("tense", tense), ("voice", voice)] if v != "same"
+        )
+        controls = ("tense", tense), ("voice", voice)
+        lines.append(Line(source, f"put it in {' and '.join(wanted)}", None, target, controls))
+    return Job([args.data / "tense_voice/train.tsv", "--attributes=tense,voice"], lines)
 
 
 JOBS = {
@@ -105,6 +124,7 @@ JOBS = {
     "kjv_web": king_james,
     "german": partial(of_pairs, "cocoa/de", "say it in German with Sie in place of du"),
     "french": partial(of_pairs, "cocoa/fr", "say it in French with vous in place of tu"),
+    "tense_voice": tense_voice,
 }
 
 
@@ -118,8 +138,8 @@ def model_of(args, name, job):
 
 
 def ours(model, lines):
-    groups = groupby(lines, key=lambda line: line.to)
-    return [r for to, own in groups for r in model.rewrite([line.source for line in own], to)]
+    options = [{"to": line.to, "controls": dict(line.controls)} for line in lines]
+    return rewrite_rows(model.rewrite, [line.source for line in lines], options)
 
 
 @torch.inference_mode()
@@ -148,10 +168,10 @@ def run(args, name, backend):
     columns = {"ours": [result.text for result in results], "stock": stock(backend, job, lines)}
     rates = len(lines) / (middle - began), len(lines) / (time.monotonic() - middle)
 
-    sources, asks, _, people = zip(*lines, strict=True)
+    sources, asks, _, people, _ = zip(*lines, strict=True)
     report = {"job": name, **Counter(result.status for result in results)}
     for (system, texts), rate in zip(columns.items(), rates, strict=True):
-        exact = sum(map(str.__eq__, texts, people)) / len(lines)
+        exact = sum(words(a) == words(b) for a, b in zip(texts, people, strict=True)) / len(lines)
         report[system] = {"a second": round(rate, 2), "exact": round(100 * exact)}
     print(json.dumps(report), flush=True)
     columns |= {"sources": sources, "asks": asks, "reasons": [r.reason for r in results]}

@@ -21,6 +21,7 @@ from penblend.quality.meaning import (
     changes_of_styles,
     usual_changes,
 )
+from penblend.quality.models import RankerModels
 from penblend.quality.ranker import NO_QUESTION, STILL_HAS, UNCHECKED
 from penblend.text.languages import language_of, main_language
 from penblend.text.protected import Protected
@@ -99,6 +100,7 @@ def test_a_curt_text_may_grow_but_not_without_end():
     reply = "We have sent your refund, and it should reach you very soon now."
     assert fault("Refund sent.", reply, Protected()) == ""
     assert fault("Refund sent.", f"{reply} {reply[::-1]}", Protected()) == GARBLED
+    assert fault("Refund sent.", f"{reply} {reply[::-1]}", Protected(), adds=True) == ""
 
 
 def test_a_change_that_the_pairs_often_make_is_the_styles_own():
@@ -242,6 +244,25 @@ def test_keep_rates_are_shrunk_to_the_usual_one_and_become_log_odds():
     assert (rates.usual, rates.words["darn"], rates.words["cat"]) == (0.75, 0.19, 0.94)
     assert rates.bias("Darn!") == pytest.approx(math.log(0.19 / 0.81 / 1.5))
     assert rates.bias("dog") == pytest.approx(math.log(3 / 1.5)) and KeepRates().bias("dog") == 0
+
+
+def test_an_unseen_word_is_kept_as_words_with_its_ending_are_and_a_hyphen_hides_none():
+    stems = ["mach", "sag", "geh", "komm", "spiel", "lern", "kauf", "lach", "frag", "hol"]
+    rates = KeepRates.of([(f"{stem}st du heute mit", f"{stem}en Sie heute mit") for stem in stems])
+    assert rates.bias("tanzst") < rates.bias("gern") < rates.bias("heute")
+    assert rates.bias("heute-du") == 0 and rates.bias("du-heute") == rates.bias("du") < 0
+
+
+def test_a_change_of_only_the_unwanted_words_is_not_doubted(monkeypatch):
+    use_word_models(monkeypatch)
+    model = penblend.train([(f"thou {text}", f"you {text}") for text in complaints(40)])
+    monkeypatch.setattr(RankerModels, "entailment", lambda _, pairs: torch.zeros(len(pairs), 2))
+    replies = {
+        "If thou goest, take the red bag.": "If you go, take the red bag.",
+        "If thou art late, take the red bag.": "If you are slow, bring the blue bag.",
+    }
+    scripted(model, lambda text, _: replies[text])
+    assert [result.status for result in model.rewrite(list(replies))] == ["rewritten", "review"]
 
 
 def test_a_word_that_the_pairs_take_out_is_penalised_and_named_if_it_stays(monkeypatch):

@@ -5,6 +5,7 @@ import sys
 import textwrap
 
 import pytest
+import torch
 from toy import SMALL_FLAGS, reviews, styles_in, write_csv
 
 from penblend import PenblendError
@@ -186,9 +187,9 @@ def test_help_and_inspecting_data_do_not_import_torch(reviews_csv):
 
 
 @pytest.mark.filterwarnings("ignore::penblend.PenblendWarning")
-def test_the_demo_runs_anywhere(cli, tmp_path, monkeypatch):
+def test_the_tiny_demo_runs_anywhere(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    outcome = cli("demo", "--minutes", 0.1)
+    outcome = cli("demo", "--recipe=tiny", "--minutes", 0.1)
     assert outcome.status == 0
     assert all(part in outcome.out for part in ("austen + bible", "  -> ", "Try next"))
     assert {path.name for path in (tmp_path / "penblend-demo").iterdir()} == {"styles", "modern"}
@@ -197,9 +198,15 @@ def test_the_demo_runs_anywhere(cli, tmp_path, monkeypatch):
 def test_a_demo_that_cannot_download_names_the_one_that_need_not(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("penblend.backends.downloads.STYLED_BASE", str(tmp_path))
-    outcome = cli("demo", "--recipe=fluent")
+    outcome = cli("demo")
     assert outcome.status and "--recipe tiny` needs no download" in outcome.err
     assert not any(tmp_path.iterdir())
+
+
+def test_running_out_of_memory_names_a_remedy(cli, model_folder, monkeypatch):
+    monkeypatch.setattr("penblend.model.Model.rewrite", lambda *_, **__: torch.empty(2**60))
+    outcome = cli("rewrite", model_folder, "--to=positive", "The soup was cold.")
+    assert outcome.status == 1 and "The memory ran out" in outcome.err and "--server" in outcome.err
 
 
 def test_a_flag_that_cannot_apply_gets_a_warning(cli, reviews_csv, model_folder, tmp_path):

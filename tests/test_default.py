@@ -2,6 +2,7 @@
 
 import json
 import logging
+from itertools import pairwise
 from random import Random
 from types import SimpleNamespace
 
@@ -14,7 +15,9 @@ import penblend
 from penblend import PenblendError, PenblendWarning
 from penblend.backends import downloads
 from penblend.corpus.corpus import Corpus
+from penblend.language_models.finishing import Finishing
 from penblend.language_models.instructions import instruction_for
+from penblend.language_models.synthetic_pairs import teachable
 from penblend.registry import plan_of
 from penblend.text.folding import natural
 
@@ -112,14 +115,63 @@ def test_a_paragraph_is_rewritten_whole_and_a_long_text_by_sentences(monkeypatch
     assert {chat.source.text for chat in backend.chats} == {short, *complaints(30)[4:]}
 
 
-def test_replies_stay_whole_and_are_shown_from_their_bare_point_with_no_link(tmp_path, monkeypatch):
-    use_word_models(monkeypatch)
-    replies = [f"Hello there! {line} Thanks so much." for line in LINES]
-    (path := tmp_path / "replies.txt").write_text("".join(f"{r} See [link]\n" for r in replies))
+def test_a_tone_is_shown_as_its_own_courtesies_around_plain_statements(tmp_path):
+    replies = [f"Hey there! {line} Let us know if that helps." for line in LINES]
+    replies += ["Hi Ryan, thanks for reaching out. It is on its way. Track it here: [link]"]
+    (path := tmp_path / "replies.txt").write_text("\n".join(replies))
     model = penblend.train(path)
-    backend = scripted(model, lambda text, _: text[13:-16] or "hello there! Please go.")
-    assert model.rewrite("Go.")[0].text == "Hello there! Please go."
-    assert set(contents(backend.chats[-1])[2::2]) == set(replies)
+    reply = "Hey there! Please restart the app. Let us know if you need anything else from us."
+    backend = scripted(model, lambda *_: reply.lower()[0] + reply[1:])
+    (result,) = model.rewrite("Restart the app.")
+    assert (result.text, result.status) == (reply, "rewritten")
+    (chat,) = backend.chats
+    instruction, *turns = contents(chat)
+    assert replies[0] in instruction and "[link]" not in instruction
+    shown = " ".join(turns)
+    assert "Hey there! Please return the form by 3 May." in shown
+    assert "Please try again later. Let us know if that helps." in shown
+    assert not any(fact in shown for fact in [*LINES, "Ryan", "[link]"])
+
+
+def test_messages_with_no_courtesies_are_shown_sentence_by_sentence(monkeypatch):
+    use_word_models(monkeypatch)
+    model = penblend.train([f"{first} {second}" for first, second in pairwise([*LINES, LINES[0]])])
+    backend = scripted(model, lambda text, _: PLAINLY.get(text, "Please be quiet."))
+    model.rewrite("Be quiet.")
+    assert set(contents(backend.chats[-1])[2::2]) == set(LINES)
+
+
+def test_lines_of_another_language_are_quoted_and_never_put_into_english(monkeypatch):
+    use_word_models(monkeypatch)
+    lines = [f"Hätten Sie wohl die Güte, mir {n} Äpfel zu bringen?" for n in range(2, 8)]
+    model = penblend.train(lines)
+    backend = scripted(model, lambda *_: "Hätten Sie wohl die Güte, die Tür zu schließen?")
+    model.rewrite("Machst du bitte die Tür zu?")
+    (chat,) = backend.chats
+    assert lines[0] in contents(chat)[0] and len(chat.messages) == 2
+
+
+def test_the_teacher_gets_plain_lines_first_and_none_with_a_stray_quotation_mark():
+    lines = ["Give me thy hand, And let us go.", '"I shall never forget it.', "No."]
+    assert teachable(lines) == ["I shall never forget it.", lines[0]]
+
+
+@pytest.mark.parametrize(
+    ("pairs", "source", "reply", "finished"),
+    [
+        ([], "Go home.", '“Go home," he said.', "Go home, he said."),
+        ([], "“Go home.", "“Get thee home.", "“Get thee home."),
+        ([], "Say “go”.", "Say “leave”.", "Say “leave”."),
+        ([], "It’s late.", "It's very late.", "It’s very late."),
+        ([("He said, “Go.”", "He said, Go.")] * 3, "Say, “No.”", "Say, “Nay.”", "Say, Nay."),
+        ([("He said, “Go.”", "He said, Go.")] * 2, "Say, “No.”", "Say, “Nay.”", "Say, “Nay.”"),
+        ([("weißt du", "wissen Sie")] * 3, "hinter dir,", "hinter Ihnen.", "hinter Ihnen,"),
+        ([("u ok", "Are you well?")] * 3, "iphone died", "iPhone died.", "iPhone died."),
+        ([("u ok", "Are you well?")] * 3, "go", "please go.", "Please go."),
+    ],
+)
+def test_a_rewrite_is_finished_as_its_source_and_its_pairs_are(pairs, source, reply, finished):
+    assert Finishing.of(pairs)(source, reply) == finished
 
 
 def test_another_language_gets_multilingual_checks_or_a_word_before_training():

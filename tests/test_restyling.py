@@ -1,6 +1,7 @@
 """`fluent` beside its chat model: the teacher's pairs, and who answers which sentence."""
 
 import json
+import re
 import time
 
 import pytest
@@ -142,6 +143,22 @@ def test_a_teacher_too_slow_to_teach_a_student_only_makes_the_examples(llama, mo
     backend = scripted(model, lambda text, _: praised(text))
     assert [r.text for r in model.rewrite(UNSEEN, "positive")] == list(map(praised, UNSEEN))
     assert len(backend.chats) == len(UNSEEN)
+
+
+def test_a_run_too_short_to_learn_says_so_and_writes_through_the_chat_model(llama, monkeypatch):
+    waited, clock = [], time.monotonic
+    monkeypatch.setattr(time, "monotonic", lambda: clock() + sum(waited))
+    with chatting(toy_teacher) as teacher, pytest.warns(PenblendWarning) as said:
+        options = {"minutes": 10, "on_progress": lambda _: waited.append(60)}
+        model = train(llama, teacher.url, None, {"taught": 0}, **options)
+    found = re.search(
+        r"ran out after (\d+) of the 60 steps.*--minutes (\d+)", str(said[-1].message)
+    )
+    assert int(found[1]) <= 10 and 60 <= int(found[2]) <= 130
+    lines = iter(complaints(2000)[1500:])
+    backend = scripted(model, lambda *_: f"Sadly, {next(lines).lower()}")
+    assert all(text.startswith("Sadly") for text in model.generate(3, style="negative"))
+    assert backend.chats and not model._engine.config.student_rewrites
 
 
 def test_a_teacher_with_no_sound_answers_is_warned_of(llama):

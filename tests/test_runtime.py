@@ -1,6 +1,7 @@
 """The pretrained engine's own arithmetic and search, against transformers' and known answers."""
 
 import copy
+from itertools import chain
 
 import pytest
 import torch
@@ -10,10 +11,11 @@ from toy import complaints
 from penblend.backends import int8, rounding_cache
 from penblend.backends.copying import Copying
 from penblend.backends.downloads import Pinned
+from penblend.backends.drafting import drafted_search
 from penblend.backends.int8 import Int8Linear, has_int8, quantise, rounded
 from penblend.backends.pretrained import open_base
 from penblend.backends.runtime import Runtime, trial
-from penblend.backends.search import Beam, SearchTask
+from penblend.backends.search import Beam, SearchTask, beam_search
 from penblend.corpus.corpus import Corpus
 from penblend.finetuning import adapters
 from penblend.finetuning.objective import Objective
@@ -181,6 +183,44 @@ def test_rows_of_unlike_lengths_score_as_one_plain_pass_does(tiny_base):
     logits = runtime.start([0, 7], *runtime.embed_padded(rows)).logits
     expected = [plain(torch.tensor([[0, 7, *row]])).logits[0, -1] for row in rows]
     assert logits.allclose(torch.stack(expected), atol=1e-3)
+
+
+@torch.inference_mode()
+def test_drafts_give_the_greedy_text_and_its_score_in_fewer_passes(tiny_base):
+    runtime = Runtime(*open_base(Pinned(str(tiny_base("llama")), "")))
+    prompts, passes = runtime.tokenizer.encode(complaints(3)), []
+    runtime.model.register_forward_hook(lambda *_: passes.append(1))
+
+    def searched(search, sources, *beam):
+        stops = [lambda tokens, n=n: len(tokens) >= n for n in (30, 18, 24)]
+        tasks = [
+            SearchTask(prompt, Copying(source, [0] * len(source)), 35, stops=stop)
+            for prompt, source, stop in zip(prompts, sources, stops, strict=True)
+        ]
+        steps = runtime.start([0], *runtime.embed_padded(prompts))
+        passes.clear()
+        return search(steps, runtime.tokenizer, tasks, *beam), len(passes)
+
+    greedy, plain_passes = searched(beam_search, [[]] * 3, Beam(1, 0))
+    # Each source is the greedy text with every seventh token wrong, so that drafts fail part way.
+    sources = [
+        [9 if place % 7 == 6 else token for place, token in enumerate(own[0].tokens)]
+        for own in greedy
+    ]
+    drafted, drafted_passes = searched(drafted_search, sources)
+    assert [[h.tokens for h in own] for own in drafted] == [
+        [h.tokens for h in own] for own in greedy
+    ]
+    for first, second in zip(chain(*drafted), chain(*greedy), strict=True):
+        assert first.logprob == pytest.approx(second.logprob, abs=1e-3)
+    assert drafted_passes < plain_passes
+
+
+def test_a_draft_goes_on_from_the_longest_copied_run():
+    copying = Copying([1, 2, 3, 4, 2, 5, 6], [0] * 7)
+    assert copying.continuation([9, 4, 2]) == (2, [5, 6])
+    assert copying.continuation([1, 2]) == (2, [3, 4, 2, 5, 6])
+    assert copying.continuation([1, 9]) == (0, [])
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from penblend.errors import PenblendError
-from penblend.limits import MAX_STYLES
+from penblend.limits import MAX_STYLES, MIN_WRITER_STEPS
 
 FORMAT_VERSION = 3
 
@@ -50,6 +50,11 @@ class Run(Validated):
     init: str = ""  # the fingerprint of the model that it started from
     step: int = 0
     progress: Share = 0
+
+    @property
+    def is_too_short_to_write(self) -> bool:
+        """Say whether the clock ended it before a fine-tuned student could learn to write."""
+        return self.steps is None and self.step < MIN_WRITER_STEPS
 
     def deadline(self, started: float, usual_minutes: float) -> float:
         """The monotonic time at which what is left of the run must end."""

@@ -22,3 +22,4 @@ MAX_REQUEST_BYTES = 4_000_000
 MAX_REQUEST_CHARACTERS = 50_000
 MAX_REQUEST_ITEMS = 256  # texts, vectors or samples
 MAX_WAITING = 128  # requests
+MIN_WRITER_STEPS = 60  # of fine-tuning, before which a student writes fragments

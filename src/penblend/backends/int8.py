@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
+TRIAL_TEXT = "On 3 May, Anna said that the old bridge wasn't safe, and we left."
+
 _WIDE = 256  # below this, rounding the inputs takes longer than is saved
 _MOST_ERROR = 0.2  # of a layer's output
 _ZERO = 128

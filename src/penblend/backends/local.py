@@ -97,7 +97,7 @@ class LocalBackend:
 
     def _task(self, chat: Chat, prompt: Tokens) -> SearchTask:
         tokenizer = self.runtime.tokenizer
-        copying = Copying.of_words(tokenizer, *chat.source) if chat.source else Copying([], [])
+        copying = Copying.of_words(tokenizer, chat.source) if chat.source else Copying([], [])
         return SearchTask(prompt, copying, chat.max_tokens, stops=partial(self._stops, chat))
 
     def _stops(self, chat: Chat, tokens: Sequence[int]) -> bool:

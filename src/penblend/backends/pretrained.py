@@ -10,6 +10,7 @@ import torch
 from torch import nn
 
 from penblend.backends.downloads import Pinned, download, reaching
+from penblend.backends.int8 import TRIAL_TEXT, has_int8, quantise
 from penblend.backends.tokenizer import BaseTokenizer
 from penblend.config import BaseReference
 from penblend.errors import PenblendError
@@ -65,6 +66,14 @@ def load_encoder(model: Pinned, device: str, kind: str = "AutoModel") -> tuple[A
         weights = getattr(hf, kind).from_pretrained(model.name, **options)
         tokenizer = hf.AutoTokenizer.from_pretrained(model.name, **source)
     return weights.eval().requires_grad_(False).to(device), tokenizer
+
+
+def load_classifier(model: Pinned, device: str, kind: str) -> tuple[Any, Any]:
+    """Load a model that labels texts or tokens, in 8 bits where the CPU has them."""
+    weights, tokenizer = load_encoder(model, device, kind)
+    if device == "cpu" and has_int8():
+        quantise(weights, lambda: weights(**tokenizer(TRIAL_TEXT, return_tensors="pt")))
+    return weights, tokenizer
 
 
 def embedding_width(model: Any) -> int:

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from penblend.backends import shared_prompt
-from penblend.backends.int8 import has_int8, quantise
+from penblend.backends.drafting import drafted_search
+from penblend.backends.int8 import TRIAL_TEXT, has_int8, quantise
 from penblend.backends.precision import narrow_on, widen_for_good, widened_in_turn
 from penblend.backends.rounding_cache import RoundingCache
 from penblend.backends.search import Beam, Hypothesis, SearchTask, beam_search
@@ -23,9 +24,7 @@ _SHORTEST_WINDOW = 2048  # our attention has no window, so a model with a shorte
 
 def trial(model: Any, tokenizer: BaseTokenizer) -> Any:
     """Run one pass over a fixed sentence, to see how a model behaves."""
-    (tokens,) = tokenizer.encode(
-        ["On 3 May, Anna said that the old bridge wasn't safe, and we left."]
-    )
+    (tokens,) = tokenizer.encode([TRIAL_TEXT])
     rows = {"input_ids": tokenizer.prompt("", tokens) + (tokens if tokenizer.causal else [])}
     if not tokenizer.causal:
         rows["decoder_input_ids"] = tokenizer.decoder_opening + tokens
@@ -95,7 +94,10 @@ class Runtime:
             batch = [tasks[place] for place in places]
             steps = self._start_tasks(batch, shared, suffix)
             taken = steps.attention_mask.shape[1] + (len(shared) if self.shares_prompts else 0)
-            searched = beam_search(steps, self.tokenizer, batch, beam, self.positions - taken)
+            if beam.width == 1 and self.shares_prompts:
+                searched = drafted_search(steps, self.tokenizer, batch, self.positions - taken)
+            else:
+                searched = beam_search(steps, self.tokenizer, batch, beam, self.positions - taken)
             for place, hypotheses in zip(places, searched, strict=True):
                 found[place] = hypotheses
         return found

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-import torch
 from torch import Tensor
 
 from penblend.backends.copying import Copying
@@ -48,12 +47,9 @@ def beam_search(
     """Find each task's finished hypotheses, best first. There are none if all ran out of room."""
     rows = [Hypothesis(0, (), False, task, task) for task in range(len(tasks))]
     finished: list[list[Hypothesis]] = [[] for _ in tasks]
-    banned = sorted(tokenizer.special)  # at first the ends too, so that no text is empty
     while True:
-        logits = steps.logits[:, : tokenizer.size]
-        logits.index_fill_(1, torch.tensor(banned, dtype=torch.long).to(logits.device), -math.inf)
         grown: dict[int, list[Hypothesis]] = defaultdict(list)
-        for hypothesis in _extensions(logits, rows, tasks, beam.width, tokenizer.ends):
+        for hypothesis in extensions(steps.logits, rows, tasks, beam.width, tokenizer):
             grown[hypothesis.task].append(hypothesis)
         rows = []
         for task, options in grown.items():
@@ -64,17 +60,19 @@ def beam_search(
             rows += [o for o in best if not o.finished and len(o.tokens) <= longest]
         if not rows:
             return finished
-        banned = sorted(tokenizer.special - tokenizer.ends)
         steps.advance([row.parent for row in rows], [row.tokens[-1] for row in rows])
 
 
-def _extensions(
+def extensions(
     logits: Tensor,
     rows: Sequence[Hypothesis],
     tasks: Sequence[SearchTask],
     width: int,
-    ends: set[int],
+    tokenizer: BaseTokenizer,
 ) -> Iterator[Hypothesis]:
+    """Yield each row's `width` likeliest next tokens, as hypotheses. No text may be empty."""
+    logits, ends = logits[:, : tokenizer.size], tokenizer.ends
+    logits[:, sorted(tokenizer.special - ends if rows[0].tokens else tokenizer.special)] = -math.inf
     biased = [
         (number, token, bias)
         for number, row in enumerate(rows)

@@ -14,6 +14,7 @@ from penblend.backends.steps import Forward, Steps, embeddings_of
 
 ATTENTION = "penblend"  # its name among transformers' attention functions
 _GROWTH = 24  # tokens, by which the rows' memory grows
+_EVERY_TOKEN = 0  # as transformers reads `logits_to_keep`
 
 PromptStates = dict[nn.Module, Tensor]  # each layer's keys and values, [2, heads, tokens, width]
 
@@ -119,8 +120,8 @@ def shared_prompt_forward(model: Any) -> Forward:
             cache.packed = None
             return _run(model, cache, inputs, positions), cache
         cache.packed = mask = steps.attention_mask[:, -inputs.shape[1] :]
-        ends = mask.sum(1).cumsum(0) - 1
-        return _run(model, cache, inputs[mask][None], positions[mask][None], ends), cache
+        kept = _EVERY_TOKEN if steps.is_verifying else mask.sum(1).cumsum(0) - 1
+        return _run(model, cache, inputs[mask][None], positions[mask][None], kept), cache
 
     return forward
 

@@ -17,6 +17,7 @@ class Steps:
     """The rows that a search or a sampler is extending, whatever kind of model writes them."""
 
     logits: Tensor  # [rows, vocabulary], for each row's next token
+    is_verifying = False  # then there are logits after every token of the last pass
 
     def __init__(
         self, forward: Forward, inputs: Tensor, attention_mask: Tensor, cache: Any = None
@@ -37,6 +38,20 @@ class Steps:
             getattr(self.cache, "self_attention_cache", self.cache).reorder_cache(rows)
         self.origins, self.written = origins, torch.cat([self.written[rows], new], 1)
         self.attention_mask = torch.nn.functional.pad(self.attention_mask[rows], (0, 1), value=True)
+        self.logits, self.cache = self._forward(new, self)
+
+    def verify(self, rows: list[int], rejected: list[int], runs: Sequence[Tokens]) -> None:
+        """Keep these rows, less their `rejected` last tokens, and read a run of tokens into each.
+
+        It needs a cache that can skip tokens within a row.
+        """
+        kept, device = self.written.new_tensor(rows), self.written.device
+        self.cache.reorder_cache(kept)
+        length = self.attention_mask.shape[1]
+        stands = torch.arange(length, device=device) < length - kept.new_tensor(rejected)[:, None]
+        new, is_real = (part.to(device) for part in padded(runs, 0, left=True))
+        self.attention_mask = torch.cat([self.attention_mask[kept] & stands, is_real], 1)
+        self.is_verifying = True
         self.logits, self.cache = self._forward(new, self)
 
     def positions(self, length: int) -> Tensor:

@@ -1,3 +1,6 @@
+"""`penblend demo`: models of bundled public-domain text, and what they do."""
+
+import gc
 import shlex
 import sys
 import time
@@ -14,86 +17,109 @@ from penblend.text.files import read_lines
 
 if TYPE_CHECKING:
     from penblend import Model
+    from penblend.config import Run
+    from penblend.optimisation.workers import Device
 
 _BUNDLED = Path(__file__).parent.parent / "demo_data"
-_DATA = {"styles": "styles", "modern": "verses.tsv.xz"}
-_SETTINGS = {
-    ("fluent", "styles"): {"teaching": 0},  # a teacher would take half of its minutes
-    ("fluent", "modern"): {"teacher_candidates": 0},
-}
-_MINUTES = {"tiny": 6, "fluent": 9.5}
-# Of the time, by which each model is done. The rest is for showing them.
-_SHARES = {"tiny": (0.62, 0.95), "fluent": (0.5, 0.88)}
+_STEPS = 100
+_TINY_MINUTES = 6
+_TINY_SHARES = 0.62, 0.95  # of its minutes, by which each of its models is done
 _BLENDS = [("austen", "bible"), ("presidential", "shakespeare")]
+_TONE = "polite business English"
+_MESSAGE = "sry cant come on fri, can we do monday instead"
+_EVERYDAY = "I lost my umbrella and got very wet.", "Can you lend me some money until next week?"
+_VOICES = "austen", "bible"
 
 
 def demo(
     *,
-    recipe: Literal["tiny", "fluent"] = "tiny",
+    recipe: Literal["default", "fluent", "tiny"] = "default",
     minutes: float | None = None,
     output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
     seed: int = 0,
     device: DeviceFlag = "auto",
 ) -> None:
-    """Train two models on bundled public-domain text, and show what they do.
+    """Rewrite a message, then learn four voices from bundled text and write in them.
 
     Parameters
     ----------
     recipe
-        fluent writes far better, and needs a download; tiny needs none.
+        The default, which is fluent here, needs a download. tiny needs none, and writes far worse.
     minutes
-        The most that the whole demo takes: 6 for tiny, and 9.5 for fluent.
+        The most that training takes. Otherwise it takes a fixed number of steps, or for tiny 6.
     output
         A new folder for the models; otherwise penblend-demo, numbered if that exists.
     seed
         For training and sampling.
     """
-    started = time.monotonic()
     from penblend.config import Run
     from penblend.storage.folders import check_output, is_vacant
-    from penblend.training.design import Designer
 
-    minutes = _MINUTES[recipe] if minutes is None else minutes
-    whole = Run.parse({"seed": seed, "minutes": minutes}, "Bad argument")
+    run = Run.parse({"seed": seed, "minutes": minutes}, "Bad argument")
     numbered = (Path(f"penblend-demo{f'-{n}' if n > 1 else ''}") for n in range(1, sys.maxsize))
     output = output or next(filter(is_vacant, numbered))
     check_output(output, resume=False)
-
-    corpora = {name: read_corpus(_BUNDLED / data) for name, data in _DATA.items()}
-    try:
-        designs = {
-            name: Designer(recipe, _SETTINGS.get((recipe, name), {})).design(corpora[name], {})
-            for name in _DATA
-        }
-        started += sum(design.prepare(whole) for design in designs.values())
-    except PenblendError as error:
-        raise PenblendError(f"{error}\n`penblend demo --recipe tiny` needs no download.") from None
-
-    def trained(name: str, done_by: float) -> "Model":
-        now, corpus = time.monotonic(), corpora[name]
-        run = Run(seed=seed, minutes=max(minutes * done_by - (now - started) / 60, 0.01))
-        print(f"\nTraining {name} on {len(corpus):,} sentences", file=sys.stderr)
-        return train_and_report(now, designs[name], run, output / name, False, device)
-
-    styles, modern = map(trained, _DATA, _SHARES[recipe])
-    _show(styles, modern, seed, output)
-
-
-def _show(styles: "Model", modern: "Model", seed: int, output: Path) -> None:
-    for style in styles.styles:
-        print(f"\n{style}", *styles.generate(3, style=style, seed=seed), sep="\n  ")
-    for pair in _BLENDS:
-        blend = dict.fromkeys(pair, 1)
-        print(f"\n{' + '.join(pair)}", *styles.generate(3, blend=blend, seed=seed), sep="\n  ")
-    print("\nArchaic to modern, on verses that the model has not seen")
-    for result in modern.rewrite(read_lines(_BUNDLED / "unseen_verses.txt")):
-        print(f"     {result.source}\n  -> {result.text}")
-    writer, rewriter = (shlex.quote(str(output / name)) for name in ("styles", "modern"))
+    (_show_tiny if recipe == "tiny" else _show_default)(run, output, device)
     print(
         "\nTry next:",
-        f"penblend generate {writer} --blend austen=0.7,shakespeare=0.3 -n 5",
-        f'penblend rewrite {rewriter} "Thou shalt not go unto the city, for it hath no water."',
+        f"penblend generate {shlex.quote(str(output / 'styles'))} --blend austen=0.7,bible=0.3",
         "penblend inspect YOUR_DATA.csv",
         "penblend train YOUR_DATA.csv -o model",
         sep="\n  ",
     )
+
+
+def _show_default(run: "Run", output: Path, device: "Device") -> None:
+    from penblend import train
+    from penblend.training.design import Designer
+
+    run = run if run.minutes else run.model_copy(update={"steps": _STEPS})
+    try:
+        # So few steps are all needed for writing, and the chat model does the rewriting.
+        design = Designer(None, {"taught": 0}).design(read_corpus(_BUNDLED / "styles"), {})
+        design.prepare(run)
+    except PenblendError as error:
+        raise PenblendError(f"{error}\n`penblend demo --recipe tiny` needs no download.") from None
+    described = train([], describe={"professional": _TONE}, device=device)
+    _show_rewrites(f"A message, in {_TONE}", described, [_MESSAGE])
+    del described
+    gc.collect()  # a chat model has cycles, and two would not fit in a laptop's memory
+    print(f"\nLearning four voices from {len(design.corpus):,} sentences", file=sys.stderr)
+    model = train_and_report(time.monotonic(), design, run, output / "styles", False, device)
+    _show_samples(model, run.seed)
+    for voice in _VOICES:
+        _show_rewrites(f"Everyday sentences, into {voice}", model, list(_EVERYDAY), voice)
+
+
+def _show_tiny(run: "Run", output: Path, device: "Device") -> None:
+    from penblend.training.design import Designer
+
+    started, minutes = time.monotonic(), run.minutes or _TINY_MINUTES
+
+    def trained(name: str, data: str, done_by: float) -> "Model":
+        design, now = (
+            Designer("tiny", {}).design(read_corpus(_BUNDLED / data), {}),
+            time.monotonic(),
+        )
+        left = max(minutes * done_by - (now - started) / 60, 0.01)
+        print(f"\nTraining {name} on {len(design.corpus):,} sentences", file=sys.stderr)
+        part = run.model_copy(update={"minutes": left})
+        return train_and_report(now, design, part, output / name, False, device)
+
+    styles, modern = map(trained, ("styles", "modern"), ("styles", "verses.tsv.xz"), _TINY_SHARES)
+    _show_samples(styles, run.seed)
+    verses = list(read_lines(_BUNDLED / "unseen_verses.txt"))
+    _show_rewrites("Archaic to modern, on verses that the model has not seen", modern, verses)
+
+
+def _show_samples(model: "Model", seed: int) -> None:
+    for style in model.styles:
+        print(f"\n{style}", *model.generate(3, style=style, seed=seed), sep="\n  ", flush=True)
+    for pair in _BLENDS:
+        samples = model.generate(3, blend=dict.fromkeys(pair, 1), seed=seed)
+        print(f"\n{' + '.join(pair)}", *samples, sep="\n  ", flush=True)
+
+
+def _show_rewrites(title: str, model: "Model", texts: list[str], to: str | None = None) -> None:
+    results = model.rewrite(texts, to)
+    print(f"\n{title}", *(f"     {r.source}\n  -> {r.text}" for r in results), sep="\n", flush=True)

@@ -4,6 +4,7 @@ import gc
 import io
 import logging
 import os
+import re
 import signal
 import sys
 import warnings
@@ -32,6 +33,10 @@ from penblend.launching import is_leader
 from penblend.storage.folders import FULL_DISK, write_error
 
 _INTERRUPTED = 128 + signal.SIGINT  # the exit status
+_OUT_OF_MEMORY = (
+    "The memory ran out. Close other programs, or on a GPU add --device cpu. A chat model on a "
+    "--server takes none here, and a smaller --teacher or --base takes less."
+)
 
 app = App(
     name="penblend",
@@ -98,10 +103,20 @@ def run(arguments: Sequence[str]) -> int:
     except (PenblendError, OSError) as error:
         _say_why(f"error: {_explained(error)}", error)
         return 1
+    except (MemoryError, RuntimeError) as error:
+        if not _is_out_of_memory(error):
+            raise
+        _say_why(f"error: {_OUT_OF_MEMORY}", error)
+        return 1
     except KeyboardInterrupt as interrupt:
         _say_why("Interrupted.", interrupt)
         return _INTERRUPTED
     return 0
+
+
+def _is_out_of_memory(error: Exception) -> bool:
+    """torch has a class for this on CUDA only, so its words are what tell."""
+    return isinstance(error, MemoryError) or bool(re.search("out of memory|t allocate", str(error)))
 
 
 def _explained(error: Exception) -> Exception:

@@ -4,11 +4,11 @@ import re
 from collections import Counter
 
 from penblend.metrics.words import bare_words
+from penblend.text.quotation import unpaired_marks
 
 _CUT_OFF = re.compile(r"(?:[,(\[]|\b(?:the|an?|and|or)\b[ .]*|\b(?:Mr|Mrs|Dr)\.)$")
 _STRAY_START = re.compile(r"\s*(?:[,;:!?)\]}”]|\.(?![.\w])|['’](?:s|ll|re|ve|d|m)\b)")
 _SALAD_REPEATS = 3
-_PAIRED = (("“", "”"), ("«", "»"), ("(", ")"), ("[", "]"))
 # An apostrophe also starts 'tis and ends "the boys'", so only these are surely quotation marks.
 _OPENING = re.compile(r"‘|(?<![\w'])'(?![Tt](?:is|was|were|will)\b)(?=[A-Z])")
 _CLOSING = re.compile(r"(?<=[.,;:!?])['’](?![\w'])")
@@ -38,11 +38,8 @@ def _is_word_salad(text: str) -> bool:
 
 def _is_unbalanced(text: str) -> bool:
     text = text.replace("``", '"').replace("''", '"')
-    if "„" in text:  # German closes a quotation with the mark that opens an English one
-        text = re.sub("[„“”]", '"', text)
     return bool(
-        text.count('"') % 2
-        or any(text.count(left) != text.count(right) for left, right in _PAIRED)
+        unpaired_marks(text)
         or any(not _MAY_CLOSE.search(text, mark.end()) for mark in _OPENING.finditer(text))
         or any(not _MAY_OPEN.search(text, 0, mark.start()) for mark in _CLOSING.finditer(text))
     )

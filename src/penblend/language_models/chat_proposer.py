@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from penblend.backends.chat import BiasedSource, Chat, ChatBackend
+from penblend.language_models.few_shot import StylePrompt
 from penblend.language_models.keep_rates import KeepRates
-from penblend.language_models.prompts import FewShotPrompt
 from penblend.protocols import Candidate, Proposal, Request, Source
 from penblend.quality.checks import LOST_TERM, NO_CHANGE
 from penblend.quality.meaning import REASONS
@@ -53,7 +53,7 @@ class ChatProposer:
     def __init__(
         self,
         backend: ChatBackend,
-        prompt: Callable[[], tuple[FewShotPrompt, KeepRates]],
+        prompt: Callable[[], StylePrompt],
         request: Request,
         candidates: int,
         boldness: float,
@@ -75,20 +75,20 @@ class ChatProposer:
         return self._proposals([self._second_chat(source) for source in sources])
 
     @cached_property
-    def _prompt(self) -> tuple[FewShotPrompt, KeepRates]:
+    def _prompt(self) -> StylePrompt:
         return self._make_prompt()
 
     def _second_chat(self, source: Source) -> Chat:
         reason, _, term = (source.refused.reason if source.refused else "").partition(": ")
         manner = _REMEDIES.get(reason, _FAITHFULLY).format(term)
-        if reason in _TOO_TIMID:
+        if reason in (*_TOO_TIMID, STILL_HAS):
             return self._chat(source.text, manner, -_PENALTY_FOR_TIMIDITY)
         if reason == LOST_TERM:
             return self._chat(source.text, manner, 0, _BONUS_FOR_A_PROTECTED_WORD)
         return self._chat(source.text, manner, 0 if reason in _REMEDIES else _BONUS_FOR_FIDELITY)
 
     def _chat(self, source: str, manner: str, bias: float = 0, protected_bias: float = 0) -> Chat:
-        (prompt, rates), protected = self._prompt, self._request.protected
+        (prompt, rates, _), protected = self._prompt, self._request.protected
         biased = copy_bias(source, self._request, rates, bias - self._boldness, protected_bias)
         language = language_of(source, protected.language if protected else ENGLISH)
         request = "Rewrite"
@@ -99,20 +99,9 @@ class ChatProposer:
         return prompt.chat(biased, request)
 
     def _proposals(self, chats: Sequence[Chat]) -> list[Proposal]:
-        shown = [new for _, new in self._prompt[0].pairs]
-        is_capitalised = bool(shown) and not any(text[:1].islower() for text in shown)
-        return [
-            Proposal(
-                [_capitalised(own) if is_capitalised else own for own in candidates],
-                "" if candidates else NO_REPLY,
-            )
-            for candidates in self._backend.complete(chats, self._width)
-        ]
-
-
-def _capitalised(candidate: Candidate) -> Candidate:
-    """Give a first word its capital, unless it is a code or a name such as iPhone."""
-    text = candidate.text
-    first = text.split()[0].rstrip(",")
-    is_word = first.islower() and first.replace("'", "").isalpha()
-    return candidate._replace(text=text[0].upper() + text[1:]) if is_word else candidate
+        finished, proposals = self._prompt.finishing, []
+        for chat, replies in zip(chats, self._backend.complete(chats, self._width), strict=True):
+            assert chat.source
+            own = [Candidate(finished(chat.source.text, text), p) for text, p in replies]
+            proposals.append(Proposal(own, "" if own else NO_REPLY))
+        return proposals

@@ -43,7 +43,7 @@ class LanguageSettings(TuningSettings):
     latent: int = Field(default=32, ge=1, le=1024)
     mmd: Weight = 1
     teaching: float = Field(default=0.5, ge=0, le=0.9)
-    taught: int = Field(default=6000, ge=1)
+    taught: int = Field(default=6000, ge=0)
     rewriting: float = Field(default=0.5, gt=0, lt=1)
 
     # What the first proposer does, and `generate`, unless told otherwise

@@ -94,7 +94,7 @@ class LanguageEngine:
 
     @cached_property
     def sampler(self) -> Sampler | None:
-        if self._styled:
+        if self._styled and not (self.config.teacher and self.config.run.is_too_short_to_write):
             return StyledSampler(self.config, self._runtime, self._styled)
         if self.config.teacher:
             styles = dict(zip(self.config.styles, self._examples.styles, strict=True))

@@ -1,6 +1,7 @@
 """The examples that a chat model is shown, and how they are chosen from the user's data."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
 from random import Random
 from typing import TypeVar
 
@@ -17,8 +18,11 @@ from penblend.text.protected import Protected
 
 Pair = tuple[str, str]
 Item = TypeVar("Item")
+Texts = TypeVar("Texts", bound=tuple[str, ...])
 
-_READ_PAIRS = 300  # by the entailment model, to choose among
+_READ_PAIRS = 300  # to choose among
+_JUDGED_CHARACTERS = 8000
+_FEWEST_JUDGED = 16  # pairs
 _USUAL_CHARACTERS = 200  # a longer pair is worth less, since every request must read it
 _ENOUGH_CHANGE = 0.5  # the share of words, beyond which a pair is no more telling
 _LOOSE_WORTH = 0.2
@@ -61,24 +65,49 @@ def is_showable(pair: Pair) -> bool:
     return pair[0] != pair[1] and max(map(len, pair)) <= MAX_PARAGRAPH_CHARACTERS
 
 
+def within(groups: Sequence[Texts], characters: int, fewest: int) -> list[Texts]:
+    """Take as many of the first groups of texts as fit in `characters`, but at least `fewest`."""
+    sizes = accumulate(sum(map(len, texts)) for texts in groups)
+    return list(groups[: max(sum(size <= characters for size in sizes), fewest)])
+
+
+def for_entailment(pairs: Sequence[Pair]) -> list[Pair]:
+    """Take as many of the first pairs as the entailment model reads in some seconds."""
+    return within(pairs, _JUDGED_CHARACTERS, _FEWEST_JUDGED)
+
+
 def best_pairs(pairs: Sequence[Pair], models: RankerModels, reverses: bool = False) -> list[Pair]:
     """Order pairs so that the first are faithful, change much, and are unlike one another.
 
     A loose pair would teach the chat model to invent. `reverses` says that the pairs are
     meant to contradict their sources.
     """
-    pairs, protected = pairs[:_READ_PAIRS], Protected(language=models.language)
-    worth = {}
-    for pair, relation in zip(pairs, models.relations(pairs), strict=True):
-        change = Indel.normalized_distance(*map(bare_words, pair))
-        if reverses:
-            fidelity = relation.contradicted * (1 - change)
-        else:  # the entailment model often misses a name or a number that comes or goes
-            is_loose = changes(*pair, language=models.language) or protected.lost(*pair)
-            fidelity = relation.follows * relation.covers * (_LOOSE_WORTH if is_loose else 1)
-        brevity = min(_USUAL_CHARACTERS / max(map(len, pair)), 1)
-        worth[pair] = fidelity * brevity * min(change, _ENOUGH_CHANGE)
-    return _varied_first(worth)
+    if not (pairs := pairs[:_READ_PAIRS]):
+        return []
+    old, new = (models.encoder(side) for side in zip(*pairs, strict=True))
+    worth = {
+        pair: cosine * _worth(pair, models.language, reverses)
+        for pair, cosine in zip(pairs, (old * new).sum(1).tolist(), strict=True)
+    }
+    ranked = _varied_first(worth)
+    judged = for_entailment(ranked)
+    fidelities = (
+        own.contradicted if reverses else own.follows * own.covers
+        for own in models.relations(judged)
+    )
+    best = {pair: worth[pair] * own for pair, own in zip(judged, fidelities, strict=True)}
+    return _varied_first(best) + ranked[len(judged) :]
+
+
+def _worth(pair: Pair, language: str, reverses: bool) -> float:
+    """Judge a pair by its words. Entailment often misses a name or a number that comes or goes."""
+    old, new = map(bare_words, pair)
+    change = Indel.normalized_distance(old, new)
+    worth = min(change, _ENOUGH_CHANGE) * min(_USUAL_CHARACTERS / max(map(len, pair)), 1)
+    if reverses:
+        return worth * (1 - change)
+    is_loose = changes(*pair, language=language) or Protected(language=language).lost(*pair)
+    return worth * (_LOOSE_WORTH if is_loose else 1)
 
 
 def mirrored_pairs(sources: Sequence[str], targets: Sequence[str], cosines: Tensor) -> list[Pair]:

@@ -2,21 +2,32 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from statistics import median
+from typing import NamedTuple
 
-from penblend.backends.chat import Chat, ChatBackend
+from penblend.backends.chat import ChatBackend
 from penblend.language_models.config import LanguageConfig
-from penblend.language_models.examples import Examples, Pair, best_pairs
+from penblend.language_models.courtesies import courteous_pairs
+from penblend.language_models.examples import Examples, Pair, StyleExamples, best_pairs
+from penblend.language_models.finishing import Finishing
 from penblend.language_models.keep_rates import KeepRates
-from penblend.language_models.prompts import CURT, PARAPHRASE, FewShotPrompt, biased, into_styles
-from penblend.language_models.synthetic_pairs import plain_chats, sound_pairs
+from penblend.language_models.prompts import PARAPHRASE, FewShotPrompt, into_styles, like_lines
+from penblend.language_models.synthetic_pairs import plain_chats, sound_pairs, teachable
 from penblend.protocols import Request
 from penblend.quality.meaning import REASONS, changes_of_pairs
 from penblend.quality.models import RankerModels
 from penblend.quality.ranker import BY_MODELS, Ranker
 from penblend.styles.target import Target
+from penblend.text.languages import ENGLISH
 from penblend.text.protected import MARKUP
 from penblend.text.sentences import sentence_spans
+
+
+class StylePrompt(NamedTuple):
+    """What a chat model is shown, how its copying is biased, and how its replies are finished."""
+
+    prompt: FewShotPrompt
+    rates: KeepRates
+    finishing: Finishing
 
 
 class FewShot:
@@ -31,17 +42,22 @@ class FewShot:
     ) -> None:
         self._config, self._styles = config, examples.styles
         self._models, self._backend = models, backend
-        self._pairs_into, self._usual_changes = cache(self._pairs), cache(self._changes)
+        self._shown, self._usual_changes = cache(self._with_pairs), cache(self._changes)
+        self._courteous = cache(self._courteous_pairs)
 
-    def prompt(self, request: Request) -> tuple[FewShotPrompt, KeepRates]:
-        """Make the prompt for a request, and give the rates by which its sources are biased."""
+    def prompt(self, request: Request) -> StylePrompt:
+        """Make the prompt for a request."""
         if request.paraphrase:
-            return PARAPHRASE, KeepRates()
+            return StylePrompt(PARAPHRASE, KeepRates(), Finishing())
         config, target = self._config, request.target
-        styles = list(zip(config.styles, self._styles, strict=True))
-        reverses, shown = "claim" in self.free(target), config.settings.shown
-        prompt = into_styles(target.weights, styles, self._pairs_into, shown, reverses)
-        return prompt, self.keep_rates(target)
+        styles = [
+            (name, self._shown(style) if target.weights[style] else StyleExamples())
+            for style, name in enumerate(config.styles)
+        ]
+        reverses = "claim" in self.free(target)
+        prompt = into_styles(target.weights, styles, config.settings.shown, reverses)
+        pairs = self._shown(target.style).pairs if config.paired else prompt.pairs
+        return StylePrompt(prompt, self.keep_rates(target), Finishing.of(pairs))
 
     def keep_rates(self, target: Target) -> KeepRates:
         """Give the rates of the pairs into a style. A blend has none."""
@@ -60,42 +76,34 @@ class FewShot:
         """Of pairs, only the chosen ones count, since a large set's loose pairs would allow all."""
         config = self._config
         if not config.paired:
-            return {*config.free, *["addition"] * _are_messages(self._styles[style].examples)}
-        pairs, names = self._pairs_into(style), set(config.free) - REASONS.keys()
+            return {*config.free, *["addition"] * bool(self._courteous(style))}
+        pairs, names = self._shown(style).pairs, set(config.free) - REASONS.keys()
         by_models = self._models.usual_changes(pairs[: config.settings.shown])
         return names | by_models | changes_of_pairs(*zip(*pairs, strict=True))
 
-    def _pairs(self, style: int) -> Sequence[Pair]:
-        own, shown = self._styles[style], self._config.settings.shown
+    def _with_pairs(self, style: int) -> StyleExamples:
+        """Give a style its pairs. Where they cannot show its own wording, its lines do."""
+        own, pairs = self._styles[style], self._courteous(style)
         if self._config.paired:
-            return list(zip(self._styles[1 - style].examples, own.examples, strict=True))
-        if own.pairs or not own.examples:
-            return own.pairs
-        if _are_messages(own.examples):
-            return self._from_curt(sorted(map(_without_markup, own.examples[:shown]), key=len))
-        return self._from_plain(own.examples[: 2 * shown])
+            sides = zip(self._styles[1 - style].examples, own.examples, strict=True)
+            return own.model_copy(update={"pairs": list(sides)})
+        if not pairs and (made := own.pairs or self._from_plain(own.examples)):
+            return own.model_copy(update={"pairs": made})
+        return own.model_copy(update={"pairs": pairs, "instruction": like_lines(own.examples)})
 
-    def _from_plain(self, lines: Sequence[str]) -> list[Pair]:
-        """Pair each sentence with itself in plain English, where the two say the same."""
-        said = self._from_replies(plain_chats(lines), lines)
+    def _courteous_pairs(self, style: int) -> list[Pair]:
+        config = self._config
+        if config.paired or config.language != ENGLISH or "claim" in config.free:
+            return []
+        return courteous_pairs(self._styles[style].examples, lambda t: self._models.encoder(t))
+
+    def _from_plain(self, examples: Sequence[str]) -> list[Pair]:
+        """Pair some sentences with themselves in plain English, where the two say the same."""
+        sentences = (text[start:end] for text in examples for start, end in sentence_spans(text))
+        bare = [text for text in sentences if not MARKUP.search(text)]
+        if self._config.language != ENGLISH or not bare:
+            return []
+        lines = teachable(bare)[: 2 * self._config.settings.shown]
+        replies = zip(self._backend().complete(plain_chats(lines)), lines, strict=True)
+        said = [(own[0].text, text) for own, text in replies if own]
         return best_pairs(sound_pairs(said, Ranker(BY_MODELS, (), self._models)), self._models)
-
-    def _from_curt(self, messages: Sequence[str]) -> list[Pair]:
-        """Pair each message with its bare point, since a tone lies in all that goes with it."""
-        said = self._from_replies([CURT.chat(biased(text)) for text in messages], messages)
-        return sound_pairs(said, Ranker(BY_MODELS, {"addition", "person"}, self._models))
-
-    def _from_replies(self, chats: Sequence[Chat], texts: Sequence[str]) -> list[Pair]:
-        """Make the reply to each text's chat the source of a pair, where there is a reply."""
-        replies = self._backend().complete(chats)
-        return [(own[0].text, text) for own, text in zip(replies, texts, strict=True) if own]
-
-
-def _are_messages(examples: Sequence[str]) -> bool:
-    return bool(examples) and median(len(sentence_spans(text)) for text in examples) > 1
-
-
-def _without_markup(message: str) -> str:
-    """Leave out the sentences that have a link or a placeholder, which a rewrite would borrow."""
-    sentences = (message[start:end] for start, end in sentence_spans(message))
-    return " ".join(text for text in sentences if not MARKUP.search(text)) or message

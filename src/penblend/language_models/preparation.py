@@ -14,6 +14,7 @@ from penblend.language_models.examples import (
     Pair,
     StyleExamples,
     best_pairs,
+    for_entailment,
     is_showable,
     shuffled,
     spread,
@@ -28,7 +29,6 @@ from penblend.text.sentences import sentence_spans
 MESSAGE_CHARACTERS = 600  # up to which a chat model is given several sentences at once
 
 _MEASURED = 2000  # pairs or lines
-_JUDGED = 50  # pairs, to see whether they reverse their claims
 _OFTEN = 0.05  # of the sources
 _NEARLY_ALL = 0.99
 
@@ -45,7 +45,7 @@ def examples_of_pairs(corpus: Corpus, settings: LanguageSettings, models: Ranker
         raise PenblendError(
             f"Give pairs whose sides differ, of at most {MAX_PARAGRAPH_CHARACTERS} characters."
         )
-    reverses = "claim" in models.usual_changes(pairs[:_JUDGED])
+    reverses = "claim" in models.usual_changes(for_entailment(pairs))
     kept = best_pairs(pairs, models, reverses)[: settings.kept]
     into = [pair[::-1] for pair in pairs], pairs
     styles = (

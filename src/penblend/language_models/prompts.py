@@ -1,13 +1,15 @@
 """What a chat model is told and shown. A small one does best with few words."""
 
 import re
-from collections.abc import Callable, Sequence
-from itertools import accumulate, chain, zip_longest
+from collections.abc import Sequence
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from penblend.backends.chat import BiasedSource, Chat, Message
 from penblend.corpus.corpus import PAIR_STYLES, UNLABELLED
-from penblend.language_models.examples import Pair, StyleExamples
+from penblend.language_models.examples import Pair, StyleExamples, within
+from penblend.text.protected import MARKUP
+from penblend.text.sentences import sentence_spans
 
 _KEEP_MEANING = "Keep its meaning."
 _SHOWN_CHARACTERS = 2400  # of all the pairs, since more take longer to read and teach no more
@@ -45,7 +47,6 @@ def style_in_words(name: str, style: StyleExamples) -> str:
 def into_styles(
     weights: Sequence[float],
     styles: Sequence[tuple[str, StyleExamples]],
-    pairs_into: Callable[[int], Sequence[Pair]],
     shown: int,
     reverses: bool,
 ) -> FewShotPrompt:
@@ -54,17 +55,25 @@ def into_styles(
     `reverses` says whether the styles change what a text claims, as sentiments do.
     """
     used = [style for style, weight in enumerate(weights) if weight]
-    groups = (pairs_into(style)[: max(round(shown * weights[style]), 1)] for style in used)
+    groups = (styles[n][1].pairs[: max(round(shown * weights[n]), 1)] for n in used)
     pairs = list(filter(None, chain(*zip_longest(*groups))))
-    sizes = accumulate(len(old) + len(new) for old, new in pairs)
-    pairs = pairs[: max(sum(size <= _SHOWN_CHARACTERS for size in sizes), _FEWEST_SHOWN)]
     wanted = _wanted([styles[style] for style in used], reverses)
     parts = [
         f"Rewrite the text: {wanted}." if wanted else "Rewrite the text.",
         *(styles[style][1].instruction for style in used),
         "" if reverses else _KEEP_MEANING,
     ]
-    return FewShotPrompt(" ".join(filter(None, parts)), pairs)
+    return FewShotPrompt(
+        " ".join(filter(None, parts)), within(pairs, _SHOWN_CHARACTERS, _FEWEST_SHOWN)
+    )
+
+
+def like_lines(lines: Sequence[str]) -> str:
+    """Ask for the voice of some lines, which are quoted without their links and placeholders."""
+    sentences = ([text[start:end] for start, end in sentence_spans(text)] for text in lines)
+    bare = [" ".join(text for text in own if not MARKUP.search(text)) for own in sentences]
+    quoted = within([(text,) for text in bare if text], _SHOWN_CHARACTERS // 3, 1)
+    return "\n".join(["Use the voice of these examples:", *chain(*quoted), ""]) if quoted else ""
 
 
 def _wanted(styles: Sequence[tuple[str, StyleExamples]], reverses: bool) -> str:
@@ -76,27 +85,6 @@ def _wanted(styles: Sequence[tuple[str, StyleExamples]], reverses: bool) -> str:
     is_described = any(style.description for _, style in styles)
     return f"say the same in {'' if is_described else 'the style of '}{wanted}"
 
-
-CURT = FewShotPrompt(
-    "Cut the text down to its bare point, as curtly as you can.",
-    [
-        (
-            "Good morning, and thank you so much for writing! I'm delighted to say that your table "
-            "is booked for 8. Have a lovely day!",
-            "Table booked for 8.",
-        ),
-        (
-            "Oh no, what a pity! Would you mind telling me which train you took? Then I can look "
-            "into it for you.",
-            "Which train did you take?",
-        ),
-        (
-            "We quite understand your concern, and we would love to put it right. Kindly return "
-            "the form by 3 May, and do call if anything is unclear.",
-            "Return the form by 3 May.",
-        ),
-    ],
-)
 
 PLAIN = FewShotPrompt(
     "Rewrite the text in plain, everyday, modern English. Keep all of its meaning.",

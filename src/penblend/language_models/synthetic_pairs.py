@@ -5,6 +5,7 @@ that, as sentiment does, the teacher turns the sentence into the next style.
 """
 
 import math
+import re
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -32,6 +33,7 @@ from penblend.quality.models import RankerModels
 from penblend.quality.probe import StyleProbe
 from penblend.quality.ranker import BY_MODELS, CandidateSet, Ranker
 from penblend.text.folding import natural
+from penblend.text.quotation import without_unpaired_marks
 
 ENOUGH_PAIRS = 1000  # for a student to be worth asking before the chat model
 
@@ -40,6 +42,8 @@ _READ = 20_000  # sentences of a style, at most
 _ROUND = 32  # sentences that the teacher is asked about at once
 _TRIAL = 16  # sentences of a style, to see whether it survives plain English
 _USUAL_WORDS = range(4, 19)  # a teacher is slow, and loses parts of a longer sentence
+_INNER_CAPITAL = re.compile(r"[^.!?] [A-Z][a-z]")
+_SORTED = 200  # sentences, since a student must meet names in the rest
 _SURVIVES = 0.88  # the share of the probe's score that is left in plain English
 _PLAINLY_IN_STYLE = 0.8  # the probe's score
 _FEWEST_MIRRORED = 4  # pairs, to show the teacher how a style is turned
@@ -59,6 +63,17 @@ class SyntheticPairs:
     shown: Sequence[Sequence[Pair]]  # for the chat model: into each style, the best first
     probe: StyleProbe
     free: tuple[str, ...]  # the kinds of change in meaning that the styles make
+
+
+def teachable(sentences: Sequence[str]) -> list[str]:
+    """Keep the sentences that make good examples, if there are any, without their stray marks.
+
+    Those with no inner capital come first. One is a name to borrow, or starts a line of verse.
+    """
+    texts = list(map(without_unpaired_marks, sentences))
+    usual = [text for text in texts if len(text.split()) in _USUAL_WORDS] or texts
+    first, rest = usual[:_SORTED], usual[_SORTED:]
+    return sorted(first, key=lambda text: bool(_INNER_CAPITAL.search(text))) + rest
 
 
 def plain_chats(texts: Sequence[str]) -> list[Chat]:
@@ -98,7 +113,7 @@ class PairMaker:
         self._fitted = [own[-(_FITTED // len(texts)) :] for own in texts]
         self._vectors = list(map(models.encoder, self._fitted))
         self._probe = StyleProbe.fitted(self._fitted, self._vectors)
-        self._waiting = [[t for t in own if len(t.split()) in _USUAL_WORDS] or own for own in texts]
+        self._waiting = list(map(teachable, texts))
         self._mirrored: list[list[Pair]] = []  # into each style, if the styles are to be turned
         self._made: list[list[Pair]] = [[] for _ in texts]  # (a style's own sentence, the reply)
 
@@ -119,7 +134,7 @@ class PairMaker:
                 self._teacher.deadline = -math.inf
             began = now
         found = self._turned() if self._mirrored else self._said_plainly()
-        is_enough = 2 * asked >= enough and len(found.training) >= _FEWEST_PAIRS
+        is_enough = most and 2 * asked >= enough and len(found.training) >= _FEWEST_PAIRS
         return found if is_enough else SyntheticPairs([], found.shown, found.probe, found.free)
 
     def _mirrored_pairs(self) -> list[list[Pair]]:
@@ -162,8 +177,11 @@ class PairMaker:
                 return
 
     def _turning_chats(self, texts: Sequence[str], style: int) -> list[Chat]:
-        pairs_into, shown = self._mirrored.__getitem__, self._settings.shown
-        prompt = into_styles(self._next_style(style), self._styles, pairs_into, shown, True)
+        styles = [
+            (name, own.model_copy(update={"pairs": pairs}))
+            for (name, own), pairs in zip(self._styles, self._mirrored, strict=True)
+        ]
+        prompt = into_styles(self._next_style(style), styles, self._settings.shown, True)
         return [prompt.chat(biased(text)) for text in texts]
 
     def _turned(self) -> SyntheticPairs:

@@ -28,5 +28,10 @@ def bare_words(text: str) -> list[str]:
     return [word for word in words(text) if any(map(str.isalnum, word))]
 
 
+def word_parts(text: str) -> list[str]:
+    """List the bare words, with those that a hyphen joins, as in "as-tu", taken apart."""
+    return bare_words(text.replace("-", " "))
+
+
 def ngrams(sentence: Words, n: int) -> list[tuple[str, ...]]:
     return [tuple(sentence[start : start + n]) for start in range(len(sentence) - n + 1)]

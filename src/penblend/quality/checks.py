@@ -12,9 +12,10 @@ LOST_TERM = "the rewrite would lose a protected term"
 WRONG_LENGTH = "the rewrite misses the length that was asked for"
 _LENGTH_TOLERANCE = 0.25  # of the source's words
 _SPARE_CHARACTERS = 80  # beyond twice the source's length, since a curt text may grow a lot
+_ADDED_CHARACTERS = 120  # more again, in a style that adds a greeting and a sign-off
 
 
-def fault(source: str, candidate: str, protected: Protected) -> str:
+def fault(source: str, candidate: str, protected: Protected, adds: bool = False) -> str:
     """Name what is wrong with the candidate, or return "" if it is fit to be the answer."""
     if candidate == source:
         return NO_CHANGE
@@ -22,7 +23,7 @@ def fault(source: str, candidate: str, protected: Protected) -> str:
         return f"{LOST_TERM}: {lost[0]}"
     if (
         not any(map(str.isalpha, candidate))
-        or len(candidate) > 2 * len(source) + _SPARE_CHARACTERS
+        or len(candidate) > 2 * len(source) + _SPARE_CHARACTERS + adds * _ADDED_CHARACTERS
         or candidate.count("\ufffd") > source.count("\ufffd")
         or (loops(candidate) and not loops(source))
     ):

@@ -9,17 +9,17 @@ import torch
 from torch import Tensor, nn
 
 from penblend.backends.downloads import Pinned
-from penblend.backends.pretrained import load_encoder
+from penblend.backends.pretrained import load_classifier
 from penblend.errors import PenblendError
 
 _LABELS = "entailment", "contradiction"
-_BATCH_ROWS = 24
+_BATCH_CHARACTERS = 1500  # a larger batch has more padding, and falls out of a CPU's caches
 _MOST_TOKENS = 512
 
 
 class EntailmentModel:
     def __init__(self, model: Pinned, device: str = "cpu") -> None:
-        self._model, self._tokenizer = load_encoder(
+        self._model, self._tokenizer = load_classifier(
             model, device, "AutoModelForSequenceClassification"
         )
         places = {label.lower(): place for place, label in self._model.config.id2label.items()}
@@ -31,9 +31,11 @@ class EntailmentModel:
     def __call__(self, pairs: Sequence[tuple[str, str]]) -> Tensor:
         """Give [pairs, 2]: the chances that the first entails the second, or contradicts it."""
         chances = torch.empty(len(pairs), 2)
-        order = sorted(range(len(pairs)), key=lambda place: sum(map(len, pairs[place])))
-        for start in range(0, len(order), _BATCH_ROWS):
-            places = order[start : start + _BATCH_ROWS]
+        sizes = [len(first) + len(second) + 1 for first, second in pairs]
+        order = sorted(range(len(pairs)), key=lambda place: -sizes[place])
+        while order:
+            rows = max(_BATCH_CHARACTERS // sizes[order[0]], 1)
+            places, order = order[:rows], order[rows:]
             sides = ([pairs[place][side] for place in places] for side in (0, 1))
             batch = self._tokenizer(
                 *sides,

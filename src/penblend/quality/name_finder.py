@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from penblend.backends.downloads import Pinned
-from penblend.backends.pretrained import load_encoder
+from penblend.backends.pretrained import load_classifier
 
 _KINDS = "PER", "ORG", "LOC"  # of CoNLL-2003's labels
 _SURE = 0.9  # a probability
@@ -14,7 +14,7 @@ _BATCH_ROWS = 32
 class NameFinder:
     def __init__(self, model: Pinned, device: str = "cpu") -> None:
         kind = "AutoModelForTokenClassification"
-        self._model, self._tokenizer = load_encoder(model, device, kind)
+        self._model, self._tokenizer = load_classifier(model, device, kind)
         labels = self._model.config.id2label.items()
         self._places = [place for place, label in labels if label.endswith(_KINDS)]
 

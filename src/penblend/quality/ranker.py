@@ -7,9 +7,10 @@ from statistics import fmean
 from typing import NamedTuple
 
 import torch
+from rapidfuzz.distance import Levenshtein
 
 from penblend.config import ModelConfig, RankerWeights
-from penblend.metrics.words import bare_words
+from penblend.metrics.words import bare_words, word_parts
 from penblend.protocols import Request
 from penblend.quality.checks import LOST_TERM
 from penblend.quality.meaning import REASONS, changes
@@ -46,6 +47,7 @@ _LEAST_LOGPROB = -8  # behind the best candidate, beyond which it makes no diffe
 _LEAST_GAIN = 0.05  # in the probe's score, below which gains are not compared
 _LEAST_STYLE = 0.5  # of the probe's score, below which another candidate is sought
 _DOUBTFUL = 0.4  # a probability of entailment
+_EDITS_A_WORD = 2  # for an unwanted word, and for one that must agree with it
 _LEAST_ENTAILMENT = 0.05
 _UNLIKE = 0.4  # a cosine, below which a text that is not entailed is about something else
 
@@ -122,6 +124,7 @@ class Ranker:
         else:
             is_doubted = False
         fault = self._lost_name(text, names.get(source, [])) or (REASONS[kinds[0]] if kinds else "")
+        is_doubted = is_doubted and not self._is_usual_edit(source, text)
         doubt = self._doubt(source, text, measures) or (MAY_DIFFER if is_doubted else "")
         return Assessment(1 / (1 + math.exp(-odds)), fault, doubt)
 
@@ -139,13 +142,19 @@ class Ranker:
             return [kind for kind in kinds if kind != "negation"], True
         return kinds, fmean(kept) < _DOUBTFUL
 
+    def _is_usual_edit(self, source: str, text: str) -> bool:
+        """Say whether little changed but the unwanted words. Entailment takes du for a claim."""
+        old, new = word_parts(source), word_parts(text)
+        unwanted = sum(word in self.unwanted for word in old)
+        return bool(unwanted) and Levenshtein.distance(old, new) <= _EDITS_A_WORD * unwanted
+
     def _lost_name(self, text: str, names: Sequence[str]) -> str:
         """A word in lower case does not count, since the model takes slang for a name."""
         held = (n for n in names if self.protected and self.protected.holds(n) and not n.islower())
         return next((f"{LOST_TERM}: {name}" for name in held if not _mentions(text, name)), "")
 
     def _doubt(self, source: str, text: str, measures: Mapping[str, float]) -> str:
-        if left := [word for word in bare_words(text) if word in self.unwanted]:
+        if left := [word for word in word_parts(text) if word in self.unwanted]:
             return f"{STILL_HAS}: {left[0]}"
         if self._checks_claims:
             if language_of(source, self._language) not in CHECKED_LANGUAGES:

@@ -131,8 +131,9 @@ class Selector:
         pools = [pool for pool in pools if len(pool.logprobs) > len(pool.assessments)]
         protected, sets = self._request.protected, []
         assert protected is not None
+        adds = self._ranker is not None and "addition" in self._ranker.free
         for pool in pools:
-            faults = {text: fault(pool.source, text, protected) for text in pool.logprobs}
+            faults = {text: fault(pool.source, text, protected, adds) for text in pool.logprobs}
             pool.assessments = {t: Assessment(pool.logprobs[t], why) for t, why in faults.items()}
             sound = {text: pool.logprobs[text] for text, why in faults.items() if not why}
             sets.append(CandidateSet(pool.source, sound))

@@ -17,10 +17,11 @@ from penblend.corpus.layout import Layout
 from penblend.corpus.reading import Data, read_corpus
 from penblend.errors import PenblendError, PenblendWarning
 from penblend.generation.pipeline import Sample
+from penblend.limits import MIN_WRITER_STEPS
 from penblend.model import Model
 from penblend.optimisation.loop import Progress, denormals_flushed
 from penblend.optimisation.workers import Device, Workers, chosen_device
-from penblend.protocols import TaughtPlan, TeacherOptions, TrainedPlan
+from penblend.protocols import Engine, TaughtPlan, TeacherOptions, TrainedPlan
 from penblend.registry import placed
 from penblend.rewriting.results import Rewrite
 from penblend.storage.folders import check_output, exclusive, is_vacant, replace_files
@@ -28,7 +29,7 @@ from penblend.text.names import changed_terms
 from penblend.training.checkpoints import find_checkpoint
 from penblend.training.design import DEFAULT_MINUTES, Design, Designer
 from penblend.training.run import Report, TrainingRun
-from penblend.training.task_score import score_task
+from penblend.training.task_score import TaskScore, score_task
 
 _COUNTED_PAIRS = 30_000
 _SCORING_SHARE, _MOST_SCORING_SECONDS = 0.02, 14
@@ -139,10 +140,15 @@ def train_since(
         training = TrainingRun(trainable, output, deadline - scoring, workers)
         if saved:
             training.restore(saved.state, saved.metrics)
+        began = time.monotonic()
         training.finish(report)
         if cache and workers.rank == 0:
             cache.unlink(missing_ok=True)
-        task, config = score_task(training.model, corpus, deadline - 2), trainable.engine.config
+        config = trainable.engine.config
+        if plan.base and _writes(trainable.engine) and config.run.is_too_short_to_write:
+            task = _too_short(trainable.engine, began - started, time.monotonic() - began)
+        else:
+            task = score_task(training.model, corpus, deadline - 2)
         trainable.engine.record(
             held_out=config.held_out | task.scores, warnings=config.warnings + task.warnings
         )
@@ -150,6 +156,24 @@ def train_since(
     for fault in trainable.engine.config.warnings:
         warnings.warn(fault, PenblendWarning, stacklevel=3)
     return Trained(training.model, task.examples, task.samples)
+
+
+def _writes(engine: Engine) -> bool:
+    return engine.student().writes and not engine.vectors
+
+
+def _too_short(engine: Engine, preparing_seconds: float, training_seconds: float) -> TaskScore:
+    """Say how long a writer needs at this run's pace. A teacher may take as long again."""
+    steps = engine.config.run.step
+    learning = training_seconds * MIN_WRITER_STEPS / max(steps, 1)
+    minutes = math.ceil((max(preparing_seconds, learning) + learning) / 60)
+    warning = (
+        f"The time ran out after {steps} of the {MIN_WRITER_STEPS} steps that a student needs to "
+        f"learn to write. Train with --minutes {minutes} for that."
+    )
+    if engine.student() is not engine:
+        warning += " This model writes through the chat model and your examples instead."
+    return TaskScore(warnings=(warning,))
 
 
 def _taught(

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from penblend.backends.chat import BiasedSource
 from penblend.backends.copying import Copying
 from penblend.backends.runtime import Runtime
 from penblend.backends.search import Beam, SearchTask
@@ -80,7 +81,7 @@ class StyledProposer:
         (tokens,) = tokenizer.encode([text])
         return SearchTask(
             tokens,
-            Copying.of_words(tokenizer, text, biases),
+            Copying.of_words(tokenizer, BiasedSource(text, biases)),
             round(_LONGEST * len(tokens)) + _SPARE_TOKENS,
             math.floor(_SHORTEST * len(tokens)),
             lambda written: tokenizer.breaks_line(written[-1]),
