@@ -259,7 +259,7 @@ def test_a_change_of_only_the_unwanted_words_is_not_doubted(monkeypatch):
     monkeypatch.setattr(RankerModels, "entailment", lambda _, pairs: torch.zeros(len(pairs), 2))
     replies = {
         "If thou goest, take the red bag.": "If you go, take the red bag.",
-        "If thou art late, take the red bag.": "If you are slow, bring the blue bag.",
+        "If thou art late, take the red bag.": "If you are late, bring the red bag along.",
     }
     scripted(model, lambda text, _: replies[text])
     assert [result.status for result in model.rewrite(list(replies))] == ["rewritten", "review"]

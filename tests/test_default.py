@@ -153,7 +153,8 @@ def test_lines_of_another_language_are_quoted_and_never_put_into_english(monkeyp
 
 def test_the_teacher_gets_plain_lines_first_and_none_with_a_stray_quotation_mark():
     lines = ["Give me thy hand, And let us go.", '"I shall never forget it.', "No."]
-    assert teachable(lines) == ["I shall never forget it.", lines[0]]
+    assert teachable(lines) == ["I shall never forget it.", "No.", lines[0]]
+    assert "No." not in teachable([*lines, *complaints(30)])
 
 
 @pytest.mark.parametrize(

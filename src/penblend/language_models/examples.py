@@ -85,11 +85,9 @@ def best_pairs(pairs: Sequence[Pair], models: RankerModels, reverses: bool = Fal
     if not (pairs := pairs[:_READ_PAIRS]):
         return []
     old, new = (models.encoder(side) for side in zip(*pairs, strict=True))
-    worth = {
-        pair: cosine * _worth(pair, models.language, reverses)
-        for pair, cosine in zip(pairs, (old * new).sum(1).tolist(), strict=True)
-    }
-    ranked = _varied_first(worth)
+    worth = {pair: _worth(pair, models.language, reverses) for pair in pairs}
+    cosines = zip(pairs, (old * new).sum(1).tolist(), strict=True)
+    ranked = _varied_first({pair: cosine * worth[pair] for pair, cosine in cosines})
     judged = for_entailment(ranked)
     fidelities = (
         own.contradicted if reverses else own.follows * own.covers

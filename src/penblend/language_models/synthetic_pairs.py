@@ -22,7 +22,6 @@ from penblend.language_models.config import LanguageSettings
 from penblend.language_models.examples import (
     Pair,
     StyleExamples,
-    best_pairs,
     mirrored_pairs,
     shuffled,
 )
@@ -66,13 +65,14 @@ class SyntheticPairs:
 
 
 def teachable(sentences: Sequence[str]) -> list[str]:
-    """Keep the sentences that make good examples, if there are any, without their stray marks.
+    """Keep the sentences of a usual length, if there are enough, without their stray marks.
 
     Those with no inner capital come first. One is a name to borrow, or starts a line of verse.
     """
     texts = list(map(without_unpaired_marks, sentences))
-    usual = [text for text in texts if len(text.split()) in _USUAL_WORDS] or texts
-    first, rest = usual[:_SORTED], usual[_SORTED:]
+    usual = [text for text in texts if len(text.split()) in _USUAL_WORDS]
+    kept = usual if len(usual) >= _FEWEST_PAIRS else texts
+    first, rest = kept[:_SORTED], kept[_SORTED:]
     return sorted(first, key=lambda text: bool(_INNER_CAPITAL.search(text))) + rest
 
 
@@ -203,7 +203,19 @@ class PairMaker:
         plain = [pair.source for pair in training[: len(self._fitted[0])]]
         vectors = [*self._vectors, self._models.encoder(plain)]
         probe = StyleProbe.fitted([*self._fitted, plain], vectors)
-        return SyntheticPairs(training, [best_pairs(own, self._models) for own in into], probe, ())
+        shown = [self._most_styled_first(own, probe, style) for style, own in enumerate(into)]
+        return SyntheticPairs(training, shown, probe, ())
+
+    def _most_styled_first(
+        self, pairs: Sequence[Pair], probe: StyleProbe, style: int
+    ) -> list[Pair]:
+        """Order pairs by their gain in style. Near copies would teach a chat model to copy."""
+        if not pairs:
+            return []
+        old, new = (
+            probe(side, self._models.encoder(side))[:, style] for side in zip(*pairs, strict=True)
+        )
+        return [pairs[place] for place in (old - new).argsort(stable=True).tolist()]
 
     def _scores(self, texts: Sequence[str]) -> Tensor:
         return self._probe(texts, self._models.encoder(texts))
