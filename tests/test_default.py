@@ -15,9 +15,11 @@ import penblend
 from penblend import PenblendError, PenblendWarning
 from penblend.backends import downloads
 from penblend.corpus.corpus import Corpus
+from penblend.language_models.common_edits import common_edit
 from penblend.language_models.finishing import Finishing
 from penblend.language_models.instructions import instruction_for
 from penblend.language_models.synthetic_pairs import teachable
+from penblend.quality.sentence_encoder import SentenceEncoder
 from penblend.registry import plan_of
 from penblend.text.folding import natural
 
@@ -116,7 +118,7 @@ def test_a_paragraph_is_rewritten_whole_and_a_long_text_by_sentences(monkeypatch
 
 
 def test_a_tone_is_shown_as_its_own_courtesies_around_plain_statements(tmp_path):
-    replies = [f"Hey there! {line} Let us know if that helps." for line in LINES]
+    replies = [f"Hey there – {line.lower()} Let us know if that helps." for line in LINES]
     replies += ["Hi Ryan, thanks for reaching out. It is on its way. Track it here: [link]"]
     (path := tmp_path / "replies.txt").write_text("\n".join(replies))
     model = penblend.train(path)
@@ -128,9 +130,9 @@ def test_a_tone_is_shown_as_its_own_courtesies_around_plain_statements(tmp_path)
     instruction, *turns = contents(chat)
     assert replies[0] in instruction and "[link]" not in instruction
     shown = " ".join(turns)
-    assert "Hey there! Please return the form by 3 May." in shown
+    assert "Hey there – please return the form by 3 May." in shown
     assert "Please try again later. Let us know if that helps." in shown
-    assert not any(fact in shown for fact in [*LINES, "Ryan", "[link]"])
+    assert not any(fact in shown for fact in [*map(str.lower, LINES), "Ryan", "[link]"])
 
 
 def test_messages_with_no_courtesies_are_shown_sentence_by_sentence(monkeypatch):
@@ -209,6 +211,18 @@ def test_the_instruction_says_what_the_pairs_measurably_do():
     assert instruction_for(simpler[:5]) == ""
     texts = complaints(200)
     assert instruction_for(list(zip(texts, Random(0).sample(texts, 200), strict=True))) == ""
+
+
+def test_a_few_pairs_are_enough_to_recognise_a_common_edit_in_either_direction():
+    encode = SentenceEncoder(downloads.pinned(downloads.SENTENCE_ENCODER))
+    clean = complaints(8)
+    oaths = "Fuck", "Damn it", "You idiots", "Shit"
+    rude = [f"{oath}, {text.lower()}" for oath, text in zip(oaths * 2, clean, strict=True)]
+    pairs = list(zip(rude, clean, strict=True))
+    backward, forward = common_edit(pairs, encode)
+    assert "swearing" in forward and backward == "Make it rude."
+    assert common_edit([pair[::-1] for pair in pairs], encode) == (forward, backward)
+    assert common_edit([(text, f"On Monday, {text}") for text in clean], encode) == ("", "")
 
 
 def test_examples_lose_the_marks_of_tokenising():

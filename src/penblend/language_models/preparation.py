@@ -8,6 +8,7 @@ import numpy as np
 
 from penblend.corpus.corpus import Corpus
 from penblend.errors import PenblendError, PenblendWarning
+from penblend.language_models.common_edits import common_edit
 from penblend.language_models.config import LanguageSettings
 from penblend.language_models.examples import (
     Examples,
@@ -24,6 +25,7 @@ from penblend.language_models.keep_rates import KeepRates
 from penblend.limits import MAX_PARAGRAPH_CHARACTERS, MIN_SENTENCES_A_STYLE
 from penblend.quality.models import RankerModels
 from penblend.text.folding import is_lower_cased, is_tokenised, natural
+from penblend.text.languages import ENGLISH
 from penblend.text.sentences import sentence_spans
 
 MESSAGE_CHARACTERS = 600  # up to which a chat model is given several sentences at once
@@ -48,11 +50,13 @@ def examples_of_pairs(corpus: Corpus, settings: LanguageSettings, models: Ranker
     reverses = "claim" in models.usual_changes(for_entailment(pairs))
     kept = best_pairs(pairs, models, reverses)[: settings.kept]
     into = [pair[::-1] for pair in pairs], pairs
+    is_unneeded = corpus.descriptions or models.language != ENGLISH
+    edits = ("", "") if is_unneeded else common_edit(pairs[: settings.kept], models.encoder)
     styles = (
         StyleExamples(
             description=corpus.descriptions.get(name, ""),
             examples=tuple(pair[side] for pair in kept),
-            instruction=instruction_for(into[side]),
+            instruction=f"{edits[side]} {instruction_for(into[side])}".strip(),
             keep_rates=KeepRates.of(into[side]),
         )
         for side, name in enumerate(corpus.styles)
