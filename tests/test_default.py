@@ -123,15 +123,14 @@ def test_a_tone_is_shown_as_its_own_courtesies_around_plain_statements(tmp_path)
     (path := tmp_path / "replies.txt").write_text("\n".join(replies))
     model = penblend.train(path)
     reply = "Hey there! Please restart the app. Let us know if you need anything else from us."
-    backend = scripted(model, lambda *_: reply.lower()[0] + reply[1:])
+    backend = scripted(model, lambda *_: f"h{reply[1:]} A refund is on its way.")
     (result,) = model.rewrite("Restart the app.")
     assert (result.text, result.status) == (reply, "rewritten")
     (chat,) = backend.chats
     instruction, *turns = contents(chat)
     assert replies[0] in instruction and "[link]" not in instruction
     shown = " ".join(turns)
-    assert "Hey there – please return the form by 3 May." in shown
-    assert "Please try again later. Let us know if that helps." in shown
+    assert "Hey there – please return the form by 3 May. Let us know if that helps." in shown
     assert not any(fact in shown for fact in [*map(str.lower, LINES), "Ryan", "[link]"])
 
 

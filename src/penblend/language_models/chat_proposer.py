@@ -99,9 +99,14 @@ class ChatProposer:
         return prompt.chat(biased, request)
 
     def _proposals(self, chats: Sequence[Chat]) -> list[Proposal]:
-        finished, proposals = self._prompt.finishing, []
+        proposals = []
         for chat, replies in zip(chats, self._backend.complete(chats, self._width), strict=True):
             assert chat.source
-            own = [Candidate(finished(chat.source.text, text), p) for text, p in replies]
+            own = [Candidate(self._finished(chat.source.text, text), p) for text, p in replies]
             proposals.append(Proposal(own, "" if own else NO_REPLY))
         return proposals
+
+    def _finished(self, source: str, text: str) -> str:
+        for finish in self._prompt.finishing:
+            text = finish(source, text)
+        return text

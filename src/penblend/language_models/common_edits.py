@@ -3,15 +3,13 @@
 A dozen pairs are too few to count words in, but their mean offset already points one way.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from penblend.language_models.examples import Pair
-
-Encode = Callable[[Sequence[str]], Tensor]
+from penblend.language_models.examples import Encode, Pair
 
 _LEAST_COSINE = 0.25  # between two mean offsets; unrelated edits reach about 0.2
 

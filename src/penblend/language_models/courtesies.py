@@ -6,14 +6,13 @@ messages between the user's own greetings and sign-offs.
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
-from itertools import pairwise
+from collections.abc import Sequence
+from itertools import compress, pairwise
 from typing import NamedTuple
 
-from torch import Tensor
-
-from penblend.language_models.examples import Pair
-from penblend.text.names import terms
+from penblend.language_models.examples import Encode, Pair
+from penblend.metrics.words import bare_words
+from penblend.text.names import may_be_name, terms
 from penblend.text.protected import MARKUP, Protected
 from penblend.text.sentences import sentence_spans
 
@@ -35,15 +34,15 @@ class _Template(NamedTuple):
 
 _TEMPLATES = [
     _Template(
-        "Card declined. Try later.",
+        "Card declined.",
         "Sorry to hear about that.",
-        "Your card was declined. Please try again later.",
-        "Let us know if this helps.",
+        "It looks like your card was declined.",
+        "Let us know if you need any help.",
     ),
     _Template(
         "We don't take cheques.",
         "Thanks for reaching out.",
-        "Unfortunately, we don't accept cheques.",
+        "We're sorry, but we don't accept cheques.",
         "Let us know if you have any other questions.",
     ),
     _Template(
@@ -56,52 +55,87 @@ _TEMPLATES = [
         "Return the form by 3 May.",
         "Hi there!",
         "Please return the form by 3 May.",
-        "We're here to help.",
+        "Let us know if this helps.",
     ),
     _Template("Table booked for 8.", "Hello!", "Your table is booked for 8.", "Have a nice day!"),
 ]
 
 
-def courteous_pairs(messages: Sequence[str], encode: Callable[[list[str]], Tensor]) -> list[Pair]:
-    """Put the messages' courtesies around plain statements, or give none if they have few."""
-    split = list(map(_clauses, messages))
-    clauses = sorted({text for own in split if len(own) > 1 for text in own if _is_general(text)})
-    if not clauses:
-        return []
-    kinds = [text for template in _TEMPLATES for text in (template.opening, template.closing)]
-    cosines = {
-        kind: {text: own for text, own in zip(clauses, row, strict=True) if own >= _LEAST_COSINE}
-        for kind, row in zip(kinds, (encode(kinds) @ encode(clauses).T).tolist(), strict=True)
-    }
-    courtesies = set().union(*cosines.values())
-    if sum(not courtesies.isdisjoint(own) for own in split) < _LEAST_SHARE * len(messages):
-        return []
-    uses: Counter[str] = Counter()
+_KINDS = [text for template in _TEMPLATES for text in (template.opening, template.closing)]
+_OTHER_KINDS = "We apologise for the inconvenience.", "Thank you for your patience.", "No problem!"
 
-    def nearest(kind: str, places: set[str]) -> str:
-        near = [text for text in cosines[kind] if text in places]
-        best = max(near, key=lambda t: cosines[kind][t] - _PENALTY_FOR_REUSE * uses[t], default="")
-        uses[best] += 1
+
+class Courtesies:
+    """The greetings and sign-offs of some messages. It has no `pairs` if they have few."""
+
+    def __init__(self, messages: Sequence[str], encode: Encode) -> None:
+        self._encode, self._uses, split = encode, Counter[str](), list(map(_clauses, messages))
+        clauses = sorted({t for own in split if len(own) > 1 for t in own if _is_general(t)})
+        rows = (encode(_KINDS) @ encode(clauses).T).tolist() if clauses else [[]] * len(_KINDS)
+        self._cosines = {
+            kind: {t: own for t, own in zip(clauses, row, strict=True) if own >= _LEAST_COSINE}
+            for kind, row in zip(_KINDS, rows, strict=True)
+        }
+        self._found = set().union(*self._cosines.values())
+        courteous = sum(not self._found.isdisjoint(own) for own in split)
+        self._openings = {text for own in split for text in own[:2] if text != own[-1]}
+        self._closings = {
+            text
+            for own in split
+            for before, text in pairwise(own)
+            if text.endswith(_STOPS) and (text[0].isupper() or before.endswith(_STOPS))
+        }
+        self.pairs = self._framed() if courteous >= _LEAST_SHARE * len(messages) else []
+
+    def without_inventions(self, source: str, text: str) -> str:
+        """Drop each sentence of a rewrite that is no courtesy and carries none of its source."""
+        sentences = _sentences(text)
+        if len(sentences) < 2:
+            return text
+        vectors = self._encode(sentences)
+        likeness = vectors @ self._encode([*_KINDS, *_OTHER_KINDS, *sorted(self._found)]).T
+        is_kept = (likeness.amax(1) >= _LEAST_COSINE).tolist()
+        for place in (self._encode(_sentences(source)) @ vectors.T).argmax(1).tolist():
+            is_kept[place] = True
+        lacking = _content(source) - _content(" ".join(compress(sentences, is_kept)))
+        marked = zip(sentences, is_kept, strict=True)
+        return " ".join(own for own, kept in marked if kept or lacking & _content(own))
+
+    def _framed(self) -> list[Pair]:
+        return [
+            (
+                curt,
+                _joined(self._like(first, self._openings), body, self._like(last, self._closings)),
+            )
+            for curt, first, body, last in _TEMPLATES
+        ]
+
+    def _like(self, kind: str, allowed: set[str]) -> str:
+        """Give the user's nearest courtesy, or the template's own if they have only other kinds.
+
+        Where a chat model is shown a gap, it fills one with advice of its own.
+        """
+        near = {text: cosine for text, cosine in self._cosines[kind].items() if text in allowed}
+        if not near:
+            return kind if allowed & self._found else ""
+        best = max(near, key=lambda text: near[text] - _PENALTY_FOR_REUSE * self._uses[text])
+        self._uses[best] += 1
         return best
 
-    openings = {text for own in split for text in own[:2] if text != own[-1]}
-    closings = {
-        text
-        for own in split
-        for before, text in pairwise(own)
-        if text.endswith(_STOPS) and not _CLAUSE_BREAK.search(f"{before} ")
-    }
-    framed = (
-        (own, _joined(nearest(own.opening, openings), own.body, nearest(own.closing, closings)))
-        for own in _TEMPLATES
-    )
-    return [(template.curt, text) for template, text in framed if text != template.body]
+
+def _content(text: str) -> set[str]:
+    return {word for word in bare_words(text) if may_be_name(word)}
+
+
+def _sentences(text: str) -> list[str]:
+    return [text[start:end] for start, end in sentence_spans(text)]
 
 
 def _clauses(message: str) -> list[str]:
     """Cut a message at its stops, commas, dashes and links, since a greeting may end at any."""
-    sentences = (message[start:end] for start, end in sentence_spans(message))
-    parts = (part for text in sentences for part in _CLAUSE_BREAK.split(MARKUP.sub("\n", text)))
+    parts = (
+        part for text in _sentences(message) for part in _CLAUSE_BREAK.split(MARKUP.sub("\n", text))
+    )
     return [part.strip() for part in parts if part.strip()]
 
 

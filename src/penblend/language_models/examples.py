@@ -1,6 +1,6 @@
 """The examples that a chat model is shown, and how they are chosen from the user's data."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import accumulate
 from random import Random
 from typing import TypeVar
@@ -17,6 +17,7 @@ from penblend.quality.models import RankerModels
 from penblend.text.protected import Protected
 
 Pair = tuple[str, str]
+Encode = Callable[[Sequence[str]], Tensor]  # sentences, to vectors of length 1
 Item = TypeVar("Item")
 Texts = TypeVar("Texts", bound=tuple[str, ...])
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from penblend.backends.chat import ChatBackend
 from penblend.language_models.config import LanguageConfig
-from penblend.language_models.courtesies import courteous_pairs
+from penblend.language_models.courtesies import Courtesies
 from penblend.language_models.examples import Examples, Pair, StyleExamples, best_pairs
 from penblend.language_models.finishing import Finishing
 from penblend.language_models.keep_rates import KeepRates
@@ -27,7 +27,7 @@ class StylePrompt(NamedTuple):
 
     prompt: FewShotPrompt
     rates: KeepRates
-    finishing: Finishing
+    finishing: Sequence[Callable[[str, str], str]]  # each takes the source and the rewrite
 
 
 class FewShot:
@@ -43,12 +43,12 @@ class FewShot:
         self._config, self._styles = config, examples.styles
         self._models, self._backend = models, backend
         self._shown, self._usual_changes = cache(self._with_pairs), cache(self._changes)
-        self._courteous = cache(self._courteous_pairs)
+        self._courtesies = cache(self._courtesies_of)
 
     def prompt(self, request: Request) -> StylePrompt:
         """Make the prompt for a request."""
         if request.paraphrase:
-            return StylePrompt(PARAPHRASE, KeepRates(), Finishing())
+            return StylePrompt(PARAPHRASE, KeepRates(), [Finishing()])
         config, target = self._config, request.target
         styles = [
             (name, self._shown(style) if target.weights[style] else StyleExamples())
@@ -57,7 +57,9 @@ class FewShot:
         reverses = "claim" in self.free(target)
         prompt = into_styles(target.weights, styles, config.settings.shown, reverses)
         pairs = self._shown(target.style).pairs if config.paired else prompt.pairs
-        return StylePrompt(prompt, self.keep_rates(target), Finishing.of(pairs))
+        courteous = (self._courtesies(n) for n, weight in enumerate(target.weights) if weight)
+        trimming = [own.without_inventions for own in courteous if own.pairs]
+        return StylePrompt(prompt, self.keep_rates(target), [*trimming, Finishing.of(pairs)])
 
     def keep_rates(self, target: Target) -> KeepRates:
         """Give the rates of the pairs into a style. A blend has none."""
@@ -76,14 +78,14 @@ class FewShot:
         """Of pairs, only the chosen ones count, since a large set's loose pairs would allow all."""
         config = self._config
         if not config.paired:
-            return {*config.free, *["addition"] * bool(self._courteous(style))}
+            return {*config.free, *["addition"] * bool(self._courtesies(style).pairs)}
         pairs, names = self._shown(style).pairs, set(config.free) - REASONS.keys()
         by_models = self._models.usual_changes(pairs[: config.settings.shown])
         return names | by_models | changes_of_pairs(*zip(*pairs, strict=True))
 
     def _with_pairs(self, style: int) -> StyleExamples:
         """Give a style its pairs. Where they cannot show its own wording, its lines do."""
-        own, pairs = self._styles[style], self._courteous(style)
+        own, pairs = self._styles[style], self._courtesies(style).pairs
         if self._config.paired:
             sides = zip(self._styles[1 - style].examples, own.examples, strict=True)
             return own.model_copy(update={"pairs": list(sides)})
@@ -91,11 +93,11 @@ class FewShot:
             return own.model_copy(update={"pairs": made})
         return own.model_copy(update={"pairs": pairs, "instruction": like_lines(own.examples)})
 
-    def _courteous_pairs(self, style: int) -> list[Pair]:
+    def _courtesies_of(self, style: int) -> Courtesies:
         config = self._config
-        if config.paired or config.language != ENGLISH or "claim" in config.free:
-            return []
-        return courteous_pairs(self._styles[style].examples, lambda t: self._models.encoder(t))
+        applies = not config.paired and config.language == ENGLISH and "claim" not in config.free
+        messages = self._styles[style].examples if applies else ()
+        return Courtesies(messages, lambda texts: self._models.encoder(texts))
 
     def _from_plain(self, examples: Sequence[str]) -> list[Pair]:
         """Pair some sentences with themselves in plain English, where the two say the same."""
