@@ -22,7 +22,8 @@ _FILLERS = [
     re.compile(r"\b(?:to|and|until|through) (?=\d)"),  # so that a range may be spelled out
 ]
 _UNITS = {"min": "minute", "hr": "hour", "wk": "week", "yr": "year", "percent": "%"}
-_UNITS |= {"bn": "billion", "m": "million"}
+_SHORT_SCALES = {"bn": " billion", "m": " million"}
+_SHORT_SCALE = re.compile(r"(?<=\d) ?(bn|m)\b")  # only after an amount, unlike the m of "I'm"
 _SCALES = {"hundred", "thousand", "million", "billion"}
 _ALTERING = {*_SCALES, "off"}  # after an amount, which is then another
 
@@ -31,6 +32,7 @@ def spelling_free(text: str) -> list[str]:
     """Cut a text into numbers, signs and words, each in one spelling of its own."""
     text = _SPELLED.sub(_in_digits, TEXTING.sub("", text).casefold())
     text = _THOUSANDS.sub(lambda match: f"{float(match[1]) * 1000:.0f}", text)
+    text = _SHORT_SCALE.sub(lambda match: _SHORT_SCALES[match[1]], text)
     for filler in _FILLERS:
         text = filler.sub("", text)
     parts = (part.removesuffix("s") if len(part) > 2 else part for part in _PART.findall(text))
