@@ -5,12 +5,10 @@ import json
 import shutil
 import tempfile
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
@@ -38,8 +36,8 @@ class RoundingCache:
             folder = _root() / self._key
             index = json.loads((folder / _INDEX).read_bytes())
             names, notes = index["layers"], index["notes"]
-            with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-                layers = list(pool.map(lambda name: self._layer(folder, name), names))
+            # Threads would save a few seconds, and leave 2 GB in fragments.
+            layers = [self._layer(folder, name) for name in names]
         except (*_FAILURES, ValueError, LookupError):
             return None
         for name, layer in zip(names, layers, strict=True):

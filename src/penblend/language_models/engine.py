@@ -29,8 +29,10 @@ from penblend.quality.ranker import BY_MODELS, BY_WORDS, Ranker, word_ranker
 from penblend.storage.checked import CheckedFolder
 from penblend.storage.names import EXAMPLES, PAIRS
 
-# A student's rewrite stands if it is likelier than all its other rewrites put together.
-_SURE_LOGPROB = math.log(0.5)
+# A student of pairs does as well as the chat model down to here, which only a light edit reaches.
+_PAIRED_LOGPROB = math.log(0.001)
+# One of labels only imitates the chat model, so its rewrite must outweigh all its others.
+_STYLED_LOGPROB = math.log(0.5)
 _LEAST_ACCURACY = 50  # % of a student's held-out rewrites that reach their style
 
 
@@ -139,7 +141,8 @@ class LanguageEngine:
         stages = [Stage(chat.propose), Stage(chat.retry)]
         is_untaught = request.paraphrase or request.target.is_blend or request.also
         if self._student_leads and not is_untaught:
-            stages.insert(0, self._student_stages(request)[0]._replace(min_logprob=_SURE_LOGPROB))
+            least = _STYLED_LOGPROB if self._styled else _PAIRED_LOGPROB
+            stages.insert(0, self._student_stages(request)[0]._replace(min_logprob=least))
         return stages
 
     def ranker(self, request: Request) -> Ranker | None:

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from dataclasses import dataclass
+from typing import Self
 
 from penblend.language_models.examples import Pair
 from penblend.text.quotation import DOUBLE_QUOTES, unpaired_marks, without_unpaired_marks
@@ -13,7 +14,8 @@ _STOPS = ".", "!", "?"
 _APOSTROPHE = re.compile(r"(?<=\w)'(?=\w)")
 
 
-class Finishing(NamedTuple):
+@dataclass(frozen=True)
+class Finishing:
     capitalises: bool = False
     drops_quotes: bool = False
     keeps_last_mark: bool = False
