@@ -115,6 +115,7 @@ def test_a_paragraph_is_rewritten_whole_and_a_long_text_by_sentences(monkeypatch
     short, long = " ".join(complaints(4)), " ".join(complaints(30)[4:])
     assert {result.status for result in model.rewrite([short, long])} == {"rewritten"}
     assert {chat.source.text for chat in backend.chats} == {short, *complaints(30)[4:]}
+    assert {len(chat.messages) for chat in backend.chats} == {2}  # a description has no pairs
 
 
 def test_a_tone_is_shown_as_its_own_courtesies_around_plain_statements(tmp_path):

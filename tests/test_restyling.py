@@ -3,6 +3,7 @@
 import json
 import re
 import time
+from itertools import cycle
 
 import pytest
 from mock_chat import chatting
@@ -155,7 +156,7 @@ def test_a_run_too_short_to_learn_says_so_and_writes_through_the_chat_model(llam
         r"ran out after (\d+) of the 60 steps.*--minutes (\d+)", str(said[-1].message)
     )
     assert int(found[1]) <= 11 and 60 <= int(found[2]) <= 130
-    lines = iter(complaints(2000)[1500:])
+    lines = cycle(complaints(480))
     backend = scripted(model, lambda *_: f"Sadly, {next(lines).lower()}")
     assert all(text.startswith("Sadly") for text in model.generate(3, style="negative"))
     assert backend.chats and not model._engine.config.student_rewrites

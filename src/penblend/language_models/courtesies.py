@@ -85,7 +85,8 @@ class Courtesies:
             for before, text in pairwise(own)
             if text.endswith(_STOPS) and (text[0].isupper() or before.endswith(_STOPS))
         }
-        self.pairs = self._framed() if courteous >= _LEAST_SHARE * len(messages) else []
+        is_courteous = courteous >= max(_LEAST_SHARE * len(messages), 1)
+        self.pairs = self._framed() if is_courteous else []
 
     def without_inventions(self, source: str, text: str) -> str:
         """Drop each sentence of a rewrite that is no courtesy and carries none of its source."""

@@ -30,9 +30,9 @@ from penblend.storage.checked import CheckedFolder
 from penblend.storage.names import EXAMPLES, PAIRS
 
 # A student of pairs does as well as the chat model down to here, which only a light edit reaches.
-_PAIRED_LOGPROB = math.log(0.001)
-# One of labels only imitates the chat model, so its rewrite must outweigh all its others.
-_STYLED_LOGPROB = math.log(0.5)
+_LIGHT_EDIT_LOGPROB = math.log(0.001)
+# One of labels, or one that entailment cannot check, must outweigh all its other rewrites.
+_SURE_LOGPROB = math.log(0.5)
 _LEAST_ACCURACY = 50  # % of a student's held-out rewrites that reach their style
 
 
@@ -141,7 +141,8 @@ class LanguageEngine:
         stages = [Stage(chat.propose), Stage(chat.retry)]
         is_untaught = request.paraphrase or request.target.is_blend or request.also
         if self._student_leads and not is_untaught:
-            least = _STYLED_LOGPROB if self._styled else _PAIRED_LOGPROB
+            is_checked = config.paired and "claim" not in self._few_shot.free(request.target)
+            least = _LIGHT_EDIT_LOGPROB if is_checked else _SURE_LOGPROB
             stages.insert(0, self._student_stages(request)[0]._replace(min_logprob=least))
         return stages
 
