@@ -16,10 +16,10 @@ MAX_ATTRIBUTE_CHARACTERS = 100
 CONTROL_RANGES = {"length": (0.2, 3), "new": (0, 1)}
 MIN_SENTENCES = 20
 MIN_SENTENCES_A_STYLE = 5
+MIN_WRITER_STEPS = 60  # of fine-tuning, before which a student writes fragments
 
 # For `penblend serve`; docs/serving.md lists them.
 MAX_REQUEST_BYTES = 4_000_000
 MAX_REQUEST_CHARACTERS = 50_000
 MAX_REQUEST_ITEMS = 256  # texts, vectors or samples
 MAX_WAITING = 128  # requests
-MIN_WRITER_STEPS = 60  # of fine-tuning, before which a student writes fragments

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from penblend.corpus.layout import Layout
 from penblend.corpus.spool import Texts
 from penblend.limits import MAX_PARAGRAPH_CHARACTERS, MIN_SENTENCES_A_STYLE
-from penblend.text.sentences import sentence_spans
+from penblend.text.sentences import sentence_spans, sentences_of
 from penblend.text.wrapping import paragraphs
 
 _SAMPLE_LINES = 2000
@@ -22,7 +22,7 @@ def sentences(lines: Sequence[str], layout: Layout) -> Iterator[str]:
     is_cut = several < _PROSE_SHARE * len(sample) or _are_messages(texts, lines)
     if layout.lines == "single" or (is_cut and not layout.lines):
         return iter(texts)
-    return (text[start:end] for text in texts for start, end in sentence_spans(text))
+    return (sentence for text in texts for sentence in sentences_of(text))
 
 
 def _are_messages(texts: Sequence[str], lines: Sequence[str]) -> bool:

@@ -11,7 +11,7 @@ from penblend.corpus.prose import sentences
 from penblend.corpus.spool import Texts
 from penblend.documents.formats import BINARY_KINDS, MARKED_KINDS, paragraphs_of
 from penblend.text.files import kind, read_lines
-from penblend.text.sentences import sentence_spans
+from penblend.text.sentences import sentences_of
 
 DOCUMENT_KINDS = {*BINARY_KINDS, *MARKED_KINDS}
 
@@ -22,7 +22,7 @@ _LICENCE_LINES = 1000
 def file_sentences(path: Path, layout: Layout, skipped: Counter[str]) -> Iterator[str]:
     if kind(path) in DOCUMENT_KINDS:
         paragraphs = _without_licence(Texts.of(paragraphs_of(path, layout.encoding)), skipped)
-        return (text[start:end] for text in paragraphs for start, end in sentence_spans(text))
+        return (sentence for text in paragraphs for sentence in sentences_of(text))
     lines = _without_licence(Texts.of(read_lines(path, layout.encoding)), skipped)
     if not layout.lines:
         check_prose(path, lines)

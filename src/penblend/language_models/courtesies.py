@@ -7,14 +7,17 @@ messages between the user's own greetings and sign-offs.
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import compress, pairwise
 from typing import NamedTuple
+
+from torch import Tensor
 
 from penblend.language_models.examples import Encode, Pair
 from penblend.metrics.words import bare_words
 from penblend.text.names import may_be_name, terms
 from penblend.text.protected import MARKUP, Protected
-from penblend.text.sentences import sentence_spans
+from penblend.text.sentences import sentences_of
 
 _LEAST_COSINE = 0.5  # between a user's clause and a courtesy, for it to be one of that kind
 _LEAST_SHARE = 0.25  # of the messages that have a courtesy, for it to be part of their tone
@@ -90,17 +93,21 @@ class Courtesies:
 
     def without_inventions(self, source: str, text: str) -> str:
         """Drop each sentence of a rewrite that is no courtesy and carries none of its source."""
-        sentences = _sentences(text)
+        sentences = sentences_of(text)
         if len(sentences) < 2:
             return text
         vectors = self._encode(sentences)
-        likeness = vectors @ self._encode([*_KINDS, *_OTHER_KINDS, *sorted(self._found)]).T
+        likeness = vectors @ self._known.T
         is_kept = (likeness.amax(1) >= _LEAST_COSINE).tolist()
-        for place in (self._encode(_sentences(source)) @ vectors.T).argmax(1).tolist():
+        for place in (self._encode(sentences_of(source)) @ vectors.T).argmax(1).tolist():
             is_kept[place] = True
         lacking = _content(source) - _content(" ".join(compress(sentences, is_kept)))
         marked = zip(sentences, is_kept, strict=True)
         return " ".join(own for own, kept in marked if kept or lacking & _content(own))
+
+    @cached_property
+    def _known(self) -> Tensor:
+        return self._encode([*_KINDS, *_OTHER_KINDS, *sorted(self._found)])
 
     def _framed(self) -> list[Pair]:
         return [
@@ -128,14 +135,12 @@ def _content(text: str) -> set[str]:
     return {word for word in bare_words(text) if may_be_name(word)}
 
 
-def _sentences(text: str) -> list[str]:
-    return [text[start:end] for start, end in sentence_spans(text)]
-
-
 def _clauses(message: str) -> list[str]:
     """Cut a message at its stops, commas, dashes and links, since a greeting may end at any."""
     parts = (
-        part for text in _sentences(message) for part in _CLAUSE_BREAK.split(MARKUP.sub("\n", text))
+        part
+        for text in sentences_of(message)
+        for part in _CLAUSE_BREAK.split(MARKUP.sub("\n", text))
     )
     return [part.strip() for part in parts if part.strip()]
 

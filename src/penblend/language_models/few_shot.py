@@ -19,7 +19,7 @@ from penblend.quality.ranker import BY_MODELS, Ranker
 from penblend.styles.target import Target
 from penblend.text.languages import ENGLISH
 from penblend.text.protected import MARKUP
-from penblend.text.sentences import sentence_spans
+from penblend.text.sentences import sentences_of
 
 
 class StylePrompt(NamedTuple):
@@ -101,7 +101,7 @@ class FewShot:
 
     def _from_plain(self, examples: Sequence[str]) -> list[Pair]:
         """Pair some sentences with themselves in plain English, where the two say the same."""
-        sentences = (text[start:end] for text in examples for start, end in sentence_spans(text))
+        sentences = (sentence for text in examples for sentence in sentences_of(text))
         bare = [text for text in sentences if not MARKUP.search(text)]
         if self._config.language != ENGLISH or not bare:
             return []

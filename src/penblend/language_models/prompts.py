@@ -9,7 +9,7 @@ from penblend.backends.chat import BiasedSource, Chat, Message
 from penblend.corpus.corpus import PAIR_STYLES, UNLABELLED
 from penblend.language_models.examples import Pair, StyleExamples, within
 from penblend.text.protected import MARKUP
-from penblend.text.sentences import sentence_spans
+from penblend.text.sentences import sentences_of
 
 _KEEP_MEANING = "Keep its meaning."
 _SHOWN_CHARACTERS = 2400  # of all the pairs, since more take longer to read and teach no more
@@ -70,7 +70,7 @@ def into_styles(
 
 def like_lines(lines: Sequence[str]) -> str:
     """Ask for the voice of some lines, which are quoted without their links and placeholders."""
-    sentences = ([text[start:end] for start, end in sentence_spans(text)] for text in lines)
+    sentences = map(sentences_of, lines)
     bare = [" ".join(text for text in own if not MARKUP.search(text)) for own in sentences]
     quoted = within([(text,) for text in bare if text], _SHOWN_CHARACTERS // 3, 1)
     return "\n".join(["Use the voice of these examples:", *chain(*quoted), ""]) if quoted else ""

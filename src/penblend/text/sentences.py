@@ -36,6 +36,11 @@ def sentence_spans(text: str) -> list[Span]:
     return spans
 
 
+def sentences_of(text: str) -> list[str]:
+    """Cut a text into its sentences."""
+    return [text[start:end] for start, end in sentence_spans(text)]
+
+
 def _continues(before: str, after: str) -> bool:
     ending = before[-_ENDING_CHARACTERS:]
     if after[0].islower() or _GOES_ON.match(after):
