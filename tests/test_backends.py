@@ -179,6 +179,16 @@ def test_the_local_model_replies_as_transformers_does_to_the_same_messages():
         assert found.logprob == pytest.approx(logprobs[range(len(reply)), reply].sum(), abs=1)
 
 
+@torch.inference_mode()
+def test_the_local_model_finds_a_way_round_an_avoided_word():
+    chat = FewShotPrompt("Make the text polite.", POLITE).chat(biased("Open the window."))
+    backend = LocalBackend(penblend.backends.downloads.pinned(SMALLEST_CHAT))
+    chats = [chat, chat._replace(avoided=("please",)), chat._replace(avoided=("win",))]
+    (usual,), (other,), (longer,) = backend.complete(chats)
+    assert "Please" in usual.text and "please" not in other.text.lower()
+    assert "window" in other.text and "window" in longer.text
+
+
 def test_a_real_server_rewrites(tmp_path, monkeypatch):
     use_word_models(monkeypatch)
     penblend.train(POLITE, output=tmp_path / "m")

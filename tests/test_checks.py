@@ -277,6 +277,7 @@ def test_a_word_that_the_pairs_take_out_is_penalised_and_named_if_it_stays(monke
     assert (result.status, result.reason) == ("review", f"{STILL_HAS}: darn")
     the, darn, *_ = backend.chats[0].source.word_biases
     assert the > 0 > darn and '"darn"' in backend.chats[1].messages[-1].content
+    assert [chat.avoided for chat in backend.chats] == [(), ("darn",)]
 
 
 def test_an_instruction_of_the_users_own_reaches_the_chat_model(polite, model):

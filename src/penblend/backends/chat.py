@@ -19,11 +19,12 @@ class BiasedSource(NamedTuple):
 
 
 class Chat(NamedTuple):
-    """One request for a one-line reply. A server cannot bias tokens, so it ignores `source`."""
+    """One request for a one-line reply. A server cannot steer by `source` or by `avoided`."""
 
     messages: Sequence[Message]
     max_tokens: int
     source: BiasedSource | None = None
+    avoided: tuple[str, ...] = ()  # words, in lower case, that the reply must not have
 
 
 class ChatBackend(Protocol):

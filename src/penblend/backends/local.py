@@ -13,13 +13,15 @@ from penblend.backends.downloads import Pinned, check_memory
 from penblend.backends.replies import answer_in, is_complete
 from penblend.backends.runtime import Runtime
 from penblend.backends.sampling import Limits, sampled
-from penblend.backends.search import Beam, SearchTask
+from penblend.backends.search import Beam, Hypothesis, SearchTask
 from penblend.backends.template import ChatTemplate
 from penblend.backends.tokenizer import Tokens
 from penblend.errors import PenblendError
+from penblend.metrics.words import word_parts
 from penblend.protocols import Candidate, SamplingParams
 
 _BEAM_MARGIN = 8  # of log probability, behind the best reply
+_AVOIDING_WIDTH = 4  # of a beam, since the way round a word may begin with the one before it
 
 _log = logging.getLogger("penblend")
 
@@ -44,12 +46,13 @@ class LocalBackend:
 
     def complete(self, chats: Sequence[Chat], count: int = 1) -> list[list[Candidate]]:
         found: list[list[Candidate]] = [[] for _ in chats]
-        for shared, prompts in self._groups(chats):
+        for shared, avoids, prompts in self._groups(chats):
             tasks = [self._task(chats[place], own) for place, own in prompts.items()]
-            searched = self.runtime.search(tasks, Beam(count, _BEAM_MARGIN), shared)
+            beam = Beam(max(count, _AVOIDING_WIDTH) if avoids else count, _BEAM_MARGIN)
+            searched = self.runtime.search(tasks, beam, shared)
             for place, hypotheses in zip(prompts, searched, strict=True):
                 replies: dict[str, float] = {}
-                for hypothesis in hypotheses:
+                for hypothesis in hypotheses[:count]:
                     text = answer_in(self._reply(hypothesis.tokens), _source(chats[place]))
                     replies.setdefault(text, hypothesis.logprob)
                 found[place] = [Candidate(*reply) for reply in replies.items() if reply[0]]
@@ -60,25 +63,25 @@ class LocalBackend:
         runtime, constraints = self.runtime, params.constraints
         start = runtime.tokenizer.verbatim(constraints.start)
         found: list[list[Candidate]] = [[] for _ in chats]
-        for shared, prompts in self._groups(chats):
+        for shared, _, prompts in self._groups(chats):
             rows = [own + start for own in prompts.values()]
             room = runtime.positions - len(shared) - max(map(len, rows))
             longest = min(max(chats[place].max_tokens for place in prompts), room)
             limits = Limits(constraints.sentences, longest, params.decoding.min_p, bool(start))
-            steps = runtime.start(shared, *runtime.embed_padded(rows))
+            steps = runtime.start_rows(shared, rows)
             lines = sampled(steps, runtime.tokenizer, params.decoding, limits, None)
             for place, line in zip(prompts, lines, strict=True):
                 if line.ended and (text := answer_in(self._reply(start + line.tokens))):
                     found[place] = [Candidate(text, -sum(line.surprises))]
         return found
 
-    def _groups(self, chats: Sequence[Chat]) -> Iterator[tuple[Tokens, dict[int, Tokens]]]:
-        """Yield the tokens that some chats share, and each one's own tokens by its place."""
-        groups: dict[tuple[int, ...], dict[int, Tokens]] = defaultdict(dict)
+    def _groups(self, chats: Sequence[Chat]) -> Iterator[tuple[Tokens, bool, dict[int, Tokens]]]:
+        """Yield the tokens that some chats share, whether they avoid words, and each one's own."""
+        groups: dict[tuple[tuple[int, ...], bool], dict[int, Tokens]] = defaultdict(dict)
         for place, chat in enumerate(chats):
             *earlier, last, reply = self._fitted(chat)
-            groups[tuple(chain(*earlier))][place] = last + reply
-        return ((list(shared), prompts) for shared, prompts in groups.items())
+            groups[tuple(chain(*earlier)), bool(chat.avoided)][place] = last + reply
+        return ((list(shared), avoids, own) for (shared, avoids), own in groups.items())
 
     def _fitted(self, chat: Chat) -> list[Tokens]:
         """Leave out the earliest examples until the chat fits the model's context."""
@@ -98,7 +101,13 @@ class LocalBackend:
     def _task(self, chat: Chat, prompt: Tokens) -> SearchTask:
         tokenizer = self.runtime.tokenizer
         copying = Copying.of_words(tokenizer, chat.source) if chat.source else Copying([], [])
-        return SearchTask(prompt, copying, chat.max_tokens, stops=partial(self._stops, chat))
+        allows = partial(self._allows, chat) if chat.avoided else None
+        return SearchTask(prompt, copying, chat.max_tokens, 0, partial(self._stops, chat), allows)
+
+    def _allows(self, chat: Chat, hypothesis: Hypothesis) -> bool:
+        """Say whether a reply has no avoided word. Until it ends, its last word may yet grow."""
+        written = word_parts(self._reply(hypothesis.tokens))
+        return set(chat.avoided).isdisjoint(written if hypothesis.finished else written[:-1])
 
     def _stops(self, chat: Chat, tokens: Sequence[int]) -> bool:
         """A token such as "?\\n" both ends the line and belongs to it, so it stays in the reply."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
+from itertools import takewhile
 from typing import Any
 
 import torch
@@ -78,6 +79,26 @@ class Runtime:
         begin = self._start_sharing if self.shares_prompts else self._start_copying
         return begin(shared, own, attention_mask)
 
+    def start_rows(
+        self, shared: Tokens, rows: Sequence[Tokens], suffix: Tensor | None = None
+    ) -> Steps:
+        """Start rows of tokens, each followed by any `suffix` of embeddings.
+
+        Tokens with which all the rows begin, such as a request's first words, are read only once.
+        """
+        alike = takewhile(lambda column: len({*column}) == 1, zip(*rows, strict=False))
+        common = [column[0] for column in alike][: min(map(len, rows)) - 1]
+        if not self.shares_prompts or len(rows) == 1:
+            common = []
+        own, attention_mask = self.embed_padded([row[len(common) :] for row in rows])
+        if suffix is not None:
+            own = torch.cat([own, suffix.to(own).expand(len(own), -1, -1)], 1)
+            attention_mask = nn.functional.pad(attention_mask, (0, len(suffix)), value=True)
+        if not common:
+            return self.start(shared, own, attention_mask)
+        cache = self.start(shared, self.embed([common])).cache.as_prompt()
+        return Steps(shared_prompt.shared_prompt_forward(self.model), own, attention_mask, cache)
+
     def search(
         self,
         tasks: Sequence[SearchTask],
@@ -93,7 +114,8 @@ class Runtime:
         for places in self._batches(tasks, beam.width, 0 if self.shares_prompts else len(shared)):
             batch = [tasks[place] for place in places]
             steps = self._start_tasks(batch, shared, suffix)
-            taken = steps.attention_mask.shape[1] + (len(shared) if self.shares_prompts else 0)
+            taken = steps.attention_mask.shape[1]
+            taken += steps.cache.prompt_length if self.shares_prompts else 0
             if beam.width == 1 and self.shares_prompts:
                 searched = drafted_search(steps, self.tokenizer, batch, self.positions - taken)
             else:
@@ -122,11 +144,7 @@ class Runtime:
             )
             opening = self._tensor([tokenizer.decoder_opening] * len(tasks))
             return Steps(forward, opening, torch.ones_like(opening, dtype=torch.bool))
-        own, attention_mask = self.embed_padded([task.prompt for task in tasks])
-        if suffix is not None:
-            own = torch.cat([own, suffix.to(own).expand(len(own), -1, -1)], 1)
-            attention_mask = nn.functional.pad(attention_mask, (0, len(suffix)), value=True)
-        return self.start(shared, own, attention_mask)
+        return self.start_rows(shared, [task.prompt for task in tasks], suffix)
 
     def _start_sharing(self, shared: Tokens, own: Tensor, attention_mask: Tensor) -> Steps:
         cache = shared_prompt.SharedPromptCache(self._read_prompt(tuple(shared)), len(shared))

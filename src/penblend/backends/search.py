@@ -22,6 +22,7 @@ class SearchTask(NamedTuple):
     max_tokens: int
     min_tokens: int = 0
     stops: Callable[[Sequence[int]], bool] | None = None
+    allows: Callable[["Hypothesis"], bool] | None = None  # any other is dropped from a beam
 
 
 class Beam(NamedTuple):
@@ -50,7 +51,8 @@ def beam_search(
     while True:
         grown: dict[int, list[Hypothesis]] = defaultdict(list)
         for hypothesis in extensions(steps.logits, rows, tasks, beam.width, tokenizer):
-            grown[hypothesis.task].append(hypothesis)
+            if not (allows := tasks[hypothesis.task].allows) or allows(hypothesis):
+                grown[hypothesis.task].append(hypothesis)
         rows = []
         for task, options in grown.items():
             best = sorted([*options, *finished[task]], reverse=True)[: beam.width]

@@ -28,6 +28,16 @@ class SharedPromptCache:
         self.padding: Tensor | None = None  # [rows, 1, 1, tokens]; None while reading the prompt
         self.packed: Tensor | None = None  # [rows, new tokens], those that the model is given
 
+    def as_prompt(self) -> "SharedPromptCache":
+        """Make the cache for rows that go on from this one's prompt and its only row."""
+        assert self.padding is not None
+        length = self.padding.shape[3]
+        states = {
+            layer: torch.cat([self.prompt[layer], own[:, 0, :, :length]], 2)
+            for layer, own in self.own.items()
+        }
+        return SharedPromptCache(states, self.prompt_length + length)
+
     def reorder_cache(self, rows: Tensor) -> None:
         """Keep these rows, and move as few of them in memory as can be."""
         assert self.padding is not None

@@ -6,6 +6,7 @@ from functools import cached_property
 from penblend.backends.chat import BiasedSource, Chat, ChatBackend
 from penblend.language_models.few_shot import StylePrompt
 from penblend.language_models.keep_rates import KeepRates
+from penblend.metrics.words import word_parts
 from penblend.protocols import Candidate, Proposal, Request, Source
 from penblend.quality.checks import LOST_TERM, NO_CHANGE
 from penblend.quality.meaning import REASONS
@@ -81,6 +82,9 @@ class ChatProposer:
     def _second_chat(self, source: Source) -> Chat:
         reason, _, term = (source.refused.reason if source.refused else "").partition(": ")
         manner = _REMEDIES.get(reason, _FAITHFULLY).format(term)
+        unwanted = self._prompt.rates.unwanted()
+        if reason in (*_TOO_TIMID, STILL_HAS) and unwanted & set(word_parts(source.text)):
+            return self._chat(source.text, manner)._replace(avoided=tuple(sorted(unwanted)))
         if reason in (*_TOO_TIMID, STILL_HAS):
             return self._chat(source.text, manner, -_PENALTY_FOR_TIMIDITY)
         if reason == LOST_TERM:
