@@ -165,6 +165,7 @@ def test_the_teacher_gets_plain_lines_first_and_none_with_a_stray_quotation_mark
         ([], "Go home.", '“Go home," he said.', "Go home, he said."),
         ([], "“Go home.", "“Get thee home.", "“Get thee home."),
         ([], "Say “go”.", "Say “leave”.", "Say “leave”."),
+        ([], "“Go,” he said.", '"Leave," he said.', "“Leave,” he said."),
         ([], "It’s late.", "It's very late.", "It’s very late."),
         ([("He said, “Go.”", "He said, Go.")] * 3, "Say, “No.”", "Say, “Nay.”", "Say, Nay."),
         ([("He said, “Go.”", "He said, Go.")] * 2, "Say, “No.”", "Say, “Nay.”", "Say, “Nay.”"),

@@ -177,10 +177,15 @@ def check_rows(plain, runtime, must_share):
 
 
 @torch.inference_mode()
-def test_rows_of_unlike_lengths_score_as_one_plain_pass_does(tiny_base):
-    folder, rows = Pinned(str(tiny_base("llama")), ""), [[9], [11, 12, 13, 14], [15, 16]]
+@pytest.mark.parametrize(
+    "rows",
+    [[[9], [11, 12, 13, 14], [15, 16]], [[9, 8, 5], [9, 8, 6, 7]], [[9, 8, 5], [9, 8, 5]]],
+    ids=["unlike", "with the same start", "equal"],
+)
+def test_rows_score_as_one_plain_pass_does(rows, tiny_base):
+    folder = Pinned(str(tiny_base("llama")), "")
     plain, runtime = open_base(folder)[0], Runtime(*open_base(folder))
-    logits = runtime.start([0, 7], *runtime.embed_padded(rows)).logits
+    logits = runtime.start_rows([0, 7], rows).logits
     expected = [plain(torch.tensor([[0, 7, *row]])).logits[0, -1] for row in rows]
     assert logits.allclose(torch.stack(expected), atol=1e-3)
 

@@ -12,6 +12,7 @@ _FEWEST = 3  # pairs, to be sure of what a style does
 _NEARLY_ALL = 0.9
 _STOPS = ".", "!", "?"
 _APOSTROPHE = re.compile(r"(?<=\w)'(?=\w)")
+_QUOTATION = re.compile(r'"([^"]*)"')
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Finishing:
             text = without_unpaired_marks(text)
         if "’" in source and "'" not in source:
             text = _APOSTROPHE.sub("’", text)
+        if "“" in source and "”" in source and '"' not in source:
+            text = _QUOTATION.sub(r"“\1”", text)
         if self.keeps_last_mark and _last_mark(source) not in _STOPS and text.endswith("."):
             text = text.removesuffix(".") + _last_mark(source)
         return _capitalised(text) if self.capitalises else text
