@@ -118,6 +118,17 @@ def test_a_paragraph_is_rewritten_whole_and_a_long_text_by_sentences(monkeypatch
     assert {len(chat.messages) for chat in backend.chats} == {2}  # a description has no pairs
 
 
+@pytest.mark.parametrize("is_recast", [False, True])
+def test_a_paragraph_is_whole_only_where_the_pairs_recast_theirs(is_recast, monkeypatch):
+    use_word_models(monkeypatch)
+    model = penblend.train([(t, "Sadly so." if is_recast else f"Sadly {t}") for t in complaints(9)])
+    backend = scripted(model, lambda text, _: text.replace(" ", " so ", 1))
+    short, long = complaints(2), complaints(14)[2:]
+    model.rewrite([" ".join(short), " ".join(long)])
+    pieces = [" ".join(long)] if is_recast else long
+    assert {chat.source.text for chat in backend.chats} == {" ".join(short), *pieces}
+
+
 def test_a_tone_is_shown_as_its_own_courtesies_around_plain_statements(tmp_path):
     replies = [f"Hey there – {line.lower()} Let us know if that helps." for line in LINES]
     replies += ["Hi Ryan, thanks for reaching out. It is on its way. Track it here: [link]"]
@@ -159,6 +170,10 @@ def test_the_teacher_gets_plain_lines_first_and_none_with_a_stray_quotation_mark
     assert "No." not in teachable([*lines, *complaints(30)])
 
 
+MOVED = [("The dog bit the man", "the man was bitten by The dog")] * 9
+MOVED += [("Al joined Acme Inc.", "Acme Inc. was joined by Al")]
+
+
 @pytest.mark.parametrize(
     ("pairs", "source", "reply", "finished"),
     [
@@ -172,6 +187,11 @@ def test_the_teacher_gets_plain_lines_first_and_none_with_a_stray_quotation_mark
         ([("weißt du", "wissen Sie")] * 3, "hinter dir,", "hinter Ihnen.", "hinter Ihnen,"),
         ([("u ok", "Are you well?")] * 3, "iphone died", "iPhone died.", "iPhone died."),
         ([("u ok", "Are you well?")] * 3, "go", "please go.", "Please go."),
+        (MOVED, "The cat ate it.", "it was eaten by The cat", "It was eaten by the cat."),
+        (MOVED, "Ann saw The Who.", "The Who were seen by Ann", "The Who were seen by Ann."),
+        (MOVED, "The man saw The Who", "The man sees The Who", "The man sees The Who"),
+        (MOVED, "the cat ate it", "it was eaten by the cat", "it was eaten by the cat"),
+        ([("Are you well?", "u ok")] * 3, "Thank you.", "thx", "thx"),
     ],
 )
 def test_a_rewrite_is_finished_as_its_source_and_its_pairs_are(pairs, source, reply, finished):

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from itertools import product
+from types import SimpleNamespace
 
 import pytest
 import safetensors.torch
@@ -15,6 +16,7 @@ from toy import ADJECTIVES, FLUENT, FLUENT_FLAGS, THINGS, complaints, praised, s
 
 import penblend
 from penblend import PenblendError, PenblendWarning
+from penblend.language_models.paired.proposer import _attribute_values
 
 KNOWN, UNSEEN = complaints(540)[:500], complaints(540)[500:]
 PAIRS = [(text, praised(text)) for text in KNOWN]
@@ -243,3 +245,9 @@ def test_a_missing_base_is_said_before_the_data_is_read(cli, bart, tmp_path):
     assert "Cannot load the base" in cli(*arguments, "--base", tmp_path).err
     (bare := shutil.copytree(bart, tmp_path / "bare")).joinpath("model.safetensors").unlink()
     assert "Cannot load the base" in cli(*arguments, "--base", bare).err
+
+
+def test_an_attribute_that_is_not_set_stays_the_same_though_another_value_changes_less():
+    combinations = ("present", "passive"), ("same", "passive"), ("past", "same")
+    config = SimpleNamespace(attributes=("tense", "voice"), combinations=combinations)
+    assert _attribute_values(config, {"voice": "passive"}, False) == ["same", "passive"]

@@ -17,6 +17,7 @@ from penblend.language_models.chat_sampler import ChatSampler
 from penblend.language_models.config import LanguageConfig
 from penblend.language_models.examples import Examples
 from penblend.language_models.few_shot import FewShot
+from penblend.language_models.finishing import Finishing
 from penblend.language_models.paired.proposer import PairedProposer
 from penblend.language_models.styled.parts import StyledParts
 from penblend.language_models.styled.proposer import StyledProposer
@@ -204,7 +205,8 @@ class LanguageEngine:
             )
             return [Stage(propose, folded=True)]
         paired = PairedProposer(self.config, self._runtime, request)
-        return [Stage(paired.propose, folded=True), Stage(paired.retry, folded=True)]
+        finish = Finishing.of(self._examples.pairs_into(request.target.style))
+        return [Stage(own, folded=True, finish=finish) for own in (paired.propose, paired.retry)]
 
     @cached_property
     def _runtime(self) -> Runtime:

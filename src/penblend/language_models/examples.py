@@ -48,6 +48,11 @@ class Examples(Validated):
 
     styles: tuple[StyleExamples, ...]
 
+    def pairs_into(self, style: int) -> list[Pair]:
+        """List the pairs that a model of pairs has kept, if any, with this style as the target."""
+        sides = [own.examples for own in self.styles]
+        return list(zip(sides[1 - style], sides[style], strict=True)) if sides else []
+
 
 def spread(items: Sequence[Item], most: int) -> list[Item]:
     """Take up to `most` evenly spaced items."""

@@ -40,7 +40,7 @@ class FewShot:
         models: RankerModels,
         backend: Callable[[], ChatBackend],
     ) -> None:
-        self._config, self._styles = config, examples.styles
+        self._config, self._examples, self._styles = config, examples, examples.styles
         self._models, self._backend = models, backend
         self._shown, self._usual_changes = cache(self._with_pairs), cache(self._changes)
         self._courtesies = cache(self._courtesies_of)
@@ -87,8 +87,7 @@ class FewShot:
         """Give a style its pairs. Where they cannot show its own wording, its lines do."""
         own, pairs = self._styles[style], self._courtesies(style).pairs
         if self._config.paired:
-            sides = zip(self._styles[1 - style].examples, own.examples, strict=True)
-            return own.model_copy(update={"pairs": list(sides)})
+            return own.model_copy(update={"pairs": self._examples.pairs_into(style)})
         if not pairs and (made := own.pairs or self._from_plain(own.examples)):
             return own.model_copy(update={"pairs": made})
         return own.model_copy(update={"pairs": pairs, "instruction": like_lines(own.examples)})

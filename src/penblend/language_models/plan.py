@@ -146,7 +146,7 @@ class LanguagePlan:
             fields |= {
                 "free": changes_of_corpus(corpus),
                 "changed_terms": changed_terms(zip(*corpus.texts.values(), strict=True)),
-                "passage_characters": max(*fields.values(), preparation.passage_characters(corpus)),
+                "passage_characters": preparation.chat_passage_characters(corpus, examples),
             }
         else:
             examples = preparation.examples_of_lines(corpus, self.settings)

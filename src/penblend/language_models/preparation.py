@@ -31,6 +31,8 @@ from penblend.text.sentences import sentence_spans
 MESSAGE_CHARACTERS = 600  # up to which a chat model is given several sentences at once
 
 _MEASURED = 2000  # pairs or lines
+_MOSTLY_KEPT = 0.6  # of each side's words, which shows that pairs are edited sentence by sentence
+_SHORT_PASSAGE = 200  # characters
 _OFTEN = 0.05  # of the sources
 _NEARLY_ALL = 0.99
 
@@ -92,6 +94,17 @@ def passage_characters(corpus: Corpus) -> int:
     if fmean(len(sentence_spans(text)) > 1 for text in sample) < _OFTEN:
         return 0
     return int(np.quantile(list(map(len, sample)), _NEARLY_ALL))
+
+
+def chat_passage_characters(corpus: Corpus, examples: Examples) -> int:
+    """Find the longest passage that a chat model is given whole, for a model of these pairs.
+
+    It loses facts from a long one. So that is risked only where the pairs recast whole passages.
+    """
+    rates = [style.keep_rates.usual for style in examples.styles if style.keep_rates]
+    if min(rates) >= _MOSTLY_KEPT:
+        return _SHORT_PASSAGE
+    return max(MESSAGE_CHARACTERS, passage_characters(corpus))
 
 
 def form_of(corpus: Corpus) -> tuple[bool, bool]:

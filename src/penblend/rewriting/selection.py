@@ -34,10 +34,11 @@ class _Pool:
     assessments: dict[str, Assessment] = field(default_factory=dict)
     reason: str = ""  # a proposer's, for giving no candidate
 
-    def add(self, proposal: Proposal, min_logprob: float) -> None:
+    def add(self, proposal: Proposal, stage: Stage) -> None:
         self.reason = self.reason or proposal.reason
         for text, logprob in proposal.candidates:
-            kept = self.logprobs if logprob >= min_logprob else self.reserve
+            text = stage.finish(self.source, text) if stage.finish else text
+            kept = self.logprobs if logprob >= stage.min_logprob else self.reserve
             relative = logprob - proposal.candidates[0].logprob
             kept[text] = max(relative, kept.get(text, relative))
 
@@ -99,7 +100,7 @@ class Selector:
             if not pending:
                 break
             for pool, proposal in zip(pending, self._proposals(stage, pending), strict=True):
-                pool.add(proposal, stage.min_logprob)
+                pool.add(proposal, stage)
             self._assess(pending)
             pending = [pool for pool in pending if not pool.is_settled(request.wanted)]
         for pool in pending:

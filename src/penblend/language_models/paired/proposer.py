@@ -24,6 +24,7 @@ _PENALTY_FOR_NO_CHANGE = 3
 _PENALTY_FOR_A_CONTROL = 0.7  # for each word more or fewer than the controls ask for
 _BONUS_FOR_A_PROTECTED_TOKEN = 12
 _SPARE_TOKENS = 16
+_NEUTRAL = "same", "unchanged", "keep", "none"  # values by which an attribute asks for no change
 
 
 class PairedProposer:
@@ -99,12 +100,17 @@ class PairedProposer:
 
 
 def _attribute_values(config: LanguageConfig, controls: Controls, backward: bool) -> list[str]:
-    """Give each attribute its value. One that is not set takes the value that changes least."""
+    """Give each attribute its value. One that is not set takes "same", or what changes least."""
     given = {n: str(controls[name]) for n, name in enumerate(config.attributes) if name in controls}
     if backward and given:
         raise PenblendError(
             f"The attributes describe {config.styles[1]!r}, so they cannot steer a rewrite to "
             f"{config.styles[0]!r}."
         )
-    nearest = max(config.combinations, key=lambda row: sum(row[n] == v for n, v in given.items()))
+
+    def fit(row: Sequence[str]) -> tuple[int, int]:
+        unset = [value.lower() for place, value in enumerate(row) if place not in given]
+        return sum(row[n] == v for n, v in given.items()), sum(v in _NEUTRAL for v in unset)
+
+    nearest = max(config.combinations, key=fit)
     return [] if backward else [given.get(n, value) for n, value in enumerate(nearest)]
