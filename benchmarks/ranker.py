@@ -1,5 +1,9 @@
-"""Fit the ranker's weights: write dev candidates to be read, and then `--fit` to their marks."""
+"""Fit the ranker's weights. `--fit` takes the marked candidates in ranker_marks.jsonl, or a file.
 
+With DATA instead, it writes dev candidates to be read, and `--marks` joins them to their marks.
+"""
+
+import argparse
 import csv
 import json
 from collections import defaultdict
@@ -13,9 +17,11 @@ from penblend.config import RankerWeights
 from penblend.language_models.examples import spread
 from penblend.protocols import Source
 from penblend.quality.meaning import changes
-from penblend.quality.ranker import CandidateSet, word_measures
+from penblend.quality.ranker import BY_MODELS, CandidateSet, word_measures
 from penblend.rewriting.options import Options
 
+KEPT = Path(__file__).with_name("ranker_marks.jsonl")
+OPEN_TASKS = "messages", "everyday", "kjv_web"  # whose text may be kept in this repository
 DECAY, NAMES = 0.25, list(RankerWeights.model_fields)
 # The tasks of the ranker that has no pretrained model: data, minutes and recipe
 BY_WORDS = {"yelp": ("yelp/train", 5, "tiny"), "paradetox": ("paradetox/train.tsv", 4, "fluent")}
@@ -94,6 +100,10 @@ def fitted(fields):
     return found | {"constant": constant}
 
 
+def first_choice(rows, weights):
+    return max(rows, key=lambda row: sum(w * row.get(name, 0) for name, w in weights.items()))
+
+
 def report(rows):
     """Each task's usable share of first choices, by weights that did not see the source."""
     fields = defaultdict(list)
@@ -105,33 +115,51 @@ def report(rows):
         weights = fitted(fields[key] for key in fields if key not in held)
         for key in held:
             sound = [row for row in fields[key] if not row["fault"]]
-            odds = [
-                sum(weight * row.get(name, 0) for name, weight in weights.items()) for row in sound
-            ]
             found[key[0]]["likeliest"].append(fields[key][0]["usable"])
-            found[key[0]]["ranked"].append(bool(sound) and sound[odds.index(max(odds))]["usable"])
+            for name, own in ("refitted", weights), ("shipped", dict(BY_MODELS)):
+                found[key[0]][name].append(bool(sound) and first_choice(sound, own)["usable"])
             found[key[0]]["best"].append(any(row["usable"] for row in fields[key]))
     for task, columns in found.items():
         print(task, {name: round(100 * sum(own) / len(own)) for name, own in columns.items()})
     print({name: round(weight, 2) for name, weight in fitted(fields.values()).items()})
 
 
-if __name__ == "__main__":
+def marked(rows, marks):
+    """Give each candidate its mark. Text that may not be kept gives way to a source's number."""
+    with marks.open(encoding="utf-8", newline="") as file:
+        table = csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
+        usable = {(row["source"], row["text"]): row["marks"] == "111" for row in table}
+    numbers = {}
+    for row in rows:
+        task, source, text = row["task"], row["source"], row["text"]
+        number = numbers.setdefault(source, len(numbers))
+        own = {"source": source, "text": text} if task in OPEN_TASKS else {"source": number}
+        measures = {name: round(row[name], 3) for name in NAMES if name in row}
+        mark = {"fault": bool(row["fault"]), "usable": usable[source, text]}
+        yield {"task": task} | own | mark | measures
+
+
+def make_candidates():
     arguments = arguments_of(__doc__)
-    arguments.add_argument("--fit", type=Path, metavar="MARKS", help="a TSV: source, text, marks")
+    arguments.add_argument("--marks", type=Path, help="a TSV of source, text and marks")
     arguments.add_argument("--by-words", action="store_true", help="the ranker that needs no model")
     args = arguments.parse_args()
     names, kind = (BY_WORDS, "by-words") if args.by_words else (args.only, "candidates")
     args.dev, paths = True, {name: args.out / f"{name}-{kind}.jsonl" for name in names}
-    if args.fit:
-        with args.fit.open(encoding="utf-8", newline="") as file:
-            marks = {
-                (r["source"], r["text"]): r["marks"] for r in csv.DictReader(file, delimiter="\t")
-            }
+    if args.marks:
         rows = [json.loads(line) for path in paths.values() for line in read(path)]
-        report([row | {"usable": marks[row["source"], row["text"]] == "111"} for row in rows])
+        write(args.out / KEPT.name, map(json.dumps, marked(rows, args.marks)))
+        return
+    for name, path in paths.items():
+        with torch.inference_mode():
+            rows = (candidates_by_words if args.by_words else candidates)(args, name)
+            write(path, map(json.dumps, rows))
+
+
+if __name__ == "__main__":
+    fitting = argparse.ArgumentParser(add_help=False)
+    fitting.add_argument("--fit", type=Path, nargs="?", const=KEPT)
+    if path := fitting.parse_known_args()[0].fit:
+        report(map(json.loads, read(path)))
     else:
-        for name, path in paths.items():
-            with torch.inference_mode():
-                rows = (candidates_by_words if args.by_words else candidates)(args, name)
-                write(path, map(json.dumps, rows))
+        make_candidates()
