@@ -150,6 +150,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     gc.set_threshold(50_000)  # collections would otherwise be a fifth of the time to import torch
+    # torch's threads spin 100 times as long by default, on a core that a busy machine needs.
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     if sys.argv[1:2] == ["rewrite"]:
         # torch keeps a kernel for every shape of batch, so memory would grow with the input.
         os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "8")

@@ -1,0 +1,60 @@
+"""Time the chat model on a batch, beside a busy process, and on one sentence at a time."""
+
+import json
+import subprocess
+import sys
+import time
+from unittest.mock import patch
+
+import torch
+from runs import parser, read
+
+from penblend.backends import drafting
+from penblend.backends.downloads import CHAT_MODEL, pinned
+from penblend.backends.local import LocalBackend
+from penblend.language_models.examples import spread
+from penblend.language_models.prompts import FewShotPrompt, biased
+
+
+def timed(backend, batches):
+    began = time.monotonic()
+    replies = [own for batch in batches for own in backend.complete(batch)]
+    return time.monotonic() - began, [[reply.text for reply in own] for own in replies]
+
+
+def beside_a_busy_process(backend, chats):
+    idle, _ = timed(backend, [chats])
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as spinning:
+        try:
+            busy, _ = timed(backend, [chats])
+        finally:
+            spinning.kill()
+    return {"idle seconds": round(idle, 1), "times as long when busy": round(busy / idle, 2)}
+
+
+def one_at_a_time(backend, chats):
+    singly = [[chat] for chat in chats]
+    drafted, texts = timed(backend, singly)
+    with patch.object(drafting, "_LONGEST_DRAFT", 0):
+        plain, plain_texts = timed(backend, singly)
+    return {
+        "seconds a sentence": round(drafted / len(chats), 2),
+        "with no drafts": round(plain / len(chats), 2),
+        "equal": sum(a == b for a, b in zip(texts, plain_texts, strict=True)),
+    }
+
+
+if __name__ == "__main__":
+    measures = {"busy": beside_a_busy_process, "single": one_at_a_time}
+    arguments = parser(__doc__, minutes=None)
+    arguments.add_argument("--only", nargs="+", choices=measures, default=list(measures))
+    arguments.add_argument("--lines", type=int, default=12)
+    args = arguments.parse_args()
+    rows = spread(read(args.data / "paradetox/valid.tsv")[1:], args.lines)
+    prompt = FewShotPrompt("Rewrite the text: say the same without the rudeness or swearing.", [])
+    chats = [prompt.chat(biased(row.split("\t")[0])) for row in rows]
+    backend = LocalBackend(pinned(CHAT_MODEL))
+    with torch.inference_mode():
+        backend.complete(chats[:1])  # it loads the model and reads the shared prompt
+        for name in args.only:
+            print(json.dumps(measures[name](backend, chats)), flush=True)
