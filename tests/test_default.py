@@ -190,6 +190,8 @@ MOVED += [("Al joined Acme Inc.", "Acme Inc. was joined by Al")]
         (MOVED, "The cat ate it.", "it was eaten by The cat", "It was eaten by the cat."),
         (MOVED, "Ann saw The Who.", "The Who were seen by Ann", "The Who were seen by Ann."),
         (MOVED, "The man saw The Who", "The man sees The Who", "The man sees The Who"),
+        (MOVED, "A is cheaper.", "Option A is cheaper.", "Option A is cheaper."),
+        (MOVED, "A cat ate it.", "it was eaten by A cat", "It was eaten by a cat."),
         (MOVED, "the cat ate it", "it was eaten by the cat", "it was eaten by the cat"),
         ([("Are you well?", "u ok")] * 3, "Thank you.", "thx", "thx"),
     ],

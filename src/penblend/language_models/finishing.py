@@ -73,7 +73,8 @@ def _without_moved_capital(source: str, text: str) -> str:
     """Lower a first word such as "The" that has moved inside the sentence, unless it was there."""
     first = _first_word(source)
     inside = re.compile(rf"(?<=[a-z,] ){re.escape(first)}\b")
-    if may_be_name(first) or not first.istitle() or inside.search(source):
+    is_a_label = len(first) == 1 and text[:1].isupper()  # as in "Option A"
+    if is_a_label or may_be_name(first) or not first.istitle() or inside.search(source):
         return text
     return inside.sub(first.lower(), text)
 
