@@ -82,10 +82,10 @@ class ChatProposer:
     def _second_chat(self, source: Source) -> Chat:
         reason, _, term = (source.refused.reason if source.refused else "").partition(": ")
         manner = _REMEDIES.get(reason, _FAITHFULLY).format(term)
-        unwanted = self._prompt.rates.unwanted()
-        if reason in (*_TOO_TIMID, STILL_HAS) and unwanted & set(word_parts(source.text)):
-            return self._chat(source.text, manner)._replace(avoided=tuple(sorted(unwanted)))
         if reason in (*_TOO_TIMID, STILL_HAS):
+            unwanted = self._prompt.rates.unwanted()
+            if unwanted & set(word_parts(source.text)):
+                return self._chat(source.text, manner)._replace(avoided=tuple(sorted(unwanted)))
             return self._chat(source.text, manner, -_PENALTY_FOR_TIMIDITY)
         if reason == LOST_TERM:
             return self._chat(source.text, manner, 0, _BONUS_FOR_A_PROTECTED_WORD)
