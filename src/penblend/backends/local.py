@@ -68,7 +68,9 @@ class LocalBackend:
             room = runtime.positions - len(shared) - max(map(len, rows))
             longest = min(max(chats[place].max_tokens for place in prompts), room)
             limits = Limits(constraints.sentences, longest, params.decoding.min_p, bool(start))
-            steps = runtime.start_rows(shared, rows)
+            distinct = [list(row) for row in dict.fromkeys(map(tuple, rows))]
+            steps = runtime.start_rows(shared, distinct)
+            steps.repeat(list(map(distinct.index, rows)))
             lines = sampled(steps, runtime.tokenizer, params.decoding, limits, None)
             for place, line in zip(prompts, lines, strict=True):
                 if line.ended and (text := answer_in(self._reply(start + line.tokens))):

@@ -40,6 +40,13 @@ class Steps:
         self.attention_mask = torch.nn.functional.pad(self.attention_mask[rows], (0, 1), value=True)
         self.logits, self.cache = self._forward(new, self)
 
+    def repeat(self, parents: list[int]) -> None:
+        """Make row n a copy of the row `parents[n]`, without reading anything."""
+        rows = self.written.new_tensor(parents)
+        self.cache.reorder_cache(rows)
+        self.origins, self.written = [self.origins[row] for row in parents], self.written[rows]
+        self.attention_mask, self.logits = self.attention_mask[rows], self.logits[rows]
+
     def verify(self, rows: list[int], rejected: list[int], runs: Sequence[Tokens]) -> None:
         """Keep these rows, less their `rejected` last tokens, and read a run of tokens into each.
 
