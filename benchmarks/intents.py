@@ -39,7 +39,7 @@ def accuracy(parts, test):
 
 if __name__ == "__main__":
     arguments = parser(__doc__, minutes=None)
-    arguments.add_argument("-n", type=int, default=20)
+    arguments.add_argument("-n", type=int, default=10)
     arguments.add_argument("--dev", action="store_true", help="score the tuning set")
     args = arguments.parse_args()
     folder, more = args.data / "banking77", args.out / f"banking77-{args.n}.csv"

@@ -228,7 +228,7 @@ def augment(cli, server, tmp_path, monkeypatch):
         server.requests.clear()
         server.refuses = lambda _: "No." if most and len(server.requests) > most else ""
         data = write_csv(tmp_path / "data.csv", REQUESTS, header)
-        return cli("augment", data, "-n=2", "--server", server.url, "--requests=1", *flags)
+        return cli("augment", data, "-n=4", "--server", server.url, "--requests=1", *flags)
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("penblend.augmentation.augment.SentenceEncoder", lambda *_: word_vectors)

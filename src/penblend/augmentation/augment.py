@@ -1,6 +1,8 @@
 """From labelled rows to more of them."""
 
+import math
 import os
+import secrets
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -8,28 +10,31 @@ from itertools import chain
 from typing import Any, Protocol, cast
 
 import torch
+from torch import Tensor
 
-from penblend.arguments import check_range
-from penblend.augmentation.choice import Candidate, Rows
-from penblend.augmentation.drafts import NewRows, Paraphrases
-from penblend.augmentation.labeller import Labeller
-from penblend.augmentation.word_vectors import WordVectors
+from penblend.arguments import check_range, check_seed
+from penblend.augmentation.choice import Rows
+from penblend.augmentation.drafts import HALVES, Draft, NewRows, Paraphrases, confusable_groups
+from penblend.augmentation.gain import Gain, cross_validated
+from penblend.augmentation.labeller import is_plain
 from penblend.backends.chat import ChatBackend
 from penblend.backends.downloads import SENTENCE_ENCODER, pinned
 from penblend.corpus.corpus import Corpus
 from penblend.corpus.reading import Data, read_corpus
 from penblend.errors import PenblendError, PenblendWarning
 from penblend.generation.pipeline import Sample
+from penblend.language_models.examples import spread
 from penblend.limits import MAX_SAMPLES, MIN_SENTENCES_A_STYLE
 from penblend.optimisation.workers import Device, chosen_device
 from penblend.protocols import Engine
 from penblend.quality.sentence_encoder import SentenceEncoder
 from penblend.registry import placed, prompted_engine
 
-_ROUND = 20  # rows. Each round chooses as strictly as the first, so a large n is no worse.
-_DRAWS = 3  # for each row that a round lacks
-_SPARE_ROUNDS = 2  # times those that would do if all went well
-_FITTED = 4000  # real rows, at most
+_DRAWS = 0.7  # in a turn, for each row that is wanted
+_TURNS = 3  # one for each half of the real rows, and one to spare
+_FEWEST_DRAWS = 7  # of a label in a turn, since the prompt takes as long to read as that
+_BATCH_ROWS = 64
+_FITTED = 2000  # real rows at most, and as many drafts
 
 
 def augment(
@@ -82,41 +87,35 @@ class Augmentation:
             found = "pairs" if corpus.paired else "no sentences"
             raise PenblendError(f"augment takes labelled sentences, and found {found}.")
         check_range("n", n, 0, MAX_SAMPLES // len(corpus.styles), whole=True)
-        self.n, self.drawn = n, 0
+        check_seed(seed := secrets.randbits(32) if seed is None else seed)
+        self.n, self.drawn, self._labels = n, 0, list(corpus.styles)
         most = _FITTED // len(corpus.styles)
-        self.real = {
+        self._real = {
             label: own[:: (len(own) - 1) // most + 1] for label, own in corpus.texts.items()
         }
         writer = _writer(corpus, None if base is None else os.fspath(base))
         engine = placed(writer, device, server, requests)
-        if wrap:
-            chatting = cast(_ChatEngine, engine)
-            chatting.backend = wrap(chatting.backend)
+        chatting = cast(_ChatEngine, engine)
+        chatting.backend = wrap(chatting.backend) if wrap else chatting.backend
         self._drafts = (
-            Paraphrases(engine, self.real, _DRAWS * n)
+            Paraphrases(engine, self._real, math.ceil(_TURNS * _DRAWS * n))
             if paraphrase
-            else NewRows(engine, corpus, seed)
+            else NewRows(chatting.backend, self._real, seed)
         )
-        self.encoder = SentenceEncoder(
+        self._encoder = SentenceEncoder(
             pinned(os.fspath(encoder or SENTENCE_ENCODER)), chosen_device(device)
         )
-        labels = torch.repeat_interleave(torch.tensor(list(map(len, self.real.values()))))
-        real = list(chain(*self.real.values()))
-        self.word_vectors = WordVectors(real)
-        self.by_meaning = Labeller(self.encoder(real), labels)
-        self.by_words = Labeller(self.word_vectors(real), labels)
+        self._vectors = {label: self._encoder(own) for label, own in self._real.items()}
+        self._tested: list[Draft] = []  # each label's first drafts, before any was refused
 
     @torch.inference_mode()
     def rounds(self) -> Iterator[list[Sample]]:
+        """Yield the new rows, for one group of confusable labels after another."""
         kept: Counter[str] = Counter()
-        for label, real in self.real.items():
-            rows = Rows(real)
-            for _ in range(-(-self.n // _ROUND) * (1 + _SPARE_ROUNDS)):
-                if count := min(self.n - kept[label], _ROUND):
-                    texts = rows.choose(self._candidates(label, _DRAWS * count), count)
-                    kept[label] += len(texts)
-                    yield [Sample(text, label) for text in texts]
-        if short := [f"{label!r} {kept[label]}" for label in self.real if kept[label] < self.n]:
+        centres = torch.stack([own.mean(0) for own in self._vectors.values()])
+        for group in confusable_groups(centres):
+            yield from self._of_group([self._labels[place] for place in group], kept)
+        if short := [f"{label!r} {kept[label]}" for label in self._real if kept[label] < self.n]:
             warnings.warn(
                 f"Too few drafts were both right and new, so {len(short)} of the labels got fewer "
                 f"than {self.n} rows: {', '.join(short[:10])}.",
@@ -124,15 +123,45 @@ class Augmentation:
                 stacklevel=2,
             )
 
-    def _candidates(self, label: str, count: int) -> Sequence[Candidate]:
-        labels = list(self.real)
-        drafts = self._drafts(label, count)
-        self.drawn += len(drafts)
-        texts, place = [draft.text for draft in drafts], labels.index(label)
-        sureness = self.by_meaning.sureness(self.encoder(texts))[:, place].tolist()
-        obviousness = self.by_words.sureness(self.word_vectors(texts))[:, place].tolist()
-        rated = map(Candidate, texts, sureness, obviousness, (draft.penalty for draft in drafts))
-        return [candidate for candidate in rated if candidate.sureness > 0]
+    @torch.inference_mode()
+    def gains(self) -> dict[str, Gain]:
+        """Cross-validate the drafts so far. There is no result if a label has only one row."""
+        if not (drafts := spread(self._tested, _FITTED)):
+            return {}
+        texts = [draft.text for draft in drafts]
+        return cross_validated(
+            [*chain(*self._real.values()), *texts],
+            *self._beside_the_real(drafts, self._encoder(texts)),
+            [draft.half for draft in drafts],
+        )
+
+    def _of_group(self, group: Sequence[str], kept: Counter[str]) -> Iterator[list[Sample]]:
+        rows = {label: Rows(self._real[label], self._vectors[label]) for label in group}
+        usual = math.ceil(_DRAWS * self.n)
+        draws = min(max(usual, _FEWEST_DRAWS), _BATCH_ROWS // len(group))
+        for turn in range(math.ceil(_TURNS * max(usual / draws, 1))):
+            wanted = {label: draws if kept[label] < self.n else 0 for label in group}
+            if not any(wanted.values()):
+                return
+            window, half = divmod(turn, len(HALVES))
+            drafts = self._drafts(wanted, half, window)
+            self.drawn += len(drafts)
+            self._tested += [] if window else drafts
+            vectors = self._encoder([draft.text for draft in drafts])
+            passes = is_plain(*self._beside_the_real(drafts, vectors))
+            plain = passes[len(passes) - len(drafts) :].nonzero()[:, 0].tolist()
+            for label, own in rows.items():
+                places = [place for place in plain if drafts[place].label == label]
+                texts = [drafts[place].text for place in places]
+                chosen = own.choose(texts, vectors[places], self.n - kept[label])
+                kept[label] += len(chosen)
+                yield [Sample(text, label) for text in chosen]
+
+    def _beside_the_real(self, drafts: Sequence[Draft], vectors: Tensor) -> tuple[Tensor, Tensor]:
+        """Give the vectors and the labels of the real rows, followed by those of the drafts."""
+        real = [label for label, own in self._real.items() for _ in own]
+        labels = map(self._labels.index, [*real, *(draft.label for draft in drafts)])
+        return torch.cat([*self._vectors.values(), vectors]), torch.tensor(list(labels))
 
 
 def _writer(corpus: Corpus, base: str | None) -> Engine:

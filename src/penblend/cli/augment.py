@@ -82,6 +82,12 @@ def augment(
         destination.write_lines(lines(), "utf-8")
     report = f"Kept {kept:,} of {augmentation.drawn:,} drafts, for {len(corpus.styles)} labels."
     print(report, file=sys.stderr)
+    for kind, (alone, augmented) in augmentation.gains().items():
+        print(
+            f"Cross-validated on your rows, a classifier of {kind} goes from {alone:.1f}% right to "
+            f"{augmented:.1f}%.",
+            file=sys.stderr,
+        )
 
 
 def _columns(corpus: Corpus) -> tuple[str, str]:

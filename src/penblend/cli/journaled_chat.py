@@ -1,11 +1,8 @@
 """A chat model whose replies go through a journal, so that a resumed job asks for none again."""
 
-import base64
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
-
-import torch
 
 from penblend.backends.chat import Chat, ChatBackend
 from penblend.cli.journal import Journal
@@ -31,17 +28,10 @@ class JournaledChat:
         return _candidates(replies)
 
     def sample(self, chats: Sequence[Chat], params: SamplingParams) -> list[list[Candidate]]:
-        """Draw or replay the replies, and leave the random generator as drawing them left it."""
-        generator = params.decoding.generator
-        assert generator
-
-        def drawn() -> tuple[list[list[Candidate]], str]:
-            replies = self._backend.sample(chats, params)
-            return replies, base64.b64encode(generator.get_state().numpy().tobytes()).decode()
-
-        replies, state = self._journal.answer(chats, drawn)
-        generator.set_state(torch.tensor(list(base64.b64decode(state)), dtype=torch.uint8))
-        return _candidates(replies)
+        """Draw or replay the replies. No other call may share the random generator."""
+        return _candidates(
+            self._journal.answer(chats, partial(self._backend.sample, chats, params))
+        )
 
 
 def _candidates(replies: Sequence[Sequence[Any]]) -> list[list[Candidate]]:
