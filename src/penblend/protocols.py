@@ -331,6 +331,9 @@ class TaughtPlan(Plan, Protocol):
     def asks_teacher(self, corpus: Corpus) -> bool:
         """Say whether training itself needs the chat model."""
 
+    def within(self, seconds: float, corpus: Corpus) -> "TaughtPlan":
+        """Give this plan, or a quicker one if a CPU could not even start it in the time."""
+
     def downloads(self, corpus: Corpus) -> "list[Pinned]":
         """List the pretrained models that training needs, besides the base."""
 

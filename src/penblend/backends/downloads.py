@@ -85,7 +85,7 @@ def check_memory(model: Pinned) -> None:
     """Refuse a chat model that would not fit in the free memory, before it is downloaded."""
     import psutil
 
-    needed = _MEMORY_FOR_A_BYTE * sum(size for size, _ in _weight_sizes(model).values())
+    needed = _MEMORY_FOR_A_BYTE * weight_bytes(model)
     free = psutil.virtual_memory().available + psutil.swap_memory().free
     if needed > free:
         raise PenblendError(
@@ -93,6 +93,11 @@ def check_memory(model: Pinned) -> None:
             "free. Close other programs, or name a smaller chat model, as with --teacher "
             f"HuggingFaceTB/SmolLM2-1.7B-Instruct.\n{_ALTERNATIVES}"
         )
+
+
+def weight_bytes(model: Pinned) -> int:
+    """Find the size of a model's weights, without downloading them."""
+    return sum(size for size, _ in _weight_sizes(model).values())
 
 
 def gigabytes(size: float) -> str:

@@ -4,7 +4,7 @@ import gc
 import time
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from statistics import median
 from typing import Any, Self
@@ -49,6 +49,7 @@ from penblend.text.names import changed_terms
 
 _ENOUGH_A_STYLE = 300  # sentences, from which a student writes better than the chat model
 _STUDENT_CHARACTERS = 250  # of a usual side, since about twice that is all that a student reads
+_TEACHER_PACE = 40e6  # bytes of its weights, for each second until a CPU has trained one step
 _ASKED_A_STEP = 2  # sentences, where the run is given in steps
 
 
@@ -97,6 +98,20 @@ class LanguagePlan:
 
     def asks_teacher(self, corpus: Corpus) -> bool:
         return bool(self.base and self.chat_model and not corpus.paired)
+
+    def within(self, seconds: float, corpus: Corpus) -> Self:
+        """Give up the student, if a CPU could not even load the teacher and ask it in this time."""
+        chat_model = self.chat_model if self.asks_teacher(corpus) and not self.server else None
+        if not chat_model or seconds > downloads.weight_bytes(chat_model) / _TEACHER_PACE:
+            return self
+        warnings.warn(
+            "The time is too short to train a student, which needs about 10 minutes on two cores. "
+            "This model works through the chat model and your examples instead.",
+            PenblendWarning,
+            stacklevel=4,
+        )
+        settings = _settings(self.settings.model_dump(exclude={*STYLED_DEFAULTS}))
+        return replace(self, recipe=PROMPTED, settings=settings, base=None)
 
     def downloads(self, corpus: Corpus) -> list[Pinned]:
         if not (self.asks_teacher(corpus) or (corpus.paired and self.chat_model)):

@@ -41,6 +41,7 @@ class TrainingRun:
         )
         usual = max(pacing.epochs * pacing.steps_an_epoch // workers.size, _FEWEST_STEPS)
         self.budget = Budget(run.steps or usual, self.deadline - 2, run.step, run.progress)
+        self.checkpoint_seconds = 0.0  # in all
         self._since_checkpoint: list[dict[str, float]] = []
 
     def restore(self, state: dict[str, Tensor], metrics: bytes) -> None:
@@ -61,6 +62,7 @@ class TrainingRun:
             if first or budget.progress >= 1 or workers.most(time.monotonic() >= due)[0]:
                 began = time.monotonic()
                 progress = self._checkpoint()
+                self.checkpoint_seconds += time.monotonic() - began
                 due, timed = time.monotonic() + interval, True
                 budget.deadline = self.deadline - 1 - 2 * (time.monotonic() - began)
             if workers.most(_is_interrupted(report, progress))[0]:

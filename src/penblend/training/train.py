@@ -108,6 +108,8 @@ def train_since(
     with exclusive(output) if output and workers.rank == 0 else nullcontext(), denormals_flushed():
         if output:
             check_output(output, resume)
+        if isinstance(plan, TaughtPlan) and place == "cpu" and not resume:
+            plan = plan.within(run.deadline(0, DEFAULT_MINUTES), corpus)
         if isinstance(plan, TaughtPlan) and plan.base is None:
             model = Model(placed(plan.prompted(corpus), place), b"")
             if output and workers.rank == 0:
@@ -146,7 +148,8 @@ def train_since(
             cache.unlink(missing_ok=True)
         config = trainable.engine.config
         if plan.base and _writes(trainable.engine) and config.run.is_too_short_to_write:
-            task = _too_short(trainable.engine, began - started, time.monotonic() - began)
+            stepping = time.monotonic() - began - training.checkpoint_seconds
+            task = _too_short(trainable.engine, time.monotonic() - started - stepping, stepping)
         else:
             task = score_task(training.model, corpus, deadline - 2)
         trainable.engine.record(
