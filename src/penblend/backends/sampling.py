@@ -13,6 +13,8 @@ from penblend.protocols import Decoding
 
 TOP_K = 64
 _NEVER = -1e9
+_FOR_NO_WORD = 10  # after a sentence, where a base would put a verse's number or a citation
+_WORD = re.compile(r"[^\W\d_]|[\"'“‘«„¿¡]")
 _SIGN = re.compile(r"[.!?…][\"'”’)\]]*$")
 _FULL_STOP = re.compile(r"(?:[!?]|\b[a-z]{3,}\.)[)\]]*$")  # and not "Mr." or "e.g."
 
@@ -77,9 +79,9 @@ def sampled(
         goes_on = stops & torch.tensor([not line.ended for line in going])
         surprises = -logprobs.gather(1, choices)[:, 0]
         if goes_on.any():
-            further = _drawn(
-                logprobs.masked_fill(breaks | glued, _NEVER), logit_bias, decoding, limits
-            )
+            wordless = _where(options, lambda token: not _WORD.match(tokenizer.decode([token])))
+            onward = logprobs.masked_fill(breaks | glued, _NEVER) - _FOR_NO_WORD * wordless
+            further = _drawn(onward, logit_bias, decoding, limits)
             choices[goes_on] = further[goes_on]
         tokens = options.gather(1, choices)[:, 0].tolist()
         for line, token, surprise in zip(going, tokens, surprises.tolist(), strict=True):

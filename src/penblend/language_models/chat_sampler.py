@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from statistics import fmean
 
 import torch
 
@@ -19,6 +20,11 @@ from penblend.styles.target import Target
 _BATCH_ROWS = 32  # each batch is shown other examples, or its drafts would be alike
 _BORROWED_WORDS = 4  # in a row, which count as taken from an example
 _BORROWING_PENALTY = 4  # if all of a draft is
+_USUAL_BYTES = 90  # of a sentence, in a style that has no examples
+_SURPRISE_A_BYTE = (
+    0.18  # in nats. A draft with less is short or recited, and one with more rambles.
+)
+_TOKENS_A_BYTE, _SPARE_TOKENS = 0.4, 12  # which leave room for twice the usual length
 
 
 class ChatSampler:
@@ -40,11 +46,15 @@ class ChatSampler:
     def draw(self, target: Target, count: int, params: SamplingParams) -> list[Draft]:
         constraints, decoding = params.constraints, params.decoding
         chat = self._chat(target, constraints, decoding.generator)
+        usual = constraints.sentences * self._usual_bytes(target)
+        if params.steered:  # a whole batch waits for its longest draft
+            chat = chat._replace(max_tokens=round(_TOKENS_A_BYTE * usual) + _SPARE_TOKENS)
         params = replace(params, decoding=replace(decoding, min_p=self._settings.min_p))
         drafts = []
         for replies in self._backend.sample([chat] * min(count, _BATCH_ROWS), params):
-            text = replies[0].text if replies else ""
+            text, logprob = replies[0] if replies else ("", 0)
             penalty = topic_penalty(constraints.about, text) + self._borrowing(text)
+            penalty += abs(1 + logprob / (_SURPRISE_A_BYTE * usual))
             is_whole = bool(text) and text.startswith(constraints.start)
             drafts.append(Draft(text, is_whole, penalty if params.steered else 0))
         return drafts
@@ -83,6 +93,12 @@ class ChatSampler:
             request.append(f'It begins with "{constraints.start}".')
         messages.append(Message("user", " ".join(request)))
         return Chat(messages, constraints.sentences * MAX_TOKENS)
+
+    def _usual_bytes(self, target: Target) -> float:
+        return sum(
+            weight * fmean([len(text.encode()) for text in style.examples] or [_USUAL_BYTES])
+            for weight, (_, style) in zip(target.weights, self._styles, strict=True)
+        )
 
     def _borrowing(self, text: str) -> float:
         grams = ngrams(words(text), _BORROWED_WORDS)

@@ -49,9 +49,9 @@ class LanguageSettings(TuningSettings):
     # What the first proposer does, and `generate`, unless told otherwise
     candidates: int = Field(default=1, ge=1, le=MAX_CANDIDATES)
     boldness: float = Field(default=0, ge=0, le=4)
-    temperature: float = Field(default=0.9, ge=0, le=10)
-    min_p: Share = 0.05
-    draws: float = Field(default=1, ge=1, le=64)
+    temperature: float = Field(default=0.7, ge=0, le=10)
+    min_p: Share = 0.1
+    draws: float = Field(default=2, ge=1, le=64)
 
     def models(self, pin: Callable[[str], Pinned], language: str) -> ModelNames:
         """Name the models of the checks, each at the revision that `pin` gives."""
@@ -66,7 +66,14 @@ FOREIGN_DEFAULTS = {
     "name_finder": "",
 }
 PAIRED_DEFAULTS = {"candidates": 4, "boldness": 0.5}
-STYLED_DEFAULTS = {"candidates": 3, "rank": 16, "epochs": 2, "temperature": 0.6, "draws": 3}
+STYLED_DEFAULTS = {
+    "candidates": 3,
+    "rank": 16,
+    "epochs": 2,
+    "temperature": 0.6,
+    "min_p": 0.05,
+    "draws": 3,
+}
 
 
 class LanguageConfig(ModelConfig):
