@@ -23,7 +23,6 @@ from penblend.corpus.corpus import Corpus
 from penblend.corpus.reading import Data, read_corpus
 from penblend.errors import PenblendError, PenblendWarning
 from penblend.generation.pipeline import Sample
-from penblend.language_models.examples import spread
 from penblend.limits import MAX_SAMPLES, MIN_SENTENCES_A_STYLE
 from penblend.optimisation.workers import Device, chosen_device
 from penblend.protocols import Engine
@@ -126,7 +125,7 @@ class Augmentation:
     @torch.inference_mode()
     def gains(self) -> dict[str, Gain]:
         """Cross-validate the drafts so far. There is no result if a label has only one row."""
-        if not (drafts := spread(self._tested, _FITTED)):
+        if not (drafts := self._tested[:: len(self._tested) // _FITTED + 1]):
             return {}
         texts = [draft.text for draft in drafts]
         return cross_validated(
