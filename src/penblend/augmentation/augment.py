@@ -95,7 +95,8 @@ class Augmentation:
         writer = _writer(corpus, None if base is None else os.fspath(base))
         engine = placed(writer, device, server, requests)
         chatting = cast(_ChatEngine, engine)
-        chatting.backend = wrap(chatting.backend) if wrap else chatting.backend
+        if wrap:
+            chatting.backend = wrap(chatting.backend)
         self._drafts = (
             Paraphrases(engine, self._real, math.ceil(_TURNS * _DRAWS * n))
             if paraphrase
@@ -145,7 +146,8 @@ class Augmentation:
             window, half = divmod(turn, len(HALVES))
             drafts = self._drafts(wanted, half, window)
             self.drawn += len(drafts)
-            self._tested += [] if window else drafts
+            if window == 0:
+                self._tested += drafts
             vectors = self._encoder([draft.text for draft in drafts])
             passes = is_plain(*self._beside_the_real(drafts, vectors))
             plain = passes[len(passes) - len(drafts) :].nonzero()[:, 0].tolist()
