@@ -29,7 +29,7 @@ _GROUP = 4  # labels in a prompt
 _SHOWN = 3  # rows of each
 _TEMPERATURE, _MIN_P = 1, 0.04
 _USUAL_LENGTHS = 0.9  # of the real rows. A whole batch waits for its longest draft.
-_CHARACTERS_A_TOKEN, _SPARE_TOKENS = 4, 8
+_BYTES_A_TOKEN, _SPARE_TOKENS = 4, 8
 _MOST_OF_A_ROW = 6  # further paraphrases differ by a word, or stray
 
 
@@ -61,8 +61,8 @@ class NewRows:
         }
         texts = list(chain(*self._real.values()))
         self._instruction = _INSTRUCTION.format(median_low(len(text.split()) for text in texts))
-        usual = np.quantile(list(map(len, texts)), _USUAL_LENGTHS)
-        self._max_tokens = int(usual) // _CHARACTERS_A_TOKEN + _SPARE_TOKENS
+        usual = np.quantile([len(text.encode()) for text in texts], _USUAL_LENGTHS)
+        self._max_tokens = int(usual) // _BYTES_A_TOKEN + _SPARE_TOKENS
 
     def __call__(self, wanted: Mapping[str, int], half: int, window: int) -> list[Draft]:
         """Draw up to the `wanted` count for each label. Each `window` shows other rows."""
