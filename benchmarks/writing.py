@@ -35,11 +35,7 @@ if __name__ == "__main__":
         few = thinned(train, args.out / "open_styles-few", count=EXAMPLES)
         model = penblend.train(few, recipe="prompted")
     else:
-        model = trained(
-            train,
-            stem,
-            args.minutes,
-        )
+        model = trained(train, stem, args.minutes)
     if args.fixed:
         for gaussian in model._engine._styled.prefix.prior.gaussians:
             gaussian.data[1] = -math.inf  # its log deviation

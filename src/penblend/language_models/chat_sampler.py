@@ -21,9 +21,7 @@ _BATCH_ROWS = 32  # each batch is shown other examples, or its drafts would be a
 _BORROWED_WORDS = 4  # in a row, which count as taken from an example
 _BORROWING_PENALTY = 4  # if all of a draft is
 _USUAL_BYTES = 90  # of a sentence, in a style that has no examples
-_SURPRISE_A_BYTE = (
-    0.18  # in nats. A draft with less is short or recited, and one with more rambles.
-)
+_SURPRISE_A_BYTE = 0.18  # nats. A draft with less is short or recited, and with more it rambles.
 _TOKENS_A_BYTE, _SPARE_TOKENS = 0.4, 12  # which leave room for twice the usual length
 
 
