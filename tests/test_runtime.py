@@ -8,7 +8,7 @@ import torch
 from torch import nn
 from toy import complaints
 
-from penblend.backends import int8, rounding_cache
+from penblend.backends import int8, rounding_cache, shared_prompt
 from penblend.backends.copying import Copying
 from penblend.backends.downloads import Pinned
 from penblend.backends.drafting import drafted_search
@@ -271,6 +271,40 @@ def test_rounded_weights_are_kept_for_the_same_base_and_remade_if_damaged(
         (True, False),
         (False, True),
     ]
+
+
+@needs_int8
+def test_a_prompt_is_read_once_for_the_same_base_and_again_if_its_file_is_damaged(
+    wide_base, tmp_path, monkeypatch
+):
+    def load(seed=0):
+        runtime = Runtime(*wide_base(seed), is_stock=True)
+        readings.clear()
+        return next_logits(runtime), bool(readings)
+
+    readings, read = [], shared_prompt.read_prompt
+    monkeypatch.setattr(shared_prompt, "read_prompt", lambda *a: readings.append(1) or read(*a))
+    first, was_read = load()
+    again, was_read_again = load()
+    assert first.equal(again) and was_read and not was_read_again
+    (file,) = tmp_path.glob("*/prompts/*")
+    file.write_bytes(file.read_bytes()[:-4] + b"oops")
+    assert [(logits.equal(first), anew) for logits, anew in (load(), load(), load(1))] == [
+        (True, True),
+        (True, False),
+        (False, True),
+    ]
+
+
+@needs_int8
+def test_only_the_latest_prompts_are_kept_and_none_can_be_read_off_the_disk(wide_base, tmp_path):
+    runtime = Runtime(*wide_base(), is_stock=True)
+    with torch.inference_mode():
+        for token in range(12):
+            steps = runtime.start([0, token], runtime.embed([[9, 10]]))
+    kept = b"".join(file.read_bytes() for file in tmp_path.glob("*/prompts/*"))
+    assert len(list(tmp_path.glob("*/prompts/*"))) == 8
+    assert not any(own.numpy().tobytes()[:16] in kept for own in steps.cache.prompt.values())
 
 
 def test_with_no_8_bit_operations_a_model_runs_in_its_16_bits(wide_base, monkeypatch):

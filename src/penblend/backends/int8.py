@@ -1,6 +1,7 @@
 """Frozen layers that multiply in 8 bits, which is several times as fast on an x86 CPU."""
 
 import math
+import threading
 import warnings
 from collections.abc import Callable
 from functools import cache, partial
@@ -16,6 +17,7 @@ _MOST_ERROR = 0.2  # of a layer's output
 _ZERO = 128
 _BLOCK = 64  # inputs that are mixed together
 _ROWS_AT_ONCE = 4096  # of a weight, so that rounding a vocabulary's takes little memory
+_WARNING_FILTERS = threading.Lock()  # which all threads share
 
 # It multiplies rows of numbers from -127 to 127 by a rounded weight.
 _Kernel = Callable[[Tensor], Tensor]
@@ -50,10 +52,13 @@ def _kernel_maker() -> Callable[[RoundedWeight], _Kernel] | None:
 
 
 def _fbgemm(weight: RoundedWeight) -> _Kernel:
-    zeros = torch.zeros(len(weight.scales), dtype=torch.long)
-    with warnings.catch_warnings(action="ignore"):  # torch means to retire this kind of tensor
-        whole = torch._make_per_channel_quantized_tensor(weight.whole, weight.scales, zeros, 0)
-        packed = torch.ops.quantized.linear_prepack(whole, None)
+    whole, scales = weight
+    zeros = torch.zeros(len(scales), dtype=torch.long)
+    with _WARNING_FILTERS, warnings.catch_warnings(action="ignore"):  # of this tensor's retirement
+        view = torch._make_per_channel_quantized_tensor(whole[:, :0], scales, zeros, 0)
+    # A copy would take as long again to read, and leave the memory in fragments.
+    view.set_(whole.untyped_storage(), whole.storage_offset(), whole.shape, whole.stride())
+    packed = torch.ops.quantized.linear_prepack(view, None)
     multiply = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32
     return lambda rows: multiply(rows, 1.0, _ZERO, packed)
 

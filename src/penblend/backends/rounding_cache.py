@@ -5,18 +5,22 @@ import json
 import shutil
 import tempfile
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
 from penblend.backends.int8 import Int8Linear, RoundedWeight, largest_weight, quantise
-from penblend.backends.pretrained import digest
+from penblend.backends.prompt_cache import PromptCache
 
 _VERSION = 1  # of the way that weights are rounded
-_INDEX = "index.json"
+_DIGESTED = 64  # numbers of each weight
+_INDEX, _PROMPTS = "index.json", "prompts"
 _FAILURES = OSError, SafetensorError
 
 
@@ -27,7 +31,9 @@ class RoundingCache:
     """
 
     def __init__(self, model: Any) -> None:
-        identity = [_VERSION, largest_weight(), digest(model), model.config.to_json_string()]
+        # Numbers from all over each weight would have much of the model read from disk.
+        starts = [weight.flatten()[:_DIGESTED].tolist() for weight in model.parameters()]
+        identity = [_VERSION, largest_weight(), starts, model.config.to_json_string()]
         self._model, self._key = model, hashlib.sha256(repr(identity).encode()).hexdigest()
 
     def restore(self) -> dict[str, Any] | None:
@@ -36,8 +42,8 @@ class RoundingCache:
             folder = _root() / self._key
             index = json.loads((folder / _INDEX).read_bytes())
             names, notes = index["layers"], index["notes"]
-            # Threads would save a few seconds, and leave 2 GB in fragments.
-            layers = [self._layer(folder, name) for name in names]
+            with ThreadPoolExecutor(torch.get_num_threads()) as threads:
+                layers = list(threads.map(partial(self._layer, folder), names))
         except (*_FAILURES, ValueError, LookupError):
             return None
         for name, layer in zip(names, layers, strict=True):
@@ -65,6 +71,12 @@ class RoundingCache:
                     (folder / _INDEX).write_text(json.dumps({"layers": [*written], "notes": notes}))
                     shutil.rmtree(folder.with_name(self._key), ignore_errors=True)  # a damaged one
                     folder.rename(folder.with_name(self._key))
+        return None
+
+    def prompts(self) -> PromptCache | None:
+        """Open the cache of prompts that goes with these weights, and is removed with them."""
+        with suppress(OSError):
+            return PromptCache(self._model, _root() / self._key / _PROMPTS)
         return None
 
     def _layer(self, folder: Path, name: str) -> Int8Linear:

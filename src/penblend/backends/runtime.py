@@ -12,6 +12,7 @@ from penblend.backends import shared_prompt
 from penblend.backends.drafting import drafted_search
 from penblend.backends.int8 import TRIAL_TEXT, has_int8, quantise
 from penblend.backends.precision import narrow_on, widen_for_good, widened_in_turn
+from penblend.backends.prompt_cache import PromptCache
 from penblend.backends.rounding_cache import RoundingCache
 from penblend.backends.search import Beam, Hypothesis, SearchTask, beam_search
 from penblend.backends.steps import Steps, causal_forward, encoder_decoder_forward, padded
@@ -51,6 +52,7 @@ class Runtime:
         )
         self._batch_tokens = _CACHED_NUMBERS // (2 * width * config.num_hidden_layers)
         self._read_prompt = lru_cache(_KEPT_PROMPTS)(self._prompt_states)
+        self._prompts_on_disk: PromptCache | None = None
         rounds, is_wide = device == "cpu" and has_int8(), model.dtype == torch.float32
         cache = RoundingCache(model) if rounds and is_stock else None
         with widened_in_turn(model):
@@ -60,6 +62,7 @@ class Runtime:
         else:
             narrow_on(model, device)
         self._read_prompt.cache_clear()
+        self._prompts_on_disk = cache.prompts() if cache else None
         if self.shares_prompts:
             model.set_attn_implementation(shared_prompt.ATTENTION)
 
@@ -159,7 +162,8 @@ class Runtime:
         return Steps(causal_forward(self.model), inputs, attention_mask)
 
     def _prompt_states(self, shared: tuple[int, ...]) -> shared_prompt.PromptStates:
-        return shared_prompt.read_prompt(self.model, self._tensor([list(shared)]))
+        read = partial(shared_prompt.read_prompt, self.model, self._tensor([list(shared)]))
+        return self._prompts_on_disk.states(shared, read) if self._prompts_on_disk else read()
 
     def _tensor(self, tokens: Tokens | list[Tokens]) -> Tensor:
         return torch.tensor(tokens, dtype=torch.long, device=self.model.device)
