@@ -34,6 +34,7 @@ _REVISIONS = {
 
 _WEIGHTS = "model.safetensors"
 _SHARD_INDEX = "model.safetensors.index.json"
+_SMALL_FILES = ["*.json", "*.txt", "*.jinja", "*.model", "*.spm"]  # configuration and tokenizer
 _MEMORY_FOR_A_BYTE = 1.0  # of 16-bit weights: their 8-bit copy, float32 embeddings and a batch
 _ALTERNATIVES = "--server URL needs no local chat model, and --recipe tiny needs no download."
 
@@ -79,6 +80,23 @@ def download(model: Pinned) -> None:
         with reaching(model.name):
             for file in missing:
                 hf_hub_download(model.name, file, revision=model.revision or None)
+
+
+def folder_of(model: Pinned) -> str:
+    """Fetch any small files that are missing, and give the folder that has them and the weights.
+
+    Given a hub id, transformers would ask the hub about it several times at every load.
+    """
+    if Path(model.name).is_dir():
+        return model.name
+    from huggingface_hub import snapshot_download
+
+    return snapshot_download(
+        model.name,
+        revision=model.revision or None,
+        allow_patterns=_SMALL_FILES,
+        ignore_patterns="*/*",
+    )
 
 
 def check_memory(model: Pinned) -> None:

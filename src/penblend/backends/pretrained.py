@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from penblend.backends.downloads import Pinned, download, reaching
+from penblend.backends.downloads import Pinned, download, folder_of, reaching
 from penblend.backends.int8 import TRIAL_TEXT, has_int8, quantise
 from penblend.backends.tokenizer import BaseTokenizer
 from penblend.config import BaseReference
@@ -34,8 +34,8 @@ def open_base(model: Pinned, as_stored: bool = False) -> tuple[Any, BaseTokenize
 def load_tokenizer(model: Pinned) -> Any:
     """Load transformers' own tokenizer, and refuse a model that cannot write."""
     with _transformers(model) as (hf, source):
-        config = hf.AutoConfig.from_pretrained(model.name, **source)
-        tokenizer = hf.AutoTokenizer.from_pretrained(model.name, **source)
+        config = hf.AutoConfig.from_pretrained(**source)
+        tokenizer = hf.AutoTokenizer.from_pretrained(**source)
         if len(tokenizer) <= len(tokenizer.added_tokens_decoder) + 1:  # as it makes of no files
             raise ValueError("it has no tokenizer.json")
     masked = not config.is_encoder_decoder and type(config) in hf.MODEL_FOR_MASKED_LM_MAPPING
@@ -51,10 +51,10 @@ def load_weights(model: Pinned, as_stored: bool = False) -> Any:
     """Load a frozen model of transformers, in float32 unless it is wanted `as_stored`."""
     download(model)
     with _transformers(model) as (hf, source), torch.random.fork_rng([]):
-        config = hf.AutoConfig.from_pretrained(model.name, **source)
+        config = hf.AutoConfig.from_pretrained(**source)
         kind = hf.AutoModelForSeq2SeqLM if config.is_encoder_decoder else hf.AutoModelForCausalLM
         dtype = "auto" if as_stored else torch.float32
-        weights = kind.from_pretrained(model.name, dtype=dtype, use_safetensors=True, **source)
+        weights = kind.from_pretrained(dtype=dtype, use_safetensors=True, **source)
     return weights.eval().requires_grad_(False)
 
 
@@ -63,8 +63,8 @@ def load_encoder(model: Pinned, device: str, kind: str = "AutoModel") -> tuple[A
     download(model)
     with _transformers(model) as (hf, source), torch.random.fork_rng([]):
         options = {"dtype": torch.float32, "use_safetensors": True, **source}
-        weights = getattr(hf, kind).from_pretrained(model.name, **options)
-        tokenizer = hf.AutoTokenizer.from_pretrained(model.name, **source)
+        weights = getattr(hf, kind).from_pretrained(**options)
+        tokenizer = hf.AutoTokenizer.from_pretrained(**source)
     return weights.eval().requires_grad_(False).to(device), tokenizer
 
 
@@ -107,7 +107,7 @@ def check_digest(found: str, base: BaseReference, config_path: Path) -> None:
 
 @contextmanager
 def _transformers(model: Pinned) -> Iterator[tuple[Any, dict[str, Any]]]:
-    """Yield the library, silenced, and the arguments that pin what it loads."""
+    """Yield the library, silenced, and the arguments that say what it loads."""
     import transformers
     from transformers.utils import logging
 
@@ -116,7 +116,8 @@ def _transformers(model: Pinned) -> Iterator[tuple[Any, dict[str, Any]]]:
     logging.disable_progress_bar()
     try:
         with reaching(model.name):
-            yield transformers, {"revision": model.revision or "main", "trust_remote_code": False}
+            source = {"pretrained_model_name_or_path": folder_of(model), "trust_remote_code": False}
+            yield transformers, source
     finally:
         logging.set_verbosity(verbosity)
         if bars:
