@@ -162,14 +162,16 @@ def test_a_run_too_short_to_learn_says_so_and_writes_through_the_chat_model(llam
     assert backend.chats and not model._engine.config.student_rewrites
 
 
-def test_a_run_too_short_for_its_teacher_loads_no_model_and_is_prompted(llama, monkeypatch):
+def test_a_run_too_short_for_its_teacher_loads_no_model_and_is_prompted(llama, monkeypatch, caplog):
+    caplog.set_level("INFO", "penblend")
     monkeypatch.setattr("penblend.backends.downloads.weight_bytes", lambda model: 6e9)
     monkeypatch.setattr("penblend.backends.downloads.check_memory", lambda model: None)
     monkeypatch.setattr("penblend.backends.pretrained.open_base", None)
     with pytest.warns(PenblendWarning, match="too short to train a student"):
-        model = train(llama, llama, None, {}, minutes=1, device="cpu")
+        model = train(llama, llama, None, {"temperature": 0.3}, minutes=1, device="cpu")
     config = model._engine.config
     assert (config.recipe, config.base, config.settings.candidates) == ("prompted", None, 1)
+    assert config.settings.temperature == 0.3 and "Recipe prompted" in caplog.text
 
 
 def test_a_teacher_with_no_sound_answers_is_warned_of(llama):

@@ -77,6 +77,7 @@ def _show_default(run: "Run", output: Path, device: "Device") -> None:
     try:
         # So few steps are all needed for writing, and the chat model does the rewriting.
         design = Designer(None, {"taught": 0}).design(read_corpus(_BUNDLED / "styles"), {})
+        design = design.within(run, device)
         design.prepare(run)
     except PenblendError as error:
         raise PenblendError(f"{error}\n`penblend demo --recipe tiny` needs no download.") from None

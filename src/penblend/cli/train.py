@@ -100,7 +100,7 @@ def train(
     designer = Designer(recipe, settings, init, base, teacher)
     corpus = read_data(data, layout, attributes) if data else Corpus({})
     corpus = corpus.with_sides(sides)
-    design = designer.design(corpus, descriptions)
+    design = designer.design(corpus, descriptions).within(run, device, resume)
     relaunches = processes > 1 and not is_launched()
     if data and not relaunches:
         print(*corpus_lines(corpus, samples=0), sep="\n", file=sys.stderr)

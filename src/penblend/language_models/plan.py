@@ -110,7 +110,8 @@ class LanguagePlan:
             PenblendWarning,
             stacklevel=4,
         )
-        settings = _settings(self.settings.model_dump(exclude={*STYLED_DEFAULTS}))
+        chosen = self.settings.model_dump(exclude_unset=True).items() - STYLED_DEFAULTS.items()
+        settings = _settings(dict(chosen))
         return replace(self, recipe=PROMPTED, settings=settings, base=None)
 
     def downloads(self, corpus: Corpus) -> list[Pinned]:

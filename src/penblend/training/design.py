@@ -6,7 +6,7 @@ import time
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 from penblend.backends.downloads import download
 from penblend.backends.endpoint import is_url
@@ -14,6 +14,7 @@ from penblend.config import Run
 from penblend.corpus.corpus import Corpus
 from penblend.errors import PenblendWarning
 from penblend.model import Model, load
+from penblend.optimisation.workers import Device, chosen_device
 from penblend.protocols import TaughtPlan, TrainedPlan
 from penblend.registry import plan_of
 
@@ -27,6 +28,12 @@ class Design:
     plan: TrainedPlan | TaughtPlan
     corpus: Corpus  # with only what the plan can use
     init: str  # the fingerprint of any model to start from
+
+    def within(self, run: Run, device: Device, resume: bool = False) -> Self:
+        """Take a quicker plan, if a CPU could not even start this one in the run's time."""
+        if resume or not isinstance(self.plan, TaughtPlan) or chosen_device(device) != "cpu":
+            return self
+        return replace(self, plan=self.plan.within(run.deadline(0, DEFAULT_MINUTES), self.corpus))
 
     def prepare(self, run: Run) -> float:
         """Say what will be done and download what it needs. Return the seconds that this took."""

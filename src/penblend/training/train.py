@@ -79,7 +79,7 @@ def train(
     started, designer = time.monotonic(), Designer(recipe, settings or {}, init, base, teacher)
     run = Run.parse({"seed": seed, "minutes": minutes, "steps": steps}, "Bad argument")
     corpus = read_corpus(data, styles, Layout(only=tuple(text_list(only))), attributes)
-    design = designer.design(corpus.with_sides(sides), describe or {})
+    design = designer.design(corpus.with_sides(sides), describe or {}).within(run, device, resume)
     return train_since(
         started + design.prepare(run),  # a download does not count against the minutes
         design,
@@ -108,8 +108,6 @@ def train_since(
     with exclusive(output) if output and workers.rank == 0 else nullcontext(), denormals_flushed():
         if output:
             check_output(output, resume)
-        if isinstance(plan, TaughtPlan) and place == "cpu" and not resume:
-            plan = plan.within(run.deadline(0, DEFAULT_MINUTES), corpus)
         if isinstance(plan, TaughtPlan) and plan.base is None:
             model = Model(placed(plan.prompted(corpus), place), b"")
             if output and workers.rank == 0:
