@@ -20,7 +20,7 @@ from penblend.text.folding import natural
 from penblend.tokens.seen import Seen
 
 _BATCH_ROWS = 256
-_FOR_A_BLEND = 4  # times the draws
+_FOR_A_BLEND = 2  # times the draws
 _FOR_THE_TOPIC = 3
 _RECENT = 30  # tokens
 _FOR_A_REPEAT, _FOR_A_STOCK_PHRASE = 2, 1.2
