@@ -86,6 +86,7 @@ class Stage(NamedTuple):
     propose: Proposer
     folded: bool = False  # it reads and writes in the training text's case and spacing
     min_logprob: float = -math.inf  # a less likely candidate stands only if no other is found
+    in_order: bool = False  # its likeliest is its best, so the rest are checked only if that fails
     finish: Callable[[str, str], str] | None = None  # it mends a (source, candidate)'s punctuation
 
 

@@ -31,7 +31,7 @@ from penblend.storage.checked import CheckedFolder
 from penblend.storage.names import EXAMPLES, PAIRS
 
 # A student of pairs does as well as the chat model down to here, which only a light edit reaches.
-_LIGHT_EDIT_LOGPROB = math.log(0.001)
+_LIGHT_EDIT_LOGPROB = math.log(5e-5)
 # One of labels, or one that entailment cannot check, must outweigh all its other rewrites.
 _SURE_LOGPROB = math.log(0.5)
 _LEAST_ACCURACY = 50  # % of a student's held-out rewrites that reach their style
@@ -144,7 +144,8 @@ class LanguageEngine:
         if self._student_leads and not is_untaught:
             is_checked = config.paired and "claim" not in self._few_shot.free(request.target)
             least = _LIGHT_EDIT_LOGPROB if is_checked else _SURE_LOGPROB
-            stages.insert(0, self._student_stages(request)[0]._replace(min_logprob=least))
+            student = self._student_stages(request)[0]
+            stages.insert(0, student._replace(min_logprob=least, in_order=is_checked))
         return stages
 
     def ranker(self, request: Request) -> Ranker | None:

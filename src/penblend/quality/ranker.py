@@ -79,8 +79,7 @@ class Ranker:
 
     def assess(self, sets: Sequence[CandidateSet]) -> list[dict[str, Assessment]]:
         """Check each candidate, and score it by the estimated chance that it is usable."""
-        texts = [text for source, own in sets if own for text in (source, *own)]
-        names = self.models.names(texts) if self.models else {}
+        names = self._names([(source, text) for source, own in sets for text in own])
         return [
             {text: self._assessment(source, text, own[text], names) for text in own}
             for (source, _), own in zip(sets, self.measure(sets), strict=True)
@@ -113,6 +112,15 @@ class Ranker:
                     measures["style"] = min(max(style[text], 0), 1)
                     measures["gain"] = max((style[text] - style[source]) / best_gain, -1)
         return found
+
+    def _names(self, pairs: Sequence[tuple[str, str]]) -> dict[str, list[str]]:
+        """Finding names is slow, so it skips each text in which none could be lost or new."""
+        if self.models is None:
+            return {}
+        losing = [old for old, new in pairs if _has_other_words(old, new) and not old.islower()]
+        adding = {new for old, new in pairs if _has_other_words(new, old)}
+        nameless: dict[str, list[str]] = {new: [] for _, new in pairs if new not in adding}
+        return nameless | self.models.names([*losing, *adding])
 
     def _assessment(
         self, source: str, text: str, measures: Mapping[str, float], names: Mapping[str, list[str]]
@@ -170,6 +178,10 @@ class Ranker:
     def _language(self) -> str:
         known = self.models or self.protected
         return known.language if known else ENGLISH
+
+
+def _has_other_words(text: str, other: str) -> bool:
+    return not set(bare_words(text)).issubset(bare_words(other))
 
 
 def _mentions(text: str, name: str) -> bool:

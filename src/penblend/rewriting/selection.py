@@ -46,6 +46,9 @@ class _Pool:
         self.fallbacks = self.reserve.keys() - self.logprobs.keys()
         self.logprobs |= {t: own for t, own in self.reserve.items() if t in self.fallbacks}
 
+    def unchecked(self) -> list[str]:
+        return [text for text in self.logprobs if text not in self.assessments]
+
     def sound(self) -> list[str]:
         return [text for text, own in self.assessments.items() if not own.fault]
 
@@ -101,8 +104,9 @@ class Selector:
                 break
             for pool, proposal in zip(pending, self._proposals(stage, pending), strict=True):
                 pool.add(proposal, stage)
-            self._assess(pending)
-            pending = [pool for pool in pending if not pool.is_settled(request.wanted)]
+            for most in (request.wanted, None) if stage.in_order else (None,):
+                self._assess(pending, most)
+                pending = [pool for pool in pending if not pool.is_settled(request.wanted)]
         for pool in pending:
             if len(pool.sound()) < request.wanted:
                 pool.call_up_reserve()
@@ -127,15 +131,15 @@ class Selector:
     def _unfolded(self, source: str, proposal: Proposal) -> list[Candidate]:
         return [Candidate(self._folding.unfold(source, t), p) for t, p in proposal.candidates]
 
-    def _assess(self, pools: Sequence[_Pool]) -> None:
-        """Check the candidates of each pool that has a new one."""
-        pools = [pool for pool in pools if len(pool.logprobs) > len(pool.assessments)]
+    def _assess(self, pools: Sequence[_Pool], most: int | None = None) -> None:
+        """Check each pool's new candidates, or only the first `most` of them."""
+        pools = [pool for pool in pools if pool.unchecked()]
         protected, sets = self._request.protected, []
         assert protected is not None
         adds = self._ranker is not None and "addition" in self._ranker.free
         for pool in pools:
-            faults = {text: fault(pool.source, text, protected, adds) for text in pool.logprobs}
-            pool.assessments = {t: Assessment(pool.logprobs[t], why) for t, why in faults.items()}
+            faults = {t: fault(pool.source, t, protected, adds) for t in pool.unchecked()[:most]}
+            pool.assessments |= {t: Assessment(pool.logprobs[t], why) for t, why in faults.items()}
             sound = {text: pool.logprobs[text] for text, why in faults.items() if not why}
             sets.append(CandidateSet(pool.source, sound))
         if self._ranker and sets:
