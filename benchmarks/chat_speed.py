@@ -15,6 +15,13 @@ from penblend.backends.local import LocalBackend
 from penblend.language_models.examples import spread
 from penblend.language_models.prompts import FewShotPrompt, biased
 
+INSTRUCTION = "Rewrite the text: say the same without the rudeness or swearing."
+
+
+def rude_chats(data, count):
+    rows = spread(read(data / "paradetox/valid.tsv")[1:], count)
+    return [FewShotPrompt(INSTRUCTION, []).chat(biased(row.split("\t")[0])) for row in rows]
+
 
 def timed(backend, batches):
     began = time.monotonic()
@@ -50,9 +57,7 @@ if __name__ == "__main__":
     arguments.add_argument("--only", nargs="+", choices=measures, default=list(measures))
     arguments.add_argument("--lines", type=int, default=12)
     args = arguments.parse_args()
-    rows = spread(read(args.data / "paradetox/valid.tsv")[1:], args.lines)
-    prompt = FewShotPrompt("Rewrite the text: say the same without the rudeness or swearing.", [])
-    chats = [prompt.chat(biased(row.split("\t")[0])) for row in rows]
+    chats = rude_chats(args.data, args.lines)
     backend = LocalBackend(pinned(CHAT_MODEL))
     with torch.inference_mode():
         backend.complete(chats[:1])  # it loads the model and reads the shared prompt
