@@ -8,7 +8,9 @@ import pytest
 from mock_chat import chatting
 
 import penblend
+from penblend.backends.downloads import pinned
 from penblend.backends.endpoint import Endpoint, key_variable
+from penblend.backends.pretrained import digest, open_base
 
 FORMAT_2 = Path(__file__).parent / "fixtures" / "format-2"
 
@@ -53,6 +55,15 @@ def test_a_local_server_gets_none_of_openais_secrets_and_takes_no_proxy(host, mo
         Endpoint(server.url.replace("127.0.0.1", host)).call("chat/completions", body)
     assert len(server.requests) == 1 and "secret" not in str(server.requests)
     assert not proxy.requests
+
+
+def test_a_downloaded_base_is_opened_without_telling_the_hub(hub, tiny_base, monkeypatch):
+    files = {path.name: path.read_bytes() for path in Path(tiny_base("llama")).iterdir()}
+    hub.repos["someone/base"] = {"private": False, "files": files}
+    first, _ = open_base(base := pinned("someone/base"))
+    asked = []
+    monkeypatch.setattr(hub.RequestHandlerClass, "parse_request", lambda own: asked.append(own))
+    assert digest(open_base(base)[0]) == digest(first) and not asked
 
 
 @pytest.mark.parametrize("old", ["prompted", "wording", "../format-1/pairs"])

@@ -15,6 +15,7 @@ from penblend.backends.chat import Chat, ChatBackend, Message
 from penblend.generation.checks import flaw
 from penblend.limits import MAX_PARAGRAPH_CHARACTERS
 from penblend.metrics.loops import loops
+from penblend.metrics.words import bare_words
 from penblend.protocols import ContentConstraints, Decoding, Engine, SamplingParams
 from penblend.rewriting.options import Options
 from penblend.rewriting.pipeline import Rewriting
@@ -60,7 +61,9 @@ class NewRows:
             label: [text[:MAX_PARAGRAPH_CHARACTERS] for text in own] for label, own in real.items()
         }
         texts = list(chain(*self._real.values()))
-        self._instruction = _INSTRUCTION.format(median_low(len(text.split()) for text in texts))
+        # Spaces would miscount Chinese, and "isn't" is one word.
+        lengths = (len(bare_words(text.replace("'", ""))) for text in texts)
+        self._instruction = _INSTRUCTION.format(median_low(lengths))
         usual = np.quantile([len(text.encode()) for text in texts], _USUAL_LENGTHS)
         self._max_tokens = int(usual) // _BYTES_A_TOKEN + _SPARE_TOKENS
 
