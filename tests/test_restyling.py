@@ -13,7 +13,6 @@ from toy import FLUENT, OPPOSITES, complaints, praised, reviews, styles_in
 
 import penblend
 from penblend import PenblendError, PenblendWarning
-from penblend.language_models import synthetic_pairs
 from penblend.language_models.prompts import PLAIN
 
 TURNED = OPPOSITES | {good: bad for bad, good in OPPOSITES.items()}
@@ -173,22 +172,6 @@ def test_a_run_too_short_for_its_teacher_loads_no_model_and_is_prompted(llama, m
     config = model._engine.config
     assert (config.recipe, config.base, config.settings.candidates) == ("prompted", None, 1)
     assert config.settings.temperature == 0.3 and "Recipe prompted" in caplog.text
-
-
-@pytest.mark.filterwarnings("ignore::penblend.PenblendWarning")
-@pytest.mark.parametrize(("turns", "is_taught"), [(True, True), (False, False)])
-def test_half_the_sentences_are_enough_where_they_are_turned(llama, monkeypatch, turns, is_taught):
-    def slowly(text, *asked):
-        waited.append(2)
-        return toy_teacher(text, *asked) if turns else text.replace("Our", "The")
-
-    waited, clock = [], time.monotonic
-    monkeypatch.setattr(time, "monotonic", lambda: clock() + sum(waited))
-    monkeypatch.setattr(synthetic_pairs, "ENOUGH_PAIRS", 400)
-    monkeypatch.setattr(synthetic_pairs.PairMaker, "_styles_survive", lambda maker: turns)
-    with chatting(slowly) as teacher:
-        model = train(llama, teacher.url, 200, {"taught": 400}, minutes=20)
-    assert model._engine.config.student_rewrites == is_taught
 
 
 def test_a_teacher_with_no_sound_answers_is_warned_of(llama):

@@ -30,9 +30,9 @@ from penblend.quality.ranker import BY_MODELS, BY_WORDS, Ranker, word_ranker
 from penblend.storage.checked import CheckedFolder
 from penblend.storage.names import EXAMPLES, PAIRS
 
-# A student does as well as the chat model down to here, which only a light edit reaches.
+# A student of pairs does as well as the chat model down to here, which only a light edit reaches.
 _LIGHT_EDIT_LOGPROB = math.log(5e-5)
-# One that learned a way of wording from labels must outweigh all its other rewrites.
+# One of labels, or one that entailment cannot check, must outweigh all its other rewrites.
 _SURE_LOGPROB = math.log(0.5)
 _LEAST_ACCURACY = 50  # % of a student's held-out rewrites that reach their style
 
@@ -142,10 +142,10 @@ class LanguageEngine:
         stages = [Stage(chat.propose), Stage(chat.retry)]
         is_untaught = request.paraphrase or request.target.is_blend or request.also
         if self._student_leads and not is_untaught:
-            is_wording = not config.paired and "claim" not in config.free
-            least = _SURE_LOGPROB if is_wording else _LIGHT_EDIT_LOGPROB
+            is_checked = config.paired and "claim" not in self._few_shot.free(request.target)
+            least = _LIGHT_EDIT_LOGPROB if is_checked else _SURE_LOGPROB
             student = self._student_stages(request)[0]
-            stages.insert(0, student._replace(min_logprob=least, in_order=True))
+            stages.insert(0, student._replace(min_logprob=least, in_order=is_checked))
         return stages
 
     def ranker(self, request: Request) -> Ranker | None:

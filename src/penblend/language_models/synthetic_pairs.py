@@ -120,11 +120,9 @@ class PairMaker:
     def make(self, most: int) -> SyntheticPairs:
         """Ask about up to `most` sentences, but stop early if a student could not get enough."""
         most, asked = min(most, sum(map(len, self._waiting))), 0
+        enough = min(most, ENOUGH_PAIRS) if self._settings.teacher_candidates else 0
         if (mirrored := self._mirrored_pairs()) and self._styles_survive():
             self._mirrored = mirrored
-        # A turned sentence gives a pair each way.
-        needed = ENOUGH_PAIRS // 2 if self._mirrored else ENOUGH_PAIRS
-        enough = min(most, needed) if self._settings.teacher_candidates else 0
         began = time.monotonic()
         for turn, size in enumerate(self._rounds(), 1):
             asked, now = asked + size, time.monotonic()
