@@ -1,12 +1,10 @@
 """Time a student's training steps on idle cores, and beside one spinning process."""
 
 import json
-import subprocess
-import sys
 import time
 from contextlib import ExitStack, suppress
 
-from runs import parser
+from runs import busy_process, parser
 
 import penblend
 
@@ -23,8 +21,7 @@ if __name__ == "__main__":
     def note(progress):
         times.append(time.monotonic())
         if len(times) == 2 * STEPS:
-            spinning = stack.enter_context(subprocess.Popen([sys.executable, "-c", "while 1: 0"]))
-            stack.callback(spinning.kill)
+            stack.enter_context(busy_process())
         if len(times) == 3 * STEPS:
             raise Timed
 

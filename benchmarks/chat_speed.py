@@ -1,13 +1,11 @@
 """Time the chat model on a batch, beside a busy process, and on one sentence at a time."""
 
 import json
-import subprocess
-import sys
 import time
 from unittest.mock import patch
 
 import torch
-from runs import parser, read
+from runs import busy_process, parser, read
 
 from penblend.backends import drafting
 from penblend.backends.downloads import CHAT_MODEL, pinned
@@ -31,11 +29,8 @@ def timed(backend, batches):
 
 def beside_a_busy_process(backend, chats):
     idle, _ = timed(backend, [chats])
-    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as spinning:
-        try:
-            busy, _ = timed(backend, [chats])
-        finally:
-            spinning.kill()
+    with busy_process():
+        busy, _ = timed(backend, [chats])
     return {"idle seconds": round(idle, 1), "times as long when busy": round(busy / idle, 2)}
 
 

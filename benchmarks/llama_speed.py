@@ -11,12 +11,12 @@ from urllib.request import urlopen
 
 import torch
 from chat_speed import INSTRUCTION, rude_chats, timed
-from runs import measured, parser, read, write
+from rewriting import ten_pairs
+from runs import measured, parser
 
 from penblend.backends.downloads import CHAT_MODEL, pinned
 from penblend.backends.local import LocalBackend
 from penblend.backends.server import ServerBackend
-from penblend.language_models.examples import spread
 from penblend.language_models.prompts import FewShotPrompt, biased
 
 SINGLES, BATCH = 12, 32
@@ -47,12 +47,11 @@ def show(system, **figures):
     print(json.dumps({"system": system, **figures}), flush=True)
 
 
-def time_ours(args, chats, pairs):
-    write(table := args.out / "speed-pairs.tsv", map("\t".join, [("source", "target"), *pairs]))
+def time_ours(args, chats, job):
     if not (model := args.out / "speed-pairs").exists():
-        measured("train", table, "-o", model)
-    for run in "first command", "next command":
-        show("penblend", run=run, **measured("rewrite", model, FIRST))
+        measured("train", *job.training, "-o", model)
+    measured("rewrite", model, FIRST)  # it puts the rounded weights and the prompt on disk
+    show("penblend", run="command", **measured("rewrite", model, FIRST))
     backend = LocalBackend(pinned(CHAT_MODEL))
     backend.complete(chats[:1])
     seconds, _ = timed(backend, [[chat] for chat in chats[:SINGLES]])
@@ -82,10 +81,10 @@ if __name__ == "__main__":
     arguments.add_argument("program", type=Path, help="llama-server")
     arguments.add_argument("weights", type=Path, nargs="+", help="the chat model, as GGUF")
     arguments.add_argument("--slots", type=int, nargs="+", default=[4, 8])
+    arguments.set_defaults(dev=True)
     args = arguments.parse_args()
-    pairs = spread([r.split("\t")[:2] for r in read(args.data / "paradetox/train.tsv")[1:]], 10)
-    chats = rude_chats(args.data, BATCH)
+    job, chats = ten_pairs(args), rude_chats(args.data, BATCH)
     for weights in args.weights:
-        time_theirs(args, weights, chats, pairs)
+        time_theirs(args, weights, chats, job.pairs)
     with torch.inference_mode():
-        time_ours(args, chats, pairs)
+        time_ours(args, chats, job)

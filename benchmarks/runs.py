@@ -7,7 +7,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import penblend
@@ -44,6 +45,16 @@ def measured(*arguments: object, **streams) -> dict[str, float]:
         peak.seek(0)
         megabytes = int(peak.read()) / (2**20 if sys.platform == "darwin" else 2**10)
     return {"seconds": round(time.monotonic() - started, 1), "peak_mb": round(megabytes)}
+
+
+@contextmanager
+def busy_process() -> Iterator[None]:
+    """Keep one other process spinning."""
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as spinning:
+        try:
+            yield
+        finally:
+            spinning.kill()
 
 
 def trained(data: Path, folder: Path, minutes: float, *flags: str) -> penblend.Model:

@@ -1,6 +1,7 @@
 """The pretrained engine's own arithmetic and search, against transformers' and known answers."""
 
 import copy
+from functools import cache
 from itertools import chain
 
 import pytest
@@ -13,7 +14,7 @@ from penblend.backends.copying import Copying
 from penblend.backends.downloads import Pinned
 from penblend.backends.drafting import drafted_search
 from penblend.backends.int8 import Int8Linear, has_int8, quantise, rounded
-from penblend.backends.pretrained import open_base
+from penblend.backends.pretrained import load_weights, open_base
 from penblend.backends.runtime import Runtime, trial
 from penblend.backends.search import Beam, SearchTask, beam_search
 from penblend.corpus.corpus import Corpus
@@ -229,19 +230,22 @@ def test_a_draft_goes_on_from_the_longest_copied_run():
 
 
 @pytest.fixture
-def wide_base(tiny_base, tmp_path, monkeypatch):
+def wide_base(tiny_base, tmp_path, tmp_path_factory, monkeypatch):
     """It gives a function that opens a base in 16 bits, wide enough to be rounded."""
     monkeypatch.setattr(rounding_cache, "_root", lambda: tmp_path)
     model, tokenizer = open_base(Pinned(str(tiny_base("llama")), ""))
     model.config.update({"hidden_size": 256, "intermediate_size": 256, "head_dim": 128})
 
-    def opened(seed=0):
+    @cache
+    def saved(seed):
         with torch.random.fork_rng([]):
             torch.manual_seed(seed)
-            wide = type(model)(copy.deepcopy(model.config)).eval().requires_grad_(False)
-        for weight in wide.parameters():
-            weight.data = weight.data.bfloat16()
-        return wide, tokenizer
+            wide = type(model)(copy.deepcopy(model.config))
+        wide.bfloat16().save_pretrained(folder := tmp_path_factory.mktemp("wide"))
+        return Pinned(str(folder), "")
+
+    def opened(seed=0):
+        return load_weights(saved(seed), as_stored=True), tokenizer
 
     return opened
 
@@ -271,6 +275,16 @@ def test_rounded_weights_are_kept_for_the_same_base_and_remade_if_damaged(
         (True, False),
         (False, True),
     ]
+
+
+@needs_int8
+def test_a_base_that_changed_in_one_row_is_rounded_again(wide_base):
+    before = next_logits(Runtime(*wide_base(), is_stock=True))
+    model, _ = wide_base()
+    model.get_output_embeddings().weight[-1] *= -1
+    model.save_pretrained(model.name_or_path)
+    after = next_logits(Runtime(*wide_base(), is_stock=True))
+    assert after[0, -1].item() == pytest.approx(-before[0, -1].item(), rel=0.01)
 
 
 @needs_int8

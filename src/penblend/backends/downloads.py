@@ -70,33 +70,26 @@ def later_download(model: Pinned) -> str:
     return f" Its first use downloads {gigabytes(size)}, unless you give --server." if size else ""
 
 
-def download(model: Pinned) -> None:
-    """Say how large the missing weights are, and fetch them. The hub's client shows a bar."""
-    missing = {file: size for file, (size, is_here) in _weight_sizes(model).items() if not is_here}
-    if missing:
-        from huggingface_hub import hf_hub_download
+def download(model: Pinned) -> str:
+    """Fetch a model's missing files, after saying how large they are, and return its folder.
 
-        _log.warning("Downloading %s, which is %s.", model.name, gigabytes(sum(missing.values())))
-        with reaching(model.name):
-            for file in missing:
-                hf_hub_download(model.name, file, revision=model.revision or None)
-
-
-def folder_of(model: Pinned) -> str:
-    """Fetch any small files that are missing, and give the folder that has them and the weights.
-
-    Given a hub id, transformers would ask the hub about it several times at every load.
+    Given a hub id in place of the folder, transformers would ask the hub about it at every load.
     """
+    files = _weight_sizes(model)
     if Path(model.name).is_dir():
         return model.name
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import hf_hub_download, snapshot_download
 
-    return snapshot_download(
-        model.name,
-        revision=model.revision or None,
-        allow_patterns=_SMALL_FILES,
-        ignore_patterns="*/*",
-    )
+    revision = model.revision or None
+    missing = {file: size for file, (size, is_here) in files.items() if not is_here}
+    if missing:
+        _log.warning("Downloading %s, which is %s.", model.name, gigabytes(sum(missing.values())))
+    with reaching(model.name):
+        for file in missing:
+            hf_hub_download(model.name, file, revision=revision)
+        return snapshot_download(
+            model.name, revision=revision, allow_patterns=_SMALL_FILES, ignore_patterns="*/*"
+        )
 
 
 def check_memory(model: Pinned) -> None:

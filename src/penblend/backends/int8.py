@@ -4,6 +4,7 @@ import math
 import threading
 import warnings
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import cache, partial
 from typing import Any, NamedTuple
 
@@ -154,7 +155,7 @@ class Int8Linear(nn.Module):
         self, weight: RoundedWeight, bias: Tensor | None, transposed: RoundedWeight | None = None
     ) -> None:
         super().__init__()
-        self.matrix, self.bias = _Matrix(weight), None if bias is None else bias.detach()
+        self.matrix, self.bias = _Matrix(weight), None if bias is None else bias.detach().clone()
         self.transposed = _Matrix(transposed) if transposed else None
         self.weight = torch.empty(0)  # some models ask its type
 
@@ -164,19 +165,29 @@ class Int8Linear(nn.Module):
         return self.matrix.times(inputs, self.bias)
 
 
+def quantise(model: nn.Module, trial: Callable[[], object], differentiable: bool = False) -> None:
+    """Replace each wide, frozen layer that `trial` calls, if it stays accurate there."""
+    accurate: dict[str, Int8Linear] = {}
+    round_layers(model, trial, lambda name, _, fast: accurate.update({name: fast}), differentiable)
+    for name, layer in accurate.items():
+        model.set_submodule(name, layer)
+    if accurate:  # any tensor that is left in the model's file would keep all of it in memory
+        with torch.inference_mode(False):
+            for tensor in *model.parameters(), *model.buffers():
+                tensor.data = tensor.data.clone()
+
+
 @torch.no_grad()
-def quantise(
+def round_layers(
     model: nn.Module,
     trial: Callable[[], object],
+    keep: Callable[[str, RoundedWeight, Int8Linear], None],
     differentiable: bool = False,
-    keep: Callable[[str, RoundedWeight], None] = lambda name, weight: None,
 ) -> None:
-    """Replace each wide, frozen layer that `trial` calls, if it stays accurate there.
+    """Give `keep` the name, the rounded weight and the 8-bit form of each layer that suits 8 bits.
 
     A few layers of some models have inputs so uneven that 8 bits would wipe out most of each.
-    `keep` is given each weight that is used, with its layer's name.
     """
-    accurate: dict[str, Int8Linear] = {}
 
     def compare(name: str, weight: Tensor, layer: Any, inputs: Any, exact: Tensor) -> None:
         if exact.numel():
@@ -184,18 +195,11 @@ def quantise(
             fast = Int8Linear(own, layer.bias, rounded(weight.T) if differentiable else None)
             errors = (fast(inputs[0]) - exact).norm(dim=-1) / exact.norm(dim=-1)
             if errors.mean() < _MOST_ERROR:
-                accurate[name] = fast
-                keep(name, own)
+                keep(name, own, fast)
 
-    hooks = [
-        layer.register_forward_hook(partial(compare, name, weight))
-        for name, layer in model.named_modules()
-        if (weight := matrix_of(layer)) is not None
-        and min(weight.shape) >= _WIDE
-        and not weight.requires_grad
-    ]
-    trial()
-    for hook in hooks:
-        hook.remove()
-    for name, layer in accurate.items():
-        model.set_submodule(name, layer)
+    with ExitStack() as hooks:
+        for name, layer in model.named_modules():
+            weight = matrix_of(layer)
+            if weight is not None and min(weight.shape) >= _WIDE and not weight.requires_grad:
+                hooks.enter_context(layer.register_forward_hook(partial(compare, name, weight)))
+        trial()

@@ -9,8 +9,9 @@ from typing import Any
 import torch
 from torch import nn
 
-from penblend.backends.downloads import Pinned, download, folder_of, reaching
-from penblend.backends.int8 import TRIAL_TEXT, has_int8, quantise
+from penblend.backends.downloads import Pinned, download, reaching
+from penblend.backends.int8 import TRIAL_TEXT, has_int8
+from penblend.backends.rounding_cache import RoundingCache
 from penblend.backends.tokenizer import BaseTokenizer
 from penblend.config import BaseReference
 from penblend.errors import PenblendError
@@ -26,7 +27,6 @@ def suits_bfloat16(width: int) -> bool:
 @torch.inference_mode(False)
 def open_base(model: Pinned, as_stored: bool = False) -> tuple[Any, BaseTokenizer]:
     """Load a model that writes, with its tokenizer."""
-    download(model)
     tokenizer, weights = load_tokenizer(model), load_weights(model, as_stored)
     return weights, BaseTokenizer(tokenizer, weights)
 
@@ -49,7 +49,6 @@ def load_tokenizer(model: Pinned) -> Any:
 
 def load_weights(model: Pinned, as_stored: bool = False) -> Any:
     """Load a frozen model of transformers, in float32 unless it is wanted `as_stored`."""
-    download(model)
     with _transformers(model) as (hf, source), torch.random.fork_rng([]):
         config = hf.AutoConfig.from_pretrained(**source)
         kind = hf.AutoModelForSeq2SeqLM if config.is_encoder_decoder else hf.AutoModelForCausalLM
@@ -60,7 +59,6 @@ def load_weights(model: Pinned, as_stored: bool = False) -> Any:
 
 def load_encoder(model: Pinned, device: str, kind: str = "AutoModel") -> tuple[Any, Any]:
     """Load a model that reads and does not write, with its tokenizer."""
-    download(model)
     with _transformers(model) as (hf, source), torch.random.fork_rng([]):
         options = {"dtype": torch.float32, "use_safetensors": True, **source}
         weights = getattr(hf, kind).from_pretrained(**options)
@@ -72,7 +70,9 @@ def load_classifier(model: Pinned, device: str, kind: str) -> tuple[Any, Any]:
     """Load a model that labels texts or tokens, in 8 bits where the CPU has them."""
     weights, tokenizer = load_encoder(model, device, kind)
     if device == "cpu" and has_int8():
-        quantise(weights, lambda: weights(**tokenizer(TRIAL_TEXT, return_tensors="pt")))
+        cache = RoundingCache(weights)
+        if cache.restore() is None:
+            cache.quantise(lambda: weights(**tokenizer(TRIAL_TEXT, return_tensors="pt")), {})
     return weights, tokenizer
 
 
@@ -116,7 +116,7 @@ def _transformers(model: Pinned) -> Iterator[tuple[Any, dict[str, Any]]]:
     logging.disable_progress_bar()
     try:
         with reaching(model.name):
-            source = {"pretrained_model_name_or_path": folder_of(model), "trust_remote_code": False}
+            source = {"pretrained_model_name_or_path": download(model), "trust_remote_code": False}
             yield transformers, source
     finally:
         logging.set_verbosity(verbosity)

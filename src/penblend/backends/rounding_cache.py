@@ -1,4 +1,4 @@
-"""A chat model's 8-bit weights on disk, so that it is rounded only the first time that it loads."""
+"""A stock model's 8-bit weights on disk, so that it is rounded only when it first loads."""
 
 import hashlib
 import json
@@ -15,25 +15,25 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
-from penblend.backends.int8 import Int8Linear, RoundedWeight, largest_weight, quantise
+from penblend.backends.int8 import Int8Linear, RoundedWeight, largest_weight, quantise, round_layers
 from penblend.backends.prompt_cache import PromptCache
 
 _VERSION = 1  # of the way that weights are rounded
-_DIGESTED = 64  # numbers of each weight
 _INDEX, _PROMPTS = "index.json", "prompts"
 _FAILURES = OSError, SafetensorError
 
 
 class RoundingCache:
-    """Its folder is named by a digest of the model, and appears whole or not at all.
+    """Its folder is named for the model's files as they now are, and appears whole or not at all.
 
     Each layer has a file of its own, so that only one is in memory at a time.
     """
 
     def __init__(self, model: Any) -> None:
-        # Numbers from all over each weight would have much of the model read from disk.
-        starts = [weight.flatten()[:_DIGESTED].tolist() for weight in model.parameters()]
-        identity = [_VERSION, largest_weight(), starts, model.config.to_json_string()]
+        # A digest of the weights themselves would have the whole model read from disk.
+        files = sorted(file.resolve() for file in Path(model.name_or_path).glob("*.safetensors"))
+        stamps = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+        identity = [_VERSION, largest_weight(), stamps, model.config.to_json_string()]
         self._model, self._key = model, hashlib.sha256(repr(identity).encode()).hexdigest()
 
     def restore(self) -> dict[str, Any] | None:
@@ -51,27 +51,11 @@ class RoundingCache:
         return notes
 
     def quantise(self, trial: Callable[[], object], notes: dict[str, Any]) -> None:
-        """Round the model and keep the result. A full or read-only disk costs only the cache."""
-        try:
-            staging = tempfile.TemporaryDirectory(prefix=".", dir=_root())
-        except OSError:
-            return quantise(self._model, trial)
-        with staging:
-            folder, written = Path(staging.name), {}
-
-            def keep(name: str, weight: RoundedWeight) -> None:
-                written[name] = False
-                with suppress(*_FAILURES):
-                    save_file(weight._asdict(), folder / f"{name}.safetensors")
-                    written[name] = True
-
-            quantise(self._model, trial, keep=keep)
-            if written and all(written.values()):
-                with suppress(OSError):
-                    (folder / _INDEX).write_text(json.dumps({"layers": [*written], "notes": notes}))
-                    shutil.rmtree(folder.with_name(self._key), ignore_errors=True)  # a damaged one
-                    folder.rename(folder.with_name(self._key))
-        return None
+        """Round the model by way of the disk. A full or read-only disk costs only the cache."""
+        with suppress(*_FAILURES):
+            self._write(trial, notes)
+        if self.restore() is None:
+            quantise(self._model, trial)
 
     def prompts(self) -> PromptCache | None:
         """Open the cache of prompts that goes with these weights, and is removed with them."""
@@ -79,8 +63,24 @@ class RoundingCache:
             return PromptCache(self._model, _root() / self._key / _PROMPTS)
         return None
 
+    def _write(self, trial: Callable[[], object], notes: dict[str, Any]) -> None:
+        with tempfile.TemporaryDirectory(prefix=".", dir=_root()) as staging:
+            folder, names = Path(staging), set()
+
+            def keep(name: str, weight: RoundedWeight, _: Int8Linear) -> None:
+                save_file(weight._asdict(), folder / f"{name}.safetensors")
+                names.add(name)
+
+            round_layers(self._model, trial, keep)
+            if names:
+                (folder / _INDEX).write_text(json.dumps({"layers": sorted(names), "notes": notes}))
+                shutil.rmtree(folder.with_name(self._key), ignore_errors=True)  # a damaged one
+                folder.rename(folder.with_name(self._key))
+
     def _layer(self, folder: Path, name: str) -> Int8Linear:
-        weight = RoundedWeight(**load_file(folder / f"{name}.safetensors"))
+        mapped = load_file(folder / f"{name}.safetensors")
+        # The layer keeps its scales, which would keep the whole file in memory.
+        weight = RoundedWeight(mapped["whole"], mapped["scales"].clone())
         return Int8Linear(weight, self._model.get_submodule(name).bias)
 
 
