@@ -16,6 +16,7 @@ from penblend import PenblendError, PenblendWarning
 from penblend.language_models.prompts import PLAIN
 
 TURNED = OPPOSITES | {good: bad for bad, good in OPPOSITES.items()}
+ALONE = {"teacher_candidates": 0}  # the student, with no chat model
 KNOWN, UNSEEN = reviews(900), complaints(480)[450:]
 
 
@@ -49,13 +50,13 @@ def train(base, url, steps=400, settings=None, **options):
 def taught(llama, tmp_path_factory):
     with chatting(toy_teacher) as teacher, pytest.MonkeyPatch.context() as patch:
         use_word_models(patch, reverses)
-        train(llama, teacher.url, output=(folder := tmp_path_factory.mktemp("taught") / "m"))
+        folder = tmp_path_factory.mktemp("taught") / "m"
+        train(llama, teacher.url, settings=ALONE, output=folder)
     return folder
 
 
 def test_one_folder_from_labels_writes_and_its_student_rewrites(taught):
     model = penblend.load(taught)
-    scripted(model, lambda *_: "")
     results = model.rewrite(UNSEEN, "positive")
     assert sum(r.text == praised(r.source) for r in results) >= 0.6 * len(UNSEEN)
     assert sum(styles_in(r.text) == {"positive"} for r in results) >= 0.9 * len(UNSEEN)
@@ -68,29 +69,28 @@ def test_one_folder_from_labels_writes_and_its_student_rewrites(taught):
     assert not any(b"127.0.0.1" in path.read_bytes() for path in taught.iterdir())
 
 
-def test_only_what_the_student_is_unsure_of_goes_to_the_chat_model(taught):
-    model, strange = penblend.load(taught), "Such dreadful zeppelins flew by quickly."
+@pytest.mark.filterwarnings("ignore::penblend.PenblendWarning")
+def test_by_default_the_teacher_makes_only_examples_and_the_chat_model_rewrites(llama):
+    with chatting(toy_teacher) as teacher:
+        model = train(llama, teacher.url, 200)
+    assert len(teacher.requests) == 96
     backend = scripted(model, lambda text, _: praised(text))
-    *_, last = model.rewrite([*UNSEEN, strange], "positive")
-    asked = {chat.source.text for chat in backend.chats}
-    assert last.text == praised(strange) and strange in asked and len(asked) < len(UNSEEN) / 2
+    assert [r.text for r in model.rewrite(UNSEEN, "positive")] == list(map(praised, UNSEEN))
+    assert len(backend.chats) == len(UNSEEN)
     instruction, *shown, _ = (message.content for message in backend.chats[0].messages)
     assert "positive" in instruction
     assert list(map(styles_in, shown)) == [{"negative"}, {"positive"}] * 10
 
 
-def test_with_no_chat_model_the_student_blends_and_the_api_gives_choices(taught, cli, tmp_path):
-    model = penblend.load(taught)
-    model._engine.record(teacher=None, has_examples=False)
-    model.save(alone := tmp_path / "alone")
+def test_with_no_chat_model_the_student_blends_and_the_api_gives_choices(taught, cli):
     for blend, style in (
         ("positive=9,negative=1", "positive"),
         ("positive=1,negative=9", "negative"),
     ):
         sources = UNSEEN[:8] if style == "positive" else map(praised, UNSEEN[:8])
-        lines = cli("rewrite", alone, "--blend", blend, *sources).lines
+        lines = cli("rewrite", taught, "--blend", blend, *sources).lines
         assert sum(styles_in(line) == {style} for line in lines) >= 6
-    with serving(alone) as server:
+    with serving(taught) as server:
         body = {"texts": UNSEEN[:1], "to": "positive", "n": 2}
         ((first, second),) = (r["choices"] for r in server.call("/rewrite", body)[1]["results"])
     assert 1 > first["score"] >= second["score"] > 0 and first["text"] != second["text"]
@@ -101,12 +101,14 @@ def test_a_style_of_wording_is_learned_from_its_lines_said_plainly(llama, tmp_pa
         return text.replace("Our", "The").replace("seemed", "was").replace("!", ".")
 
     lines, unseen = ([t for t in texts if "seemed" in t] for texts in (dict(KNOWN), UNSEEN))
-    options = {"base": llama, "settings": FLUENT | {"taught": 100}, "output": tmp_path / "m"}
     with chatting(plainly) as teacher:
-        model = penblend.train(lines, teacher=teacher.url, steps=150, **options)
+        options = {"base": llama, "teacher": teacher.url}
+        penblend.train(lines, steps=60, settings=FLUENT, output=tmp_path / "m", **options)
+        model = penblend.train(
+            lines, steps=150, settings=FLUENT | ALONE | {"taught": 100}, **options
+        )
     (style,) = json.loads((tmp_path / "m/examples.json").read_text())["styles"]
     assert len(style["pairs"]) > 20 and all(plainly(new) == old for old, new in style["pairs"])
-    scripted(model, lambda *_: "")
     assert sum(r.text in unseen for r in model.rewrite(map(plainly, unseen))) >= 0.6 * len(unseen)
 
 
@@ -130,28 +132,12 @@ def test_a_resumed_run_does_not_ask_the_teacher_again(llama, tmp_path):
     assert resumed.fingerprint == whole.fingerprint
 
 
-@pytest.mark.filterwarnings("ignore::penblend.PenblendWarning")
-def test_a_teacher_too_slow_to_teach_a_student_only_makes_the_examples(llama, monkeypatch):
-    def slowly(*asked):
-        waited.append(3)
-        return toy_teacher(*asked)
-
-    waited, clock = [], time.monotonic
-    monkeypatch.setattr(time, "monotonic", lambda: clock() + sum(waited))
-    with chatting(slowly) as teacher:
-        model = train(llama, teacher.url, 200, {"taught": 400}, minutes=20)
-    assert len(teacher.requests) == 96  # of the 400 that would have taken 20 minutes
-    backend = scripted(model, lambda text, _: praised(text))
-    assert [r.text for r in model.rewrite(UNSEEN, "positive")] == list(map(praised, UNSEEN))
-    assert len(backend.chats) == len(UNSEEN)
-
-
 def test_a_run_too_short_to_learn_says_so_and_writes_through_the_chat_model(llama, monkeypatch):
     waited, clock = [], time.monotonic
     monkeypatch.setattr(time, "monotonic", lambda: clock() + sum(waited))
     with chatting(toy_teacher) as teacher, pytest.warns(PenblendWarning) as said:
         options = {"minutes": 10, "on_progress": lambda _: waited.append(60)}
-        model = train(llama, teacher.url, None, {"taught": 0}, **options)
+        model = train(llama, teacher.url, None, **options)
     found = re.search(
         r"ran out after (\d+) of the 60 steps.*--minutes (\d+)", str(said[-1].message)
     )

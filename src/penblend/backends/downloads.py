@@ -79,6 +79,7 @@ def download(model: Pinned) -> str:
     if Path(model.name).is_dir():
         return model.name
     from huggingface_hub import hf_hub_download, snapshot_download
+    from huggingface_hub.utils import disable_progress_bars
 
     revision = model.revision or None
     missing = {file: size for file, (size, is_here) in files.items() if not is_here}
@@ -87,9 +88,10 @@ def download(model: Pinned) -> str:
     with reaching(model.name):
         for file in missing:
             hf_hub_download(model.name, file, revision=revision)
-        return snapshot_download(
-            model.name, revision=revision, allow_patterns=_SMALL_FILES, ignore_patterns="*/*"
-        )
+        with disable_progress_bars():  # which would show even when nothing is missing
+            return snapshot_download(
+                model.name, revision=revision, allow_patterns=_SMALL_FILES, ignore_patterns="*/*"
+            )
 
 
 def check_memory(model: Pinned) -> None:

@@ -111,12 +111,12 @@ def _transformers(model: Pinned) -> Iterator[tuple[Any, dict[str, Any]]]:
     import transformers
     from transformers.utils import logging
 
+    source = {"pretrained_model_name_or_path": download(model), "trust_remote_code": False}
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     try:
         with reaching(model.name):
-            source = {"pretrained_model_name_or_path": download(model), "trust_remote_code": False}
             yield transformers, source
     finally:
         logging.set_verbosity(verbosity)

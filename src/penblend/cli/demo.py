@@ -75,8 +75,7 @@ def _show_default(run: "Run", output: Path, device: "Device") -> None:
 
     run = run if run.minutes else run.model_copy(update={"steps": _STEPS})
     try:
-        # So few steps are all needed for writing, and the chat model does the rewriting.
-        design = Designer(None, {"taught": 0}).design(read_corpus(_BUNDLED / "styles"), {})
+        design = Designer(None, {}).design(read_corpus(_BUNDLED / "styles"), {})
         design = design.within(run, device)
         design.prepare(run)
     except PenblendError as error:

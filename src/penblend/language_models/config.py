@@ -112,6 +112,12 @@ class LanguageConfig(ModelConfig):
         return self
 
     @property
+    def student_leads(self) -> bool:
+        """A student of pairs answers before the chat model, unless it did worse than copying."""
+        is_worse = self.held_out.get("rewrite_bleu", 0) < self.held_out.get("copying_bleu", 0)
+        return self.paired and self.student_rewrites and not is_worse
+
+    @property
     def holds_text(self) -> bool:
         return self.has_examples
 

@@ -32,9 +32,8 @@ from penblend.storage.names import EXAMPLES, PAIRS
 
 # A student of pairs does as well as the chat model down to here, which only a light edit reaches.
 _LIGHT_EDIT_LOGPROB = math.log(5e-5)
-# One of labels, or one that entailment cannot check, must outweigh all its other rewrites.
+# One that entailment cannot check, must outweigh all its other rewrites.
 _SURE_LOGPROB = math.log(0.5)
-_LEAST_ACCURACY = 50  # % of a student's held-out rewrites that reach their style
 
 
 class LanguageEngine:
@@ -141,8 +140,8 @@ class LanguageEngine:
         chat = ChatProposer(self.backend, partial(self._few_shot.prompt, request), request, *usual)
         stages = [Stage(chat.propose), Stage(chat.retry)]
         is_untaught = request.paraphrase or request.target.is_blend or request.also
-        if self._student_leads and not is_untaught:
-            is_checked = config.paired and "claim" not in self._few_shot.free(request.target)
+        if config.student_leads and not is_untaught:
+            is_checked = "claim" not in self._few_shot.free(request.target)
             least = _LIGHT_EDIT_LOGPROB if is_checked else _SURE_LOGPROB
             student = self._student_stages(request)[0]
             stages.insert(0, student._replace(min_logprob=least, in_order=is_checked))
@@ -190,14 +189,6 @@ class LanguageEngine:
 
     def record(self, **fields: Any) -> None:
         self.config = self.config.model_copy(update=fields)
-
-    @property
-    def _student_leads(self) -> bool:
-        """A student goes first, unless it did badly on held-out text."""
-        scores = self.config.held_out
-        is_worse = scores.get("rewrite_bleu", 0) < scores.get("copying_bleu", 0)
-        is_rare = scores.get("rewrite_accuracy", 100) < _LEAST_ACCURACY
-        return self.config.student_rewrites and not (is_worse or is_rare)
 
     def _student_stages(self, request: Request) -> list[Stage]:
         if self._styled:

@@ -37,7 +37,7 @@ from penblend.language_models.engine import LanguageEngine
 from penblend.language_models.paired.task import PairedTask
 from penblend.language_models.response_cache import ResponseCache
 from penblend.language_models.styled.task import StyledTask
-from penblend.language_models.synthetic_pairs import ENOUGH_PAIRS, PairMaker, SyntheticPairs
+from penblend.language_models.synthetic_pairs import PairMaker, SyntheticPairs
 from penblend.limits import MIN_SENTENCES_A_STYLE
 from penblend.optimisation.loop import part_way
 from penblend.protocols import TeacherOptions
@@ -47,6 +47,7 @@ from penblend.quality.ranker import BY_MODELS, BY_WORDS
 from penblend.text.languages import CHECKED_LANGUAGES, ENGLISH, main_language
 from penblend.text.names import changed_terms
 
+_ENOUGH_PAIRS = 1000  # for a student to be worth asking before the chat model
 _ENOUGH_A_STYLE = 300  # sentences, from which a student writes better than the chat model
 _STUDENT_CHARACTERS = 250  # of a usual side, since about twice that is all that a student reads
 _TEACHER_PACE = 40e6  # bytes of its weights, for each second until a CPU has trained one step
@@ -228,7 +229,8 @@ class LanguagePlan:
         )
         deadline = part_way(teacher.deadline, self.settings.teaching)
         cache = ResponseCache(backend, self.server or self.chat_model.name, teacher.cache, deadline)
-        most, run = self.settings.taught, teacher.run
+        # Beside the chat model, a student's rewrites of labels would be too seldom sure to pay.
+        most, run = 0 if self.settings.teacher_candidates else self.settings.taught, teacher.run
         maker = PairMaker(train, self.settings, self._models(), cache, run.seed)
         return maker.make(min(most, run.steps * _ASKED_A_STEP) if run.steps else most)
 
@@ -265,6 +267,6 @@ def _suits_a_student(corpus: Corpus, language: str) -> bool:
         return bool(corpus.attributes)
     if corpus.paired:
         is_short = median(map(len, corpus.sample())) <= _STUDENT_CHARACTERS
-        return is_short and len(corpus) // 2 >= ENOUGH_PAIRS
+        return is_short and len(corpus) // 2 >= _ENOUGH_PAIRS
     is_large = len(corpus) >= _ENOUGH_A_STYLE * max(len(corpus.styles), 1)
     return is_large and min(map(len, corpus.texts.values())) >= 2 * MIN_SENTENCES_A_STYLE

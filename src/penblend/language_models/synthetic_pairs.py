@@ -4,12 +4,10 @@ Where a style is a way of wording, the teacher says the sentence plainly. Where 
 that, as sentiment does, the teacher turns the sentence into the next style.
 """
 
-import math
 import re
-import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import count
+from dataclasses import dataclass, replace
+from itertools import accumulate, count
 from statistics import fmean
 from typing import NamedTuple
 
@@ -34,11 +32,10 @@ from penblend.quality.ranker import BY_MODELS, CandidateSet, Ranker
 from penblend.text.folding import natural
 from penblend.text.quotation import without_unpaired_marks
 
-ENOUGH_PAIRS = 1000  # for a student to be worth asking before the chat model
-
 _FITTED = 4000  # sentences, for the probe
 _READ = 20_000  # sentences of a style, at most
 _ROUND = 32  # sentences that the teacher is asked about at once
+_FEWEST_ROUNDS = 2  # and one for each style, so that there are examples to choose from
 _TRIAL = 16  # sentences of a style, to see whether it survives plain English
 _USUAL_WORDS = range(4, 19)  # a teacher is slow, and loses parts of a longer sentence
 _INNER_CAPITAL = re.compile(r"[^.!?] [A-Z][a-z]")
@@ -118,24 +115,15 @@ class PairMaker:
         self._made: list[list[Pair]] = [[] for _ in texts]  # (a style's own sentence, the reply)
 
     def make(self, most: int) -> SyntheticPairs:
-        """Ask about up to `most` sentences, but stop early if a student could not get enough."""
-        most, asked = min(most, sum(map(len, self._waiting))), 0
-        enough = min(most, ENOUGH_PAIRS) if self._settings.teacher_candidates else 0
+        """Ask about up to `most` sentences for a student. With 0, make only the examples."""
         if (mirrored := self._mirrored_pairs()) and self._styles_survive():
             self._mirrored = mirrored
-        began = time.monotonic()
-        for turn, size in enumerate(self._rounds(), 1):
-            asked, now = asked + size, time.monotonic()
-            if turn >= len(self._styles) and asked >= most:  # so every style has its examples
+        for turn, asked in enumerate(accumulate(self._rounds()), 1):
+            if turn >= max(len(self._styles), _FEWEST_ROUNDS) and asked >= most:
                 break
-            # The first round may have loaded the teacher, so it says nothing of the pace.
-            finish = now + (now - began) / size * (enough - asked)
-            if turn >= max(len(self._styles), 2) and finish > self._teacher.deadline:
-                self._teacher.deadline = -math.inf
-            began = now
         found = self._turned() if self._mirrored else self._said_plainly()
-        is_enough = most and 2 * asked >= enough and len(found.training) >= _FEWEST_PAIRS
-        return found if is_enough else SyntheticPairs([], found.shown, found.probe, found.free)
+        is_enough = most and len(found.training) >= _FEWEST_PAIRS
+        return found if is_enough else replace(found, training=[])
 
     def _mirrored_pairs(self) -> list[list[Pair]]:
         """Find pairs into each style from the one before it, if the data has them for all."""
