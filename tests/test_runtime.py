@@ -183,7 +183,9 @@ def check_rows(plain, runtime, must_share):
     [[[9], [11, 12, 13, 14], [15, 16]], [[9, 8, 5], [9, 8, 6, 7]], [[9, 8, 5], [9, 8, 5]]],
     ids=["unlike", "with the same start", "equal"],
 )
-def test_rows_score_as_one_plain_pass_does(rows, tiny_base):
+@pytest.mark.parametrize("at_once", [1, 3, 128])
+def test_rows_score_as_one_plain_pass_does(rows, at_once, tiny_base, monkeypatch):
+    monkeypatch.setattr(shared_prompt, "_READ_AT_ONCE", at_once)
     folder = Pinned(str(tiny_base("llama")), "")
     plain, runtime = open_base(folder)[0], Runtime(*open_base(folder))
     logits = runtime.start_rows([0, 7], rows).logits

@@ -4,7 +4,9 @@ transformers would copy the prompt's keys and values for each row, and all of th
 step. The attention here keeps them once.
 """
 
+import math
 from contextvars import ContextVar
+from itertools import pairwise
 from typing import Any
 
 import torch
@@ -14,6 +16,7 @@ from penblend.backends.steps import Forward, Steps, embeddings_of
 
 ATTENTION = "penblend"  # its name among transformers' attention functions
 _GROWTH = 24  # tokens, by which the rows' memory grows
+_READ_AT_ONCE = 128  # tokens on a CPU, where the tensors of more take fresh memory in every layer
 _EVERY_TOKEN = 0  # as transformers reads `logits_to_keep`
 
 PromptStates = dict[nn.Module, Tensor]  # each layer's keys and values, [2, heads, tokens, width]
@@ -25,6 +28,7 @@ class SharedPromptCache:
     def __init__(self, prompt: PromptStates, prompt_length: int) -> None:
         self.prompt, self.prompt_length = prompt, prompt_length
         self.own: dict[nn.Module, Tensor] = {}  # [2, rows, heads, room, width]
+        self.room = 0  # the tokens that each row will have when its new ones are all read
         self.padding: Tensor | None = None  # [rows, 1, 1, tokens]; None while reading the prompt
         self.packed: Tensor | None = None  # [rows, new tokens], those that the model is given
 
@@ -84,7 +88,7 @@ class SharedPromptCache:
     def _extended(self, layer: nn.Module, new: Tensor, length: int) -> Tensor:
         own, before = self.own.get(layer, new[:, :, :, :0]), length - new.shape[3]
         if length > own.shape[3]:
-            self.own[layer] = new.new_empty(*new.shape[:3], length + _GROWTH, new.shape[4])
+            self.own[layer] = new.new_empty(*new.shape[:3], self.room + _GROWTH, new.shape[4])
             self.own[layer][:, :, :, :before] = own[:, :, :, :before]
         self.own[layer][:, :, :, before:length] = new
         return self.own[layer][:, :, :, :length]
@@ -123,17 +127,30 @@ def shared_prompt_forward(model: Any) -> Forward:
     """
 
     def forward(inputs: Tensor, steps: Steps) -> tuple[Tensor, Any]:
-        cache = steps.cache
-        cache.padding = ~steps.attention_mask[:, None, None]
-        positions = cache.prompt_length + steps.positions(inputs.shape[1])
-        if inputs.shape[1] == 1:
-            cache.packed = None
+        cache, width = steps.cache, inputs.shape[1]
+        padding, mask = ~steps.attention_mask[:, None, None], steps.attention_mask[:, -width:]
+        positions = cache.prompt_length + steps.positions(width)
+        cache.room = padding.shape[3]
+        if width == 1:
+            cache.padding, cache.packed = padding, None
             return _run(model, cache, inputs, positions), cache
-        cache.packed = mask = steps.attention_mask[:, -inputs.shape[1] :]
-        kept = _EVERY_TOKEN if steps.is_verifying else mask.sum(1).cumsum(0) - 1
-        return _run(model, cache, inputs[mask][None], positions[mask][None], kept), cache
+        for part in _passes(mask) if mask.is_cpu and not steps.is_verifying else [slice(0, width)]:
+            cache.padding = padding[..., : cache.room - width + part.stop]
+            cache.packed = real = mask[:, part]
+            last = real.sum(1).cumsum(0) - 1 if part.stop == width else 1
+            own = inputs[:, part][real][None], positions[:, part][real][None]
+            logits = _run(model, cache, *own, _EVERY_TOKEN if steps.is_verifying else last)
+        return logits, cache
 
     return forward
+
+
+def _passes(mask: Tensor) -> list[slice]:
+    """Cut the columns into as few stretches as can be read at once, with like counts of tokens."""
+    read = mask.sum(0).cumsum(0)
+    count = math.ceil(read[-1] / _READ_AT_ONCE)
+    _, widths = ((read - 1) * count // read[-1]).clamp(min=0).unique_consecutive(return_counts=True)
+    return [slice(*ends) for ends in pairwise([0, *widths.cumsum(0).tolist()])]
 
 
 def _run(
