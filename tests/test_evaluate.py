@@ -1,8 +1,10 @@
 import json
 from functools import cache
+from itertools import cycle
 
 import pytest
-from toy import OPPOSITES, reviews, write_csv
+from scripted_chat import scripted, use_word_models
+from toy import OPPOSITES, complaints, praised, reviews, write_csv
 
 import penblend
 from penblend import PenblendError
@@ -120,3 +122,24 @@ def test_readers_that_cannot_be_loaded_cost_only_their_own_scores(
     with pytest.warns(penblend.PenblendWarning, match="Content and fluency are not scored"):
         report = penblend.evaluate([text for text, _ in TEST], test_csv, train=reviews_csv)
     assert "acc" in report["rewrites"]["system"] and "passes" not in report["rewrites"]["system"]
+
+
+def test_a_chat_model_of_pairs_is_asked_only_for_its_rewrites(monkeypatch, caplog):
+    use_word_models(monkeypatch)
+    caplog.set_level("INFO", "penblend")
+    pairs = [(text, praised(text)) for text in complaints(60)]
+    model = penblend.train(pairs[:50])
+    backend = scripted(model, lambda text, _: praised(text))
+    report = penblend.evaluate(model, pairs[50:], train=pairs[:50])
+    assert len(backend.chats) == 10 and "samples" not in report
+    assert "Rewriting 10 test sentences." in caplog.text
+    assert values(report["rewrites"]["system"])["ref_bleu"] == 100
+
+
+def test_a_chat_model_of_labels_writes_a_small_pool(monkeypatch):
+    use_word_models(monkeypatch)
+    known, new = complaints(480)[:20], cycle(complaints(480)[20:])
+    model = penblend.train(known)
+    scripted(model, lambda *_: f"Sadly, {next(new).lower()}")
+    report = penblend.evaluate(model, known[:5], train=known)
+    assert list(report["settings"]["pool"].values()) == [30]

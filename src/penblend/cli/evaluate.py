@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter
 
 from penblend.cli.options import LayoutFlags
+from penblend.cli.progress import Meter
 from penblend.cli.streams import check_new_file, emit
 from penblend.corpus.layout import GUESS
 from penblend.corpus.writing import json_line
@@ -22,7 +23,7 @@ def evaluate(
     train: Path,
     to: str | None = None,
     reference: tuple[Path, ...] = (),
-    pool: int = 1000,
+    pool: int | None = None,
     seed: int = 0,
     report: Path | None = None,
     json: Annotated[bool, Parameter(help="Print one JSON object.")] = False,
@@ -43,7 +44,8 @@ def evaluate(
     reference
         A file of reference rewrites, one for each test sentence. Repeat the flag for more.
     pool
-        How many samples to score for each style and blend.
+        How many samples to score for each style and blend. The default is 1,000; or from a
+        pretrained model 30, and none if it learned from pairs.
     seed
         For sampling, the judge and the intervals.
     report
@@ -53,11 +55,13 @@ def evaluate(
     from penblend.evaluation.evaluate import evaluate_files
     from penblend.evaluation.page import report_page
 
-    evaluation = evaluate_files(system, test, train, layout, to, reference, pool, seed)
+    with Meter("Evaluating"):
+        evaluation = evaluate_files(system, test, train, layout, to, reference, pool, seed)
     heading = f"{system.resolve().name}, tested on {test.resolve().name}"
     emit([json_line(evaluation.report)] if json else report_lines(evaluation, heading))
     if report:
-        emit([report_page(evaluation, heading)], report)
+        with Meter("Making the report"):
+            emit([report_page(evaluation, heading)], report)
 
 
 def report_lines(evaluation: "Evaluation", heading: str) -> Iterator[str]:

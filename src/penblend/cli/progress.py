@@ -26,7 +26,8 @@ class _Mark(NamedTuple):
 class Meter:
     """It says how far a job has come from a thread of its own, so that no wait is silent."""
 
-    def __init__(self, doing: str, unit: str, total: int | None = None) -> None:
+    def __init__(self, doing: str, unit: str = "", total: int | None = None) -> None:
+        """With no `unit`, there is nothing to count, and it gives only the time."""
         self.total, self._doing, self._unit = total, doing, unit
         self._began, self._done = time.monotonic(), 0
         self._timed: tuple[_Mark, _Mark] | None = None  # the first batch's end, and the latest's
@@ -57,6 +58,8 @@ class Meter:
     def status(self) -> str:
         """Give the count, with the time left if that is known, or else the time so far."""
         timing = f"{_clock(time.monotonic() - self._began)} so far"
+        if not self._unit:
+            return f"{self._doing}: {timing}"
         if self.total is None:
             return f"{self._doing}: {self._done:,} {self._unit}, {timing}"
         if self._timed:

@@ -44,7 +44,7 @@ def evaluate(
     train: Data,
     to: str | None = None,
     references: Iterable[systems.Lines] = (),
-    pool: int = 1000,
+    pool: int | None = None,
     seed: int = 0,
 ) -> Report:
     """Score a model, another system's rewrites of `test`, or its labelled samples.
@@ -62,10 +62,11 @@ def evaluate_files(
     layout: Layout,
     to: str | None,
     references: Iterable[systems.Lines],
-    pool: int,
+    pool: int | None,
     seed: int,
 ) -> Evaluation:
-    check_range("pool", pool, 2, MAX_SAMPLES, whole=True)
+    if pool is not None:
+        check_range("pool", pool, 2, MAX_SAMPLES, whole=True)
     check_seed(seed)
     if isinstance(system, str | os.PathLike) and names_model(Path(system)):
         system = load(system)
@@ -82,11 +83,12 @@ def evaluate_files(
     pools: dict[str, samples.Pool] = {}
     outputs: dict[str, list[str]] = {}
     if isinstance(system, str | os.PathLike) and not systems.holds_rewrites(Path(system)):
-        pools = systems.file_pools(Path(system), train.styles, pool)
+        pools = systems.file_pools(Path(system), train.styles, pool or systems.POOL)
     else:
         task = systems.rewriting_task(test, train.styles, to, references)
         if isinstance(system, Model):
-            pools = systems.model_pools(system, train.styles, pool, seed=seed)
+            size = pool or systems.usual_pool(system)
+            pools = systems.model_pools(system, train.styles, size, seed=seed)
             if system._engine.vectors:
                 outputs["reconstruction"] = system.reconstruct(task.sources)
             if task.wanted and system._engine.rewrites:

@@ -105,7 +105,8 @@ def _latent_map(model: Model, evaluation: Evaluation) -> str:
 
 def _trade_off(model: Model, evaluation: Evaluation) -> str:
     task = evaluation.task
-    stride = len(task.sources) // _CURVE_SOURCES + 1
+    most = systems.FEW if systems.is_pretrained(model) else _CURVE_SOURCES
+    stride = len(task.sources) // most + 1
     task = Task(task.sources[::stride], task.wanted[::stride], [], task.controls[::stride])
     curve = []
     for strength in _STRENGTHS:

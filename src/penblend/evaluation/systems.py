@@ -1,5 +1,6 @@
 """What is scored: a model's fresh output, or another system's files."""
 
+import logging
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -23,20 +24,40 @@ from penblend.text.files import read_lines
 
 Lines = str | os.PathLike[str] | Iterable[str]
 
+POOL = 1000  # samples of each style and blend, unless the user says
+FEW = 30  # texts at a time from a pretrained model, which may take seconds for each
+
 _MOST_PAIRS = 15
+
+_log = logging.getLogger("penblend")
+
+
+def is_pretrained(model: Model) -> bool:
+    """Say whether a model works through a pretrained base or a chat model, and so is slow."""
+    config = model._engine.config
+    return bool(config.base or getattr(config, "teacher", None))
+
+
+def usual_pool(model: Model) -> int:
+    """Choose how many samples to score. A pretrained model of pairs was made only to rewrite."""
+    if not is_pretrained(model):
+        return POOL
+    return 0 if model._engine.config.paired else FEW
 
 
 def model_pools(
     model: Model, styles: Sequence[str], size: int, blends: bool = True, **options: Any
 ) -> dict[str, Pool]:
     """A pool for each style, and for even blends of pairs if the model can blend."""
-    if (sampler := model._engine.sampler) is None:
+    if not size or (sampler := model._engine.sampler) is None:
         return {}
     blends &= sampler.blends
     pairs = list(combinations(model.styles, 2))[: _MOST_PAIRS * blends]
     pools = {}
     for names in [*zip(model.styles), *pairs]:
         weights = dict.fromkeys(names, 1)
+        if is_pretrained(model):
+            _log.info("Writing %s samples of %s.", f"{size:,}", " + ".join(names))
         texts = model.generate(size, blend=weights, **options)
         pools["+".join(names)] = Pool(normalised(weights, styles), texts)
     return {name: pool for name, pool in pools.items() if pool.texts}
@@ -97,6 +118,8 @@ def rewriting_task(
 
 
 def model_rewrites(model: Model, task: Task, **options: Any) -> list[str]:
+    if is_pretrained(model):
+        _log.info("Rewriting %s test sentences.", f"{len(task.sources):,}")
     wishes = zip_longest(task.wanted, task.controls)
     rows = [{"to": style, "controls": controls, **options} for style, controls in wishes]
     return [result.text for result in rewrite_rows(model.rewrite, task.sources, rows)]

@@ -50,7 +50,7 @@ from penblend.text.names import changed_terms
 _ENOUGH_PAIRS = 1000  # for a student to be worth asking before the chat model
 _ENOUGH_A_STYLE = 300  # sentences, from which a student writes better than the chat model
 _STUDENT_CHARACTERS = 250  # of a usual side, since about twice that is all that a student reads
-_TEACHER_PACE = 40e6  # bytes of its weights, for each second until a CPU has trained one step
+_TEACHER_PACE = 26e6  # bytes of its weights, for each second until a fast CPU has a student
 _ASKED_A_STEP = 2  # sentences, where the run is given in steps
 
 
@@ -101,7 +101,7 @@ class LanguagePlan:
         return bool(self.base and self.chat_model and not corpus.paired)
 
     def within(self, seconds: float, corpus: Corpus) -> Self:
-        """Give up the student, if a CPU could not even load the teacher and ask it in this time."""
+        """Give up the student, if a CPU could not ask the teacher and then train it in this time."""
         chat_model = self.chat_model if self.asks_teacher(corpus) and not self.server else None
         if not chat_model or seconds > downloads.weight_bytes(chat_model) / _TEACHER_PACE:
             return self
