@@ -170,7 +170,7 @@ def test_a_downloaded_base_learns_two_styles_and_writes_paragraphs():
     ]
     settings = {"teaching": 0, "batch_tokens": 96, "learning_rate": 2.5e-3, "rank": 4}
     model = penblend.train(
-        *zip(*rows, strict=True), recipe="fluent", base=SMALLEST, steps=22, settings=settings
+        *zip(*rows, strict=True), recipe="fluent", base=SMALLEST, steps=60, settings=settings
     )
     samples = model.generate(12, seed=0, raw=True)
     assert sum(sample.endswith("?" if sample.style == "ask" else "!") for sample in samples) >= 11

@@ -101,7 +101,7 @@ class LanguagePlan:
         return bool(self.base and self.chat_model and not corpus.paired)
 
     def within(self, seconds: float, corpus: Corpus) -> Self:
-        """Give up the student, if a CPU could not ask the teacher and then train it in this time."""
+        """Give up the student, if a CPU could not ask the teacher and train it in this time."""
         chat_model = self.chat_model if self.asks_teacher(corpus) and not self.server else None
         if not chat_model or seconds > downloads.weight_bytes(chat_model) / _TEACHER_PACE:
             return self
