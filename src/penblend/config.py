@@ -109,6 +109,21 @@ class ModelConfig(Validated):
     free: tuple[str, ...] = ()  # the kinds of change in meaning that its styles make
 
     @property
+    def has_chat_model(self) -> bool:
+        """Say whether the model works through a chat model."""
+        return False
+
+    @property
+    def student_leads(self) -> bool:
+        """Say whether a student answers before that chat model."""
+        return False
+
+    @property
+    def is_pretrained(self) -> bool:
+        """Say whether the model works through a pretrained base or a chat model, and so is slow."""
+        return bool(self.base) or self.has_chat_model
+
+    @property
     def holds_text(self) -> bool:
         """Whether the model's folder has the user's sentences, word for word."""
         return False

@@ -53,11 +53,10 @@ class Rewriter:
     def batch_sizes(self) -> BatchSizes:
         """Choose batches that keep the model efficient, and take it about half a minute at most."""
         config = self.model._engine.config
-        has_chat = getattr(config, "teacher", None)
-        if not (config.base or has_chat):
+        if not config.is_pretrained:
             return CHUNKS
         is_untaught = any(self.options.get(name) for name in ("paraphrase", "blend", "also"))
-        is_chat = has_chat and (is_untaught or not getattr(config, "student_leads", False))
+        is_chat = config.has_chat_model and (is_untaught or not config.student_leads)
         requests = self.requests or 0
         largest = max(_CHAT_BATCH if is_chat else _STUDENT_BATCH, _TEXTS_A_REQUEST * requests)
         return BatchSizes(max(_FIRST_BATCH, requests), largest)

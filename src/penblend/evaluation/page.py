@@ -105,7 +105,7 @@ def _latent_map(model: Model, evaluation: Evaluation) -> str:
 
 def _trade_off(model: Model, evaluation: Evaluation) -> str:
     task = evaluation.task
-    most = systems.FEW if systems.is_pretrained(model) else _CURVE_SOURCES
+    most = systems.FEW if model._engine.config.is_pretrained else _CURVE_SOURCES
     stride = len(task.sources) // most + 1
     task = Task(task.sources[::stride], task.wanted[::stride], [], task.controls[::stride])
     curve = []

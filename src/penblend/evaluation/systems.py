@@ -32,15 +32,9 @@ _MOST_PAIRS = 15
 _log = logging.getLogger("penblend")
 
 
-def is_pretrained(model: Model) -> bool:
-    """Say whether a model works through a pretrained base or a chat model, and so is slow."""
-    config = model._engine.config
-    return bool(config.base or getattr(config, "teacher", None))
-
-
 def usual_pool(model: Model) -> int:
     """Choose how many samples to score. A pretrained model of pairs was made only to rewrite."""
-    if not is_pretrained(model):
+    if not model._engine.config.is_pretrained:
         return POOL
     return 0 if model._engine.config.paired else FEW
 
@@ -56,7 +50,7 @@ def model_pools(
     pools = {}
     for names in [*zip(model.styles), *pairs]:
         weights = dict.fromkeys(names, 1)
-        if is_pretrained(model):
+        if model._engine.config.is_pretrained:
             _log.info("Writing %s samples of %s.", f"{size:,}", " + ".join(names))
         texts = model.generate(size, blend=weights, **options)
         pools["+".join(names)] = Pool(normalised(weights, styles), texts)
@@ -118,7 +112,7 @@ def rewriting_task(
 
 
 def model_rewrites(model: Model, task: Task, **options: Any) -> list[str]:
-    if is_pretrained(model):
+    if model._engine.config.is_pretrained:
         _log.info("Rewriting %s test sentences.", f"{len(task.sources):,}")
     wishes = zip_longest(task.wanted, task.controls)
     rows = [{"to": style, "controls": controls, **options} for style, controls in wishes]

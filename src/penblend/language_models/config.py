@@ -112,6 +112,10 @@ class LanguageConfig(ModelConfig):
         return self
 
     @property
+    def has_chat_model(self) -> bool:
+        return bool(self.teacher)
+
+    @property
     def student_leads(self) -> bool:
         """A student of pairs answers before the chat model, unless it did worse than copying."""
         is_worse = self.held_out.get("rewrite_bleu", 0) < self.held_out.get("copying_bleu", 0)

@@ -32,7 +32,7 @@ from penblend.storage.names import EXAMPLES, PAIRS
 
 # A student of pairs does as well as the chat model down to here, which only a light edit reaches.
 _LIGHT_EDIT_LOGPROB = math.log(5e-5)
-# One that entailment cannot check, must outweigh all its other rewrites.
+# One that entailment cannot check must outweigh all its other rewrites.
 _SURE_LOGPROB = math.log(0.5)
 
 

@@ -15,7 +15,7 @@ class ResponseCache:
     """After its `deadline` it asks nothing more, and gives only what it has kept."""
 
     def __init__(self, backend: ChatBackend, name: str, path: Path | None, deadline: float) -> None:
-        self._backend, self._name, self._path, self.deadline = backend, name, path, deadline
+        self._backend, self._name, self._path, self._deadline = backend, name, path, deadline
         self._kept: dict[str, list[str]] = {}
         for line in path.read_bytes().splitlines() if path and path.exists() else []:
             with suppress(ValueError):  # a line that a crash cut short
@@ -26,7 +26,7 @@ class ResponseCache:
         key = hashlib.sha256(json.dumps([self._name, chats]).encode()).hexdigest()
         if key in self._kept:
             return self._kept[key]
-        if time.monotonic() > self.deadline:
+        if time.monotonic() > self._deadline:
             return None
         replies = [own[0].text if own else "" for own in self._backend.complete(chats)]
         if self._path:

@@ -10,7 +10,7 @@ _LARGEST_FILE = 2_500_000  # bytes, which in base64 leave room in a request for 
 
 
 def has_chat_model(model: Model) -> bool:
-    return bool(getattr(model._engine.config, "teacher", None))
+    return model._engine.config.has_chat_model
 
 
 def abilities_of(model: Model) -> dict[str, Any]:
