@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 
 from runs import paired_task, parser, read, write, yelp_sources
 
-from penblend.metrics.words import words
+from penblend.text.metrics.words import words
 
 FEWEST = 3  # uses of a word
 OPPOSITES = """

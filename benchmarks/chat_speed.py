@@ -7,11 +7,11 @@ from unittest.mock import patch
 import torch
 from runs import busy_process, parser, read
 
-from penblend.backends import drafting
-from penblend.backends.downloads import CHAT_MODEL, pinned
-from penblend.backends.local import LocalBackend
-from penblend.language_models.examples import spread
-from penblend.language_models.prompts import FewShotPrompt, biased
+from penblend.inference import drafting
+from penblend.inference.downloads import CHAT_MODEL, pinned
+from penblend.inference.local import LocalBackend
+from penblend.pretrained.examples import spread
+from penblend.pretrained.prompts import FewShotPrompt, biased
 
 INSTRUCTION = "Rewrite the text: say the same without the rudeness or swearing."
 

@@ -10,10 +10,10 @@ import transformers
 from runs import read
 
 import penblend
-from penblend.backends.pretrained import suits_bfloat16
-from penblend.backends.steps import padded
-from penblend.metrics.bleu import corpus_bleu
-from penblend.metrics.words import words
+from penblend.inference.loading import suits_bfloat16
+from penblend.inference.steps import padded
+from penblend.text.metrics.bleu import corpus_bleu
+from penblend.text.metrics.words import words
 
 BATCH = 50
 

@@ -5,8 +5,8 @@ from itertools import combinations
 
 from runs import parser, read, trained, write, yelp_sources
 
-from penblend.metrics.bleu import corpus_bleu
-from penblend.metrics.words import words
+from penblend.text.metrics.bleu import corpus_bleu
+from penblend.text.metrics.words import words
 
 VARIED_TEMPERATURE = 0.95
 

@@ -5,9 +5,9 @@ import json
 import torch
 from runs import measured, parser
 
-from penblend.backends.downloads import pinned
+from penblend.checks.sentence_encoder import SentenceEncoder
 from penblend.corpus.reading import read_corpus
-from penblend.quality.sentence_encoder import SentenceEncoder
+from penblend.inference.downloads import pinned
 
 ENCODER = "intfloat/e5-small-v2"
 PENALTY = 1e-4  # on the mean loss, so that adding rows does not weaken it

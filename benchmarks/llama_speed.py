@@ -14,10 +14,10 @@ from chat_speed import INSTRUCTION, rude_chats, timed
 from rewriting import ten_pairs
 from runs import measured, parser
 
-from penblend.backends.downloads import CHAT_MODEL, pinned
-from penblend.backends.local import LocalBackend
-from penblend.backends.server import ServerBackend
-from penblend.language_models.prompts import FewShotPrompt, biased
+from penblend.inference.downloads import CHAT_MODEL, pinned
+from penblend.inference.local import LocalBackend
+from penblend.inference.server import ServerBackend
+from penblend.pretrained.prompts import FewShotPrompt, biased
 
 SINGLES, BATCH = 12, 32
 SLOT_TOKENS = 768

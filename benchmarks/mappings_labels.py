@@ -8,8 +8,8 @@ from runs import mapped, parser, read, thinned, trained, unlabelled, write, yelp
 from scoring import fitted_measures, picked, show
 
 from penblend.evaluation.rewrites import Task, score_rewrites
-from penblend.metrics.bleu import corpus_bleu
-from penblend.metrics.words import bare_words, words
+from penblend.text.metrics.bleu import corpus_bleu
+from penblend.text.metrics.words import bare_words, words
 
 MEASURES = "acc", "source_bleu", "ppl"
 # Each mapping's strength is the one that gives about this source BLEU on the dev set.

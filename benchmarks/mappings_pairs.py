@@ -6,10 +6,10 @@ from scoring import picked, show
 
 import penblend
 from penblend.corpus.reading import read_corpus
-from penblend.metrics.bleu import bleu, bleu_counts
-from penblend.metrics.intervals import bootstrap
-from penblend.metrics.sari import corpus_sari, sari_counts
-from penblend.metrics.words import words
+from penblend.text.metrics.bleu import bleu, bleu_counts
+from penblend.text.metrics.intervals import bootstrap
+from penblend.text.metrics.sari import corpus_sari, sari_counts
+from penblend.text.metrics.words import words
 
 STRENGTHS = 1, 1.2, 1.4, 1.6, 1.8
 LEAST_BLEU = {"kjv_web": 50, "wikisimple": 65}  # on the dev set, for the strength to be chosen

@@ -13,12 +13,12 @@ import torch
 from rewriting import JOBS, arguments_of, model_of
 from runs import read, trained, write
 
-from penblend.config import RankerWeights
-from penblend.language_models.examples import spread
+from penblend.checks.meaning import changes
+from penblend.checks.ranker import BY_MODELS, CandidateSet, word_measures
+from penblend.pretrained.examples import spread
 from penblend.protocols import Source
-from penblend.quality.meaning import changes
-from penblend.quality.ranker import BY_MODELS, CandidateSet, word_measures
 from penblend.rewriting.options import Options
+from penblend.storage.config import RankerWeights
 
 KEPT = Path(__file__).with_name("ranker_marks.jsonl")
 OPEN_TASKS = "messages", "everyday", "kjv_web"  # whose text may be kept in this repository

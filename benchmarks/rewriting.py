@@ -14,12 +14,12 @@ import torch
 from runs import measured, paired_task, parser, read, write, yelp_sources
 
 import penblend
-from penblend.backends.downloads import CHAT_MODEL, pinned
-from penblend.backends.local import LocalBackend
-from penblend.language_models.examples import spread
-from penblend.language_models.prompts import FewShotPrompt, biased
-from penblend.metrics.words import words
+from penblend.inference.downloads import CHAT_MODEL, pinned
+from penblend.inference.local import LocalBackend
+from penblend.pretrained.examples import spread
+from penblend.pretrained.prompts import FewShotPrompt, biased
 from penblend.rewriting.rows import rewrite_rows
+from penblend.text.metrics.words import words
 
 PROFESSIONAL = "polite, professional business English"
 OWN_LINES = Path(__file__).with_name("lines")

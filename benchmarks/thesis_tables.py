@@ -8,9 +8,9 @@ from pathlib import Path
 from runs import parser, trained, write
 from scoring import Scored, fitted_measures, picked, show
 
-from penblend.autoencoders.latent.recipes import RECIPES
 from penblend.corpus.reading import read_corpus
 from penblend.evaluation.samples import anchor_rows
+from penblend.tiny.recipes import RECIPES
 
 SINGLES = "d1", "d2", "entropy", "ppl", "acc", "new"
 PAIRS = "d1", "d2", "entropy", "ppl", "jsd", "blended"

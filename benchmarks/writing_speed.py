@@ -9,8 +9,8 @@ import torch
 import transformers
 
 import penblend
-from penblend.backends.pretrained import suits_bfloat16
-from penblend.backends.sampling import TOP_K
+from penblend.inference.loading import suits_bfloat16
+from penblend.inference.sampling import TOP_K
 
 BATCH = 50
 

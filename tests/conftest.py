@@ -13,8 +13,8 @@ from mock_hub import TOKEN, mock_hub
 from toy import SMALL_SLOTS, reviews, write_csv
 
 import penblend
-from penblend.backends import downloads
 from penblend.cli.main import run
+from penblend.inference import downloads
 
 gc.set_threshold(50_000)  # as the command line does
 torch.set_num_threads(1)  # tiny models are fastest so

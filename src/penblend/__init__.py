@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 from penblend.errors import PenblendError, PenblendWarning
 
 if TYPE_CHECKING:
-    from penblend.augmentation.augment import augment
-    from penblend.codec import Codec
+    from penblend.api.augment import augment
+    from penblend.api.model import Model, load
+    from penblend.api.train import train
+    from penblend.emb2emb.codec import Codec
+    from penblend.emb2emb.fitting import fit_mapping
+    from penblend.emb2emb.mapping import Mapping
     from penblend.evaluation.evaluate import evaluate
-    from penblend.mappings.fitting import fit_mapping
-    from penblend.mappings.mapping import Mapping
-    from penblend.model import Model, load
     from penblend.rewriting.results import Rewrite
-    from penblend.training.train import train
 
 __version__ = "0.1.0"
 __all__ = [
@@ -32,15 +32,15 @@ __all__ = [
 
 # Imported on first use, so that `import penblend` and `--help` do not wait for torch.
 _HOMES = {
-    "Codec": "codec",
-    "Mapping": "mappings.mapping",
-    "fit_mapping": "mappings.fitting",
-    "Model": "model",
+    "Codec": "emb2emb.codec",
+    "Mapping": "emb2emb.mapping",
+    "fit_mapping": "emb2emb.fitting",
+    "Model": "api.model",
     "Rewrite": "rewriting.results",
-    "augment": "augmentation.augment",
+    "augment": "api.augment",
     "evaluate": "evaluation.evaluate",
-    "load": "model",
-    "train": "training.train",
+    "load": "api.model",
+    "train": "api.train",
 }
 
 

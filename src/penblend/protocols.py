@@ -11,17 +11,17 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from penblend.codec import Vectors
-from penblend.config import ModelConfig, Run, Validated
+from penblend.corpus.arguments import Vectors
 from penblend.corpus.corpus import Corpus
-from penblend.limits import MAX_CANDIDATES
-from penblend.styles.controls import Attributes
-from penblend.styles.target import Target
+from penblend.corpus.styles.controls import Attributes
+from penblend.corpus.styles.target import Target
+from penblend.storage.config import ModelConfig, Run, Validated
+from penblend.text.limits import MAX_CANDIDATES
 from penblend.text.protected import Protected
 
 if TYPE_CHECKING:
-    from penblend.backends.downloads import Pinned
-    from penblend.quality.ranker import Ranker
+    from penblend.checks.ranker import Ranker
+    from penblend.inference.downloads import Pinned
 
 VectorMove = Callable[[Tensor], Tensor]
 Point = list[float]

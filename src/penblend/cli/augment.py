@@ -62,7 +62,7 @@ def augment(
         run = {"data": [corpus.digest(), columns], "n": n, "base": base, "encoder": encoder}
         run |= {"paraphrase": paraphrase, "server": server, "device": device, "seed": seed}
         seed = journal.begin(run | {"json": json}, secrets.randbits(32) if seed is None else seed)
-        from penblend.augmentation.augment import Augmentation
+        from penblend.api.augment import Augmentation
         from penblend.cli.journaled_chat import JournaledChat
 
         wrap = partial(JournaledChat, journal=journal)

@@ -17,10 +17,10 @@ from penblend.text.files import read_lines
 
 if TYPE_CHECKING:
     from penblend import Model
-    from penblend.config import Run
-    from penblend.optimisation.workers import Device
+    from penblend.storage.config import Run
+    from penblend.training.workers import Device
 
-_BUNDLED = Path(__file__).parent.parent / "demo_data"
+_BUNDLED = Path(__file__).with_name("demo_data")
 _STEPS = 100
 _TINY_MINUTES = 6
 _TINY_SHARES = 0.62, 0.95  # of its minutes, by which each of its models is done
@@ -52,7 +52,7 @@ def demo(
     seed
         For training and sampling.
     """
-    from penblend.config import Run
+    from penblend.storage.config import Run
     from penblend.storage.folders import check_output, is_vacant
 
     run = Run.parse({"seed": seed, "minutes": minutes}, "Bad argument")
@@ -71,7 +71,7 @@ def demo(
 
 def _show_default(run: "Run", output: Path, device: "Device") -> None:
     from penblend import train
-    from penblend.training.design import Designer
+    from penblend.api.design import Designer
 
     run = run if run.minutes else run.model_copy(update={"steps": _STEPS})
     try:
@@ -92,7 +92,7 @@ def _show_default(run: "Run", output: Path, device: "Device") -> None:
 
 
 def _show_tiny(run: "Run", output: Path, device: "Device") -> None:
-    from penblend.training.design import Designer
+    from penblend.api.design import Designer
 
     started, minutes = time.monotonic(), run.minutes or _TINY_MINUTES
 

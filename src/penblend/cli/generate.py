@@ -5,13 +5,13 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import penblend
-from penblend.arguments import check_range
 from penblend.cli.options import DeviceFlag, Json, OutputFile, Requests, Server
 from penblend.cli.progress import Meter
 from penblend.cli.streams import check_new_file, emit, table_kind
+from penblend.corpus.arguments import check_range
+from penblend.corpus.styles.weights import parse_weights
 from penblend.corpus.writing import table_header, table_line
-from penblend.limits import MAX_SAMPLES
-from penblend.styles.weights import parse_weights
+from penblend.text.limits import MAX_SAMPLES
 
 _COLUMNS = ("text", "style")
 
@@ -76,7 +76,7 @@ def generate(
     check_new_file(output)
     kind = table_kind(output, json)
     loaded = penblend.load(model, server=server, requests=requests, device=device)
-    from penblend.generation.options import GenerateOptions
+    from penblend.writing.options import GenerateOptions
 
     blended, mixed = (None if w is None else parse_weights(w, loaded.styles) for w in (blend, mix))
     decoding = seed, temperature, top_p, beam, independent, raw

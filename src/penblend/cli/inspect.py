@@ -6,13 +6,13 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 import penblend
+from penblend.api.held_out import held_out_lines
 from penblend.cli.data import read_data
 from penblend.cli.options import AttributeColumns, LayoutFlags
 from penblend.cli.streams import emit
 from penblend.corpus.corpus import Corpus
 from penblend.corpus.layout import GUESS
 from penblend.corpus.writing import json_line
-from penblend.held_out import held_out_lines
 
 _SAMPLES = 3
 _REASONS_SHOWN = 20
@@ -31,12 +31,11 @@ def inspect(
 
     if names_model(path):
         model = penblend.load(path)
-        engine = model._engine
-        facts = engine.config.model_dump() | {
-            "dim": engine.vectors.dim if engine.vectors else None,
+        facts = model._config.model_dump() | {
+            "dim": model.dim if model._abilities.has_vectors else None,
             "mappings": list(model._mappings),
         }
-        emit([json_line(facts)] if json else _model_lines(facts, engine.summary))
+        emit([json_line(facts)] if json else _model_lines(facts, model._abilities.summary))
     else:
         corpus = read_data(path, layout, attributes)
         emit([json_line(_corpus_facts(corpus))] if json else corpus_lines(corpus, _SAMPLES))

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from penblend.backends.chat import Chat, ChatBackend
 from penblend.cli.journal import Journal
+from penblend.inference.chat import Chat, ChatBackend
 from penblend.protocols import Candidate, SamplingParams
 
 _BATCH_CHATS = 32

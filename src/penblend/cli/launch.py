@@ -5,7 +5,7 @@ import os
 import sys
 
 from penblend.errors import PenblendError
-from penblend.launching import STARTED
+from penblend.training.launching import STARTED
 
 _EXIT_SECONDS = 2
 

@@ -29,8 +29,8 @@ from penblend.cli import (
 )
 from penblend.cli.streams import printing
 from penblend.errors import PenblendError, PenblendWarning
-from penblend.launching import is_leader
 from penblend.storage.folders import FULL_DISK, write_error
+from penblend.training.launching import is_leader
 
 _INTERRUPTED = 128 + signal.SIGINT  # the exit status
 _OUT_OF_MEMORY = (

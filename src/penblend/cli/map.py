@@ -49,8 +49,8 @@ def map(
         Change a setting: NAME=VALUE. Repeat the flag for more.
     """
     started = time.monotonic()
-    from penblend.config import Run
     from penblend.storage.checked import CheckedFolder, mapping_folder
+    from penblend.storage.config import Run
     from penblend.storage.folders import is_vacant
 
     run = Run.parse({"seed": seed, "minutes": minutes, "steps": steps}, "Bad argument")
@@ -60,7 +60,7 @@ def map(
     settings = named_values(overrides) | {"kind": kind}
     corpus = read_data(data, layout)
     print(*corpus_lines(corpus, samples=0), sep="\n", file=sys.stderr)
-    from penblend.mappings.fitting import fit_mapping_since
+    from penblend.emb2emb.fitting import fit_mapping_since
 
     with shown_progress("Nothing is saved.") as report:
         mapping = fit_mapping_since(started, penblend.load(model), corpus, settings, run, report)

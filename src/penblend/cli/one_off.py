@@ -20,9 +20,9 @@ def one_off_model(
     device: str,
 ) -> "Model":
     """Show the chat model a style's description, its examples, or both."""
-    from penblend.backends.endpoint import is_url
-    from penblend.model import Model
-    from penblend.registry import placed, prompted_engine
+    from penblend.api.model import Model
+    from penblend.api.registry import placed, prompted_engine
+    from penblend.inference.endpoint import is_url
 
     if teacher and is_url(teacher):
         raise PenblendError("Give a server's URL as --server.")

@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 from penblend.corpus.layout import Layout
 from penblend.errors import PenblendError
-from penblend.limits import CONTROL_RANGES
+from penblend.text.limits import CONTROL_RANGES
 
 InputFile = Annotated[
     Path | None,

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
 
 if TYPE_CHECKING:
-    from penblend.optimisation.loop import Progress
+    from penblend.training.loop import Progress
 
 Round = TypeVar("Round", bound=Sized)
 

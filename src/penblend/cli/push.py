@@ -23,9 +23,9 @@ def push(model: Path, name: str, /, *, public: bool = False, with_text: bool = F
     from penblend.storage.hub import upload
 
     loaded = penblend.load(model)
-    if folders := loaded._engine.config.local_folders:
+    if folders := loaded._config.local_folders:
         raise PenblendError(f"It depends on the folder {folders[0]}, which others do not have.")
-    if loaded._engine.config.holds_text:
+    if loaded._config.holds_text:
         if public and not with_text:
             raise PenblendError(
                 "This model holds your sentences word for word. To let anyone read them, add "

@@ -7,12 +7,18 @@ from pathlib import Path
 from penblend.cli.progress import Meter
 from penblend.cli.rewrite_job import RewriteJob
 from penblend.cli.streams import table_kind
-from penblend.documents.formats import BINARY_KINDS, MARKED_KINDS, PLAIN_KINDS, WORD, text_passages
-from penblend.documents.passages import Passage
-from penblend.documents.plain import plain_passages
-from penblend.documents.word import SEAM, WordDocument
-from penblend.documents.word_edits import Revisions, W
 from penblend.errors import PenblendError
+from penblend.text.documents.formats import (
+    BINARY_KINDS,
+    MARKED_KINDS,
+    PLAIN_KINDS,
+    WORD,
+    text_passages,
+)
+from penblend.text.documents.passages import Passage
+from penblend.text.documents.plain import plain_passages
+from penblend.text.documents.word import SEAM, WordDocument
+from penblend.text.documents.word_edits import Revisions, W
 from penblend.text.files import encoding_of, kind, read_lines
 
 

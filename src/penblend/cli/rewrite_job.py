@@ -14,8 +14,8 @@ from penblend.cli.rewritten_lines import Line, Respelled, line_ends, lines_of, r
 from penblend.cli.showing import Showing
 from penblend.cli.streams import CHUNKS, TYPED, BatchSizes, batches, table_kind
 from penblend.corpus.layout import Layout
-from penblend.documents.passages import Passage
-from penblend.documents.plain import plain_passages
+from penblend.text.documents.passages import Passage
+from penblend.text.documents.plain import plain_passages
 from penblend.text.files import kind
 
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from penblend.arguments import text_list
 from penblend.cli.journal import Journal
 from penblend.cli.streams import CHUNKS, BatchSizes
+from penblend.corpus.arguments import text_list
+from penblend.corpus.styles.weights import parse_weights
 from penblend.rewriting.results import Choice, Rewrite
 from penblend.storage.names import CONFIG
-from penblend.styles.weights import parse_weights
 
 if TYPE_CHECKING:
     from penblend import Model
@@ -44,7 +44,7 @@ class Rewriter:
     def identity(self) -> dict[str, object]:
         """Name all that a text's rewrite depends on."""
         model = self.model
-        parts = [model.fingerprint, model._engine.config.model_dump_json()]
+        parts = [model.fingerprint, model._config.model_dump_json()]
         if name := self.options["mapping"]:
             parts.append(model._mappings[name]._files()[CONFIG].decode())
         settings = {"blend": self.blend, "server": self.server, "device": self.device}
@@ -52,7 +52,7 @@ class Rewriter:
 
     def batch_sizes(self) -> BatchSizes:
         """Choose batches that keep the model efficient, and take it about half a minute at most."""
-        config = self.model._engine.config
+        config = self.model._config
         if not config.is_pretrained:
             return CHUNKS
         is_untaught = any(self.options.get(name) for name in ("paraphrase", "blend", "also"))

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from penblend.documents.passages import SPOILED, Passage
-from penblend.quality.checks import ALREADY_THERE, NO_WORDS
+from penblend.checks.checks import ALREADY_THERE, NO_WORDS
 from penblend.rewriting.results import Choice, Rewrite, result_of
+from penblend.text.documents.passages import SPOILED, Passage
 
 CHANGED_ELSEWHERE = "the changes are on the lines around it"
 

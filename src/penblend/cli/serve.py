@@ -4,8 +4,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import penblend
-from penblend.arguments import check_range
 from penblend.cli.options import DeviceFlag, Requests, Server
+from penblend.corpus.arguments import check_range
 from penblend.errors import PenblendError
 
 _LOOPBACK = ["127.0.0.1", "localhost", "[::1]"]

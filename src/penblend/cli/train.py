@@ -4,23 +4,23 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from penblend.arguments import check_range
+from penblend.api.held_out import held_out_lines
 from penblend.cli.data import read_data
 from penblend.cli.inspect import corpus_lines
 from penblend.cli.launch import relaunch
 from penblend.cli.options import AttributeColumns, DeviceFlag, LayoutFlags, named_values
 from penblend.cli.progress import shown_progress
+from penblend.corpus.arguments import check_range
 from penblend.corpus.corpus import Corpus
 from penblend.corpus.layout import GUESS
 from penblend.errors import PenblendError
-from penblend.held_out import held_out_lines
-from penblend.launching import command_start, is_launched
+from penblend.training.launching import command_start, is_launched
 
 if TYPE_CHECKING:
     from penblend import Model
-    from penblend.config import Run
-    from penblend.optimisation.workers import Device
-    from penblend.training.design import Design
+    from penblend.api.design import Design
+    from penblend.storage.config import Run
+    from penblend.training.workers import Device
 
 _START_AND_EXIT_SECONDS = 1.5
 
@@ -85,7 +85,7 @@ def train(
         Share each step among this many: one for each GPU, or for a few cores.
     """
     started = command_start()
-    from penblend.config import Run
+    from penblend.storage.config import Run
     from penblend.storage.folders import check_output
 
     run = Run.parse({"seed": seed, "minutes": minutes, "steps": steps}, "Bad argument")
@@ -95,7 +95,7 @@ def train(
     descriptions = named_values(describe, "--describe")
     if data is None and not descriptions:
         raise PenblendError("Give the data to train on: a table, a text file or a folder.")
-    from penblend.training.design import Designer
+    from penblend.api.design import Designer
 
     designer = Designer(recipe, settings, init, base, teacher)
     corpus = read_data(data, layout, attributes) if data else Corpus({})
@@ -120,7 +120,7 @@ def train_and_report(
     resume: bool,
     device: "Device",
 ) -> "Model":
-    from penblend.training.train import train_since
+    from penblend.api.train import train_since
 
     started -= _START_AND_EXIT_SECONDS
     with shown_progress("Saving. Add --resume to the same command to go on.") as report:
@@ -132,6 +132,6 @@ def train_and_report(
         print(f"     {result.source}\n  -> {shown}", file=sys.stderr)
     for sample in samples:
         print(f"  {sample.style}: {sample}", file=sys.stderr)
-    for line in held_out_lines(model._engine.config.held_out):
+    for line in held_out_lines(model._config.held_out):
         print(line, file=sys.stderr)
     return model

@@ -8,7 +8,7 @@ from penblend.corpus.layout import NO_STYLE, STYLE_NAMES, TEXT_NAMES, Layout
 from penblend.corpus.naming import name_key
 from penblend.corpus.tables import Table
 from penblend.errors import PenblendError, TooManyStyles
-from penblend.limits import MAX_STYLES
+from penblend.text.limits import MAX_STYLES
 
 _SAMPLE_ROWS = 3000
 _PROSE = re.compile(r"[^\W\d_].* .*[^\W\d_]|[^\x00-\u0dff]{4}", re.DOTALL)

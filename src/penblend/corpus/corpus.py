@@ -17,7 +17,8 @@ import numpy as np
 
 from penblend.corpus.spool import Texts, chunked
 from penblend.errors import PenblendError, PenblendWarning, TooManyStyles
-from penblend.limits import (
+from penblend.text.files import check_line
+from penblend.text.limits import (
     CONTROL_RANGES,
     MAX_ATTRIBUTE_CHARACTERS,
     MAX_BRIEF_CHARACTERS,
@@ -25,7 +26,6 @@ from penblend.limits import (
     MIN_SENTENCES,
     MIN_SENTENCES_A_STYLE,
 )
-from penblend.text.files import check_line
 
 UNLABELLED = "text"  # the one style of data that has no labels
 PAIR_STYLES = ("source", "target")

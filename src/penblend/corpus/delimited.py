@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import Any
 
 from penblend.errors import PenblendError
-from penblend.limits import MAX_LINE_CHARACTERS
+from penblend.text.limits import MAX_LINE_CHARACTERS
 
 Rows = list[list[str]]
 

@@ -12,8 +12,8 @@ from penblend.corpus.messages.authors import Authors
 from penblend.corpus.messages.exports import Reader, is_attachment, read_messages, reader_of
 from penblend.corpus.spool import Texts
 from penblend.corpus.text_files import DOCUMENT_KINDS, file_sentences
-from penblend.documents.formats import BINARY_KINDS
 from penblend.errors import PenblendError
+from penblend.text.documents.formats import BINARY_KINDS
 from penblend.text.files import kind, read_lines, uncompressed
 
 _LINE_KINDS = {".txt", ".text", ".md"}

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from penblend.corpus.layout import Layout
 from penblend.corpus.spool import Texts
-from penblend.limits import MAX_PARAGRAPH_CHARACTERS, MIN_SENTENCES_A_STYLE
+from penblend.text.limits import MAX_PARAGRAPH_CHARACTERS, MIN_SENTENCES_A_STYLE
 from penblend.text.sentences import sentence_spans, sentences_of
 from penblend.text.wrapping import paragraphs
 

@@ -19,8 +19,8 @@ from penblend.corpus.naming import Labels
 from penblend.corpus.table_files import TABLE_KINDS, cell_text
 from penblend.corpus.tables import Table, frame_table, is_frame, read_table
 from penblend.corpus.text_files import file_sentences
-from penblend.documents.formats import BINARY_KINDS, MARKED_KINDS
 from penblend.errors import PenblendError, PenblendWarning, TooManyStyles
+from penblend.text.documents.formats import BINARY_KINDS, MARKED_KINDS
 from penblend.text.files import kind, read_lines
 
 Data = str | os.PathLike[str] | Iterable[Any]

@@ -13,10 +13,10 @@ from typing import Any
 from penblend.corpus.corpus import style_key
 from penblend.corpus.delimited import find_separator, head_width, split_cells
 from penblend.corpus.layout import TEXT_NAMES, Layout
-from penblend.documents.limits import MAX_UNPACKED_BYTES, check_unpacked_size
 from penblend.errors import PenblendError
-from penblend.limits import MAX_COLUMNS
+from penblend.text.documents.limits import MAX_UNPACKED_BYTES, check_unpacked_size
 from penblend.text.files import kind, read_lines, read_text
+from penblend.text.limits import MAX_COLUMNS
 
 JSON_KINDS = {".jsonl", ".ndjson", ".json"}
 WORKBOOK_KINDS = {".xlsx", ".xlsm", ".xls", ".ods"}

@@ -9,7 +9,7 @@ from penblend.corpus.layout import Layout
 from penblend.corpus.markup import check_prose
 from penblend.corpus.prose import sentences
 from penblend.corpus.spool import Texts
-from penblend.documents.formats import BINARY_KINDS, MARKED_KINDS, paragraphs_of
+from penblend.text.documents.formats import BINARY_KINDS, MARKED_KINDS, paragraphs_of
 from penblend.text.files import kind, read_lines
 from penblend.text.sentences import sentences_of
 

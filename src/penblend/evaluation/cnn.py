@@ -4,8 +4,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from penblend.tokens.sequences import through_end
-from penblend.tokens.tokenizer import END
+from penblend.training.tokens.sequences import through_end
+from penblend.training.tokens.tokenizer import END
 
 WIDTHS = (3, 4, 5)
 FILTERS = 48

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from penblend.arguments import check_range, check_seed
+from penblend.api.model import Model, load
+from penblend.corpus.arguments import check_range, check_seed
 from penblend.corpus.corpus import PAIR_STYLES, UNLABELLED, Corpus, style_key
 from penblend.corpus.layout import GUESS, Layout
 from penblend.corpus.reading import Data, read_corpus
@@ -14,9 +15,8 @@ from penblend.errors import PenblendError
 from penblend.evaluation import rewrites, samples, systems
 from penblend.evaluation.measures import Measures, Row
 from penblend.evaluation.readers import ENCODER, LANGUAGE_MODEL, installed_readers
-from penblend.limits import MAX_SAMPLES
-from penblend.model import Model, load
 from penblend.storage.checked import names_model
+from penblend.text.limits import MAX_SAMPLES
 
 Report = dict[str, Any]
 System = Model | systems.Lines
@@ -72,11 +72,11 @@ def evaluate_files(
         system = load(system)
     train = read_corpus(train_data, layout=layout)
     train.check_trainable()
-    attributes = system._engine.attributes if isinstance(system, Model) else ()
+    attributes = system._abilities.attributes if isinstance(system, Model) else ()
     test = read_corpus(test_data, None, replace(layout, lines=layout.lines or "single"), attributes)
     if not len(test):
         raise PenblendError("The test set has no sentences.")
-    if isinstance(system, Model) and system._engine.config.paired:
+    if isinstance(system, Model) and system._config.paired:
         train, test = (_with_names(corpus, system.styles) for corpus in (train, test))
     references = [references] if isinstance(references, str | os.PathLike) else references
     task = rewrites.Task([], [], [])
@@ -89,9 +89,9 @@ def evaluate_files(
         if isinstance(system, Model):
             size = pool or systems.usual_pool(system)
             pools = systems.model_pools(system, train.styles, size, seed=seed)
-            if system._engine.vectors:
+            if system._abilities.has_vectors:
                 outputs["reconstruction"] = system.reconstruct(task.sources)
-            if task.wanted and system._engine.rewrites:
+            if task.wanted and system._abilities.rewrites:
                 outputs[SYSTEM] = systems.model_rewrites(system, task)
         else:
             outputs[SYSTEM] = systems.aligned_lines(system, len(task.sources))
@@ -99,9 +99,9 @@ def evaluate_files(
     measures = Measures(train, seed)
     report = header(measures)
     if isinstance(system, Model):
-        report["settings"]["recipe"] = system._engine.config.recipe
-        if sampler := system._engine.sampler:
-            report["settings"]["temperature"] = sampler.temperature
+        report["settings"]["recipe"] = system._config.recipe
+        if system._abilities.writes:
+            report["settings"]["temperature"] = system._abilities.temperature
     if pools:
         report["settings"]["pool"] = {name: len(drawn.texts) for name, drawn in pools.items()}
         report |= sample_tables(pools, test, measures)

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from penblend.corpus.corpus import Corpus
 from penblend.corpus.holdout import hold_out
 from penblend.evaluation.cnn import SentenceCNN
-from penblend.metrics.words import words
-from penblend.optimisation.classifier import Schedule, fit_classifier
-from penblend.optimisation.loop import denormals_flushed, seeded
-from penblend.tokens.labelled import LabelledRows
-from penblend.tokens.sequences import sorted_batches
-from penblend.tokens.tokenizer import Tokenizer
+from penblend.text.metrics.words import words
+from penblend.training.classifier import Schedule, fit_classifier
+from penblend.training.loop import denormals_flushed, seeded
+from penblend.training.tokens.labelled import LabelledRows
+from penblend.training.tokens.sequences import sorted_batches
+from penblend.training.tokens.tokenizer import Tokenizer
 
 _VOCABULARY = 12_000
 _SCHEDULE = Schedule(learning_rate=6e-3, batch_tokens=2048, steps=range(100, 1200))

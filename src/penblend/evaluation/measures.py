@@ -9,9 +9,9 @@ import numpy as np
 from penblend.corpus.corpus import Corpus
 from penblend.evaluation.cnn import FILTERS, WIDTHS
 from penblend.evaluation.judge import fit_judge
-from penblend.metrics.intervals import RESAMPLES, Resampled, bootstrap, bootstrap_mean
-from penblend.metrics.kneser_ney import DISCOUNT, KneserNey
-from penblend.metrics.words import Words, ngrams, words
+from penblend.text.metrics.intervals import RESAMPLES, Resampled, bootstrap, bootstrap_mean
+from penblend.text.metrics.kneser_ney import DISCOUNT, KneserNey
+from penblend.text.metrics.words import Words, ngrams, words
 
 Row = dict[str, Resampled]  # measure -> its value
 

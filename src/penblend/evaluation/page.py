@@ -6,6 +6,7 @@ from html import escape
 from importlib.resources import files
 from itertools import zip_longest
 
+from penblend.api.model import Model
 from penblend.evaluation import systems
 from penblend.evaluation.charts import chart
 from penblend.evaluation.evaluate import SYSTEM, Evaluation
@@ -19,7 +20,6 @@ from penblend.evaluation.wording import (
     shown_tables,
     verdicts,
 )
-from penblend.model import Model
 from penblend.text.differences import differences
 
 _STRENGTHS = (0, 0.3, 0.6, 1, 1.5, 2)
@@ -39,9 +39,9 @@ def report_page(evaluation: Evaluation, heading: str) -> str:
         parts += [f"<h2>{escape(title)}</h2>", (_votes if key == "confusion" else _scores)(rows)]
     if isinstance(model := evaluation.system, Model):
         parts += _training_curves(model)
-        if model._engine.vectors:
+        if model._abilities.has_vectors:
             parts.append(_latent_map(model, evaluation))
-        if evaluation.task.wanted and model._engine.rewrites:
+        if evaluation.task.wanted and model._abilities.rewrites:
             parts.append(_trade_off(model, evaluation))
     parts += ["<h2>Settings</h2>", _list(list(map(escape, settings_lines(evaluation.report))))]
     return "\n".join(parts)
@@ -105,7 +105,7 @@ def _latent_map(model: Model, evaluation: Evaluation) -> str:
 
 def _trade_off(model: Model, evaluation: Evaluation) -> str:
     task = evaluation.task
-    most = systems.FEW if model._engine.config.is_pretrained else _CURVE_SOURCES
+    most = systems.FEW if model._config.is_pretrained else _CURVE_SOURCES
     stride = len(task.sources) // most + 1
     task = Task(task.sources[::stride], task.wanted[::stride], [], task.controls[::stride])
     curve = []

@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from penblend.backends import pretrained
-from penblend.backends.downloads import pinned
+from penblend.checks.sentence_encoder import SentenceEncoder
 from penblend.errors import PenblendError, PenblendWarning
-from penblend.limits import MAX_TOKENS
-from penblend.metrics.words import words
-from penblend.quality.sentence_encoder import SentenceEncoder
+from penblend.inference import loading
+from penblend.inference.downloads import pinned
+from penblend.text.limits import MAX_TOKENS
+from penblend.text.metrics.words import words
 
 ENCODER, LANGUAGE_MODEL = "intfloat/e5-small-v2", "distilbert/distilgpt2"
 # benchmarks/readers.py sets these on dev lines.
@@ -25,8 +25,8 @@ class Readers:
     def __init__(self) -> None:
         self._encoder, place = SentenceEncoder(pinned(ENCODER)), pinned(LANGUAGE_MODEL)
         self._tokenizer, self._model = (
-            pretrained.load_tokenizer(place),
-            pretrained.load_weights(place),
+            loading.load_tokenizer(place),
+            loading.load_weights(place),
         )
         self._vectors: dict[str, torch.Tensor] = {}
         self._nats: dict[str, float] = {}

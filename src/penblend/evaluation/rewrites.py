@@ -7,10 +7,10 @@ import numpy as np
 
 from penblend.evaluation.measures import Measures, Row
 from penblend.evaluation.readers import LEAST_LIKENESS, MOST_ADDED_NATS, Readers
-from penblend.metrics.bleu import bleu, bleu_counts
-from penblend.metrics.intervals import bootstrap, bootstrap_mean
-from penblend.metrics.sari import corpus_sari, sari_counts, sentence_sari
-from penblend.metrics.words import words
+from penblend.text.metrics.bleu import bleu, bleu_counts
+from penblend.text.metrics.intervals import bootstrap, bootstrap_mean
+from penblend.text.metrics.sari import corpus_sari, sari_counts, sentence_sari
+from penblend.text.metrics.words import words
 
 _MOST_READ = 1000  # evenly spaced lines
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from penblend.corpus.corpus import Corpus
 from penblend.evaluation.measures import Measures, Row
-from penblend.metrics.distributions import jsd
-from penblend.metrics.diversity import NgramPool
-from penblend.metrics.intervals import average, bootstrap, bootstrap_mean, half_sample
-from penblend.metrics.words import Words, ngrams, words
+from penblend.text.metrics.distributions import jsd
+from penblend.text.metrics.diversity import NgramPool
+from penblend.text.metrics.intervals import average, bootstrap, bootstrap_mean, half_sample
+from penblend.text.metrics.words import Words, ngrams, words
 
 _BLENDED_SHARE = 0.4  # of its weight, that the judge must give every style of a blend
 

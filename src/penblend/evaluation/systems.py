@@ -8,18 +8,18 @@ from itertools import combinations, zip_longest
 from pathlib import Path
 from typing import Any
 
-from penblend.arguments import text_list
+from penblend.api.model import Model
+from penblend.corpus.arguments import text_list
 from penblend.corpus.corpus import UNLABELLED, Corpus, style_key
 from penblend.corpus.layout import GUESS
 from penblend.corpus.reading import is_table, read_corpus
+from penblend.corpus.styles.weights import normalised, parse_weights, style_index
 from penblend.corpus.tables import read_table
 from penblend.corpus.writing import REWRITTEN
 from penblend.errors import PenblendError
 from penblend.evaluation.rewrites import Task
 from penblend.evaluation.samples import Pool
-from penblend.model import Model
 from penblend.rewriting.rows import rewrite_rows
-from penblend.styles.weights import normalised, parse_weights, style_index
 from penblend.text.files import read_lines
 
 Lines = str | os.PathLike[str] | Iterable[str]
@@ -34,23 +34,23 @@ _log = logging.getLogger("penblend")
 
 def usual_pool(model: Model) -> int:
     """Choose how many samples to score. A pretrained model of pairs was made only to rewrite."""
-    if not model._engine.config.is_pretrained:
+    if not model._config.is_pretrained:
         return POOL
-    return 0 if model._engine.config.paired else FEW
+    return 0 if model._config.paired else FEW
 
 
 def model_pools(
     model: Model, styles: Sequence[str], size: int, blends: bool = True, **options: Any
 ) -> dict[str, Pool]:
     """A pool for each style, and for even blends of pairs if the model can blend."""
-    if not size or (sampler := model._engine.sampler) is None:
+    if not size or not model._abilities.writes:
         return {}
-    blends &= sampler.blends
+    blends &= model._abilities.blends
     pairs = list(combinations(model.styles, 2))[: _MOST_PAIRS * blends]
     pools = {}
     for names in [*zip(model.styles), *pairs]:
         weights = dict.fromkeys(names, 1)
-        if model._engine.config.is_pretrained:
+        if model._config.is_pretrained:
             _log.info("Writing %s samples of %s.", f"{size:,}", " + ".join(names))
         texts = model.generate(size, blend=weights, **options)
         pools["+".join(names)] = Pool(normalised(weights, styles), texts)
@@ -112,7 +112,7 @@ def rewriting_task(
 
 
 def model_rewrites(model: Model, task: Task, **options: Any) -> list[str]:
-    if model._engine.config.is_pretrained:
+    if model._config.is_pretrained:
         _log.info("Rewriting %s test sentences.", f"{len(task.sources):,}")
     wishes = zip_longest(task.wanted, task.controls)
     rows = [{"to": style, "controls": controls, **options} for style, controls in wishes]

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
-from penblend.arguments import check_range, text_list
+from penblend.corpus.arguments import check_range, text_list
+from penblend.corpus.styles.controls import checked_controls
+from penblend.corpus.styles.target import Controls, Target
+from penblend.corpus.styles.weights import normalised, style_index
 from penblend.errors import PenblendError
-from penblend.limits import MAX_BRIEF_CHARACTERS, MAX_CANDIDATES, MAX_STRENGTH
 from penblend.protocols import Engine, Request, VectorMove
-from penblend.styles.controls import checked_controls
-from penblend.styles.target import Controls, Target
-from penblend.styles.weights import normalised, style_index
+from penblend.text.limits import MAX_BRIEF_CHARACTERS, MAX_CANDIDATES, MAX_STRENGTH
 from penblend.text.protected import Protected
 
 if TYPE_CHECKING:
-    from penblend.mappings.mapping import Fgim
-    from penblend.mappings.mapping import Mapping as LearnedMapping
+    from penblend.emb2emb.mapping import Fgim
+    from penblend.emb2emb.mapping import Mapping as LearnedMapping
 
 
 @dataclass(frozen=True)

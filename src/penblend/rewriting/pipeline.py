@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
+from penblend.checks.checks import ALREADY_THERE, NO_WORDS
 from penblend.protocols import Engine, Request
-from penblend.quality.checks import ALREADY_THERE, NO_WORDS
 from penblend.rewriting.results import Choice, Rewrite, result_of
 from penblend.rewriting.selection import Selector, Verdict
 from penblend.rewriting.splitting import on_its_lines, on_one_line, split

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Sequence
 
-from penblend.codec import Codec
+from penblend.protocols import VectorSpace
 from penblend.text.sentences import fitting_spans, spliced, trimmed
 
 _PIECES_AT_ONCE = 256
 
 
-def reconstructed(texts: Sequence[str], codec: Codec, fits: Callable[[str], bool]) -> list[str]:
+def reconstructed(
+    texts: Sequence[str], codec: VectorSpace, fits: Callable[[str], bool]
+) -> list[str]:
     split = [
         (text, fitting_spans(text, trimmed(text, 0, len(text)), fits) if text.strip() else [])
         for text in texts

@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 from penblend.corpus.columns import columns_named, pair_columns, text_column
 from penblend.corpus.corpus import style_key
 from penblend.corpus.layout import Layout
+from penblend.corpus.styles.target import Controls
 from penblend.corpus.table_files import cell_text
 from penblend.corpus.tables import Table
-from penblend.styles.target import Controls
 
 Result = TypeVar("Result")
 

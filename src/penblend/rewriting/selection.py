@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import NamedTuple
 
+from penblend.checks.checks import ALREADY_THERE, NO_CHANGE, WRONG_LENGTH, fault, misses_length
+from penblend.checks.ranker import Assessment, CandidateSet
+from penblend.corpus.styles.controls import measured_only
 from penblend.protocols import Candidate, Engine, Proposal, Refusal, Request, Source, Stage
-from penblend.quality.checks import ALREADY_THERE, NO_CHANGE, WRONG_LENGTH, fault, misses_length
-from penblend.quality.ranker import Assessment, CandidateSet
-from penblend.styles.controls import measured_only
 from penblend.text.folding import Folding
 from penblend.text.protected import Protected
 

@@ -8,19 +8,18 @@ from fastapi import FastAPI
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
 
 from penblend import __version__
-from penblend.arguments import text_list
-from penblend.generation.options import GenerateOptions
-from penblend.model import Model
+from penblend.api.model import Model
+from penblend.corpus.arguments import text_list
 from penblend.rewriting.options import Options
 from penblend.rewriting.results import Rewrite, choice_records
 from penblend.serve import schemas
-from penblend.serve.abilities import has_chat_model
 from penblend.serve.editor_routes import add_editor
 from penblend.serve.leaving import DropOnLeaving
 from penblend.serve.page_routes import add_page
 from penblend.serve.refusals import add_refusals
 from penblend.serve.worker import Worker, chat_cost
 from penblend.text.differences import differences
+from penblend.writing.options import GenerateOptions
 
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
     413: {"model": schemas.Problem, "description": "The body is too large"},
@@ -36,7 +35,7 @@ def build_app(model: Model, hosts: list[str]) -> FastAPI:
     add_refusals(app)
     app.add_middleware(DropOnLeaving)
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts)
-    worker = Worker(chat_cost) if has_chat_model(model) else Worker()
+    worker = Worker(chat_cost) if model._config.has_chat_model else Worker()
     _add_api(app, model, worker)
     add_page(app.router, model, worker)
     add_editor(app.router, model, worker)
@@ -52,7 +51,7 @@ def _add_api(app: FastAPI, model: Model, worker: Worker) -> None:
 
     @app.get("/styles")
     async def styles() -> schemas.Styles:
-        return schemas.Styles(styles=model.styles, paired=model._engine.config.paired)
+        return schemas.Styles(styles=model.styles, paired=model._config.paired)
 
     @post("/generate")
     async def generate(request: schemas.GenerateRequest) -> schemas.Samples:

@@ -4,14 +4,14 @@ import io
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from penblend.documents.formats import MARKED_KINDS
-from penblend.documents.passages import SPOILED, Passage, Placed
-from penblend.documents.word import SEAM, WordDocument
+from penblend.checks.checks import ALREADY_THERE
 from penblend.errors import PenblendError
-from penblend.quality.checks import ALREADY_THERE
 from penblend.rewriting.pipeline import Rewriting
 from penblend.rewriting.selection import Verdict
 from penblend.text.differences import differences
+from penblend.text.documents.formats import MARKED_KINDS
+from penblend.text.documents.passages import SPOILED, Passage, Placed
+from penblend.text.documents.word import SEAM, WordDocument
 from penblend.text.runs import Run
 from penblend.text.sentences import sentence_spans
 

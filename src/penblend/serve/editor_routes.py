@@ -8,15 +8,15 @@ from functools import partial
 from fastapi import APIRouter, Response
 from fastapi.responses import StreamingResponse
 
+from penblend.api.model import Model
 from penblend.corpus.corpus import PAIR_STYLES
 from penblend.corpus.writing import table_line
-from penblend.documents.word import WordDocument
-from penblend.model import Model
 from penblend.rewriting.options import Options
 from penblend.serve import schemas, word_files
 from penblend.serve.editor import Editor, Record, text_passages, word_passages
 from penblend.serve.refusals import refusal_of
 from penblend.serve.worker import Worker
+from penblend.text.documents.word import WordDocument
 
 
 def add_editor(app: APIRouter, model: Model, worker: Worker) -> None:

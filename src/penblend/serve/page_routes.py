@@ -7,9 +7,9 @@ from typing import Any
 
 from fastapi import APIRouter, HTTPException, Response
 
-from penblend.arguments import text_list
+from penblend.api.model import Model
+from penblend.corpus.arguments import text_list
 from penblend.errors import PenblendError
-from penblend.model import Model
 from penblend.serve import schemas
 from penblend.serve.abilities import abilities_of
 from penblend.serve.worker import Worker

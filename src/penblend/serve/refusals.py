@@ -9,8 +9,8 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from penblend.errors import PenblendError
-from penblend.limits import MAX_REQUEST_BYTES
 from penblend.serve.worker import Busy
+from penblend.text.limits import MAX_REQUEST_BYTES
 
 _LONGEST_CAUSE = 500
 

@@ -4,13 +4,13 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from penblend.limits import (
+from penblend.rewriting.results import Status
+from penblend.text.limits import (
     MAX_CANDIDATES,
     MAX_REQUEST_CHARACTERS,
     MAX_REQUEST_ITEMS,
     MAX_STRENGTH,
 )
-from penblend.rewriting.results import Status
 
 
 def _bounded(texts: list[str]) -> list[str]:

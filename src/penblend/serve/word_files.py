@@ -4,10 +4,10 @@ from base64 import b64decode
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from penblend.documents.word import WordDocument
-from penblend.documents.word_edits import Revisions
 from penblend.errors import PenblendError
-from penblend.limits import MAX_REQUEST_CHARACTERS
+from penblend.text.documents.word import WordDocument
+from penblend.text.documents.word_edits import Revisions
+from penblend.text.limits import MAX_REQUEST_CHARACTERS
 
 
 def opened(encoded: str) -> WordDocument:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import torch
 
-from penblend.limits import MAX_WAITING
+from penblend.text.limits import MAX_WAITING
 
 Answer = TypeVar("Answer")
 

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from penblend.config import FORMAT_VERSION
 from penblend.errors import PenblendError
+from penblend.storage.config import FORMAT_VERSION
 from penblend.storage.folders import last_good
 from penblend.storage.hub import is_hub_id
 from penblend.storage.names import CONFIG, MAPPINGS, METRICS, WEIGHTS

@@ -12,7 +12,7 @@ from typing import IO, Any
 from charset_normalizer import from_bytes
 
 from penblend.errors import PenblendError
-from penblend.limits import MAX_LINE_CHARACTERS
+from penblend.text.limits import MAX_LINE_CHARACTERS
 
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open}
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]

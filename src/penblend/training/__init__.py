@@ -1,1 +1,1 @@
-"""From a user's data to a saved model, whatever its engine."""
+"""The one training loop, and what it runs on."""

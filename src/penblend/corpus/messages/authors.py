@@ -9,7 +9,12 @@ from penblend.corpus.messages.message import Message
 from penblend.corpus.naming import Labels, commonest, is_private
 from penblend.corpus.spool import Texts
 from penblend.errors import TooManyStyles
-from penblend.limits import MAX_LINE_CHARACTERS, MAX_STYLES, MIN_SENTENCES, MIN_SENTENCES_A_STYLE
+from penblend.text.limits import (
+    MAX_LINE_CHARACTERS,
+    MAX_STYLES,
+    MIN_SENTENCES,
+    MIN_SENTENCES_A_STYLE,
+)
 
 _ONLY_LINKS = re.compile(r"\s*(?:https?://\S+(?:\s+|$))*")
 

@@ -12,8 +12,8 @@ from penblend.corpus.messages.slack import slack_messages
 from penblend.corpus.messages.telegram import telegram_messages
 from penblend.corpus.messages.twitter import twitter_messages
 from penblend.corpus.messages.whatsapp import is_whatsapp, whatsapp_messages
-from penblend.documents.formats import BINARY_KINDS, HTML_KINDS, MARKED_KINDS
 from penblend.errors import PenblendError
+from penblend.text.documents.formats import BINARY_KINDS, HTML_KINDS, MARKED_KINDS
 from penblend.text.files import kind, opened
 
 Reader = Callable[[Path, str | None, Counter[str]], Iterator[Message]]

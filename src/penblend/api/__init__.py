@@ -1,0 +1,1 @@
+"""What Python users call: `train`, `load`, the `Model`, and `augment`."""

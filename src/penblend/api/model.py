@@ -1,0 +1,329 @@
+"""The trained model, as users hold it."""
+
+import os
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike, NDArray
+
+from penblend.api.card import model_card
+from penblend.api.registry import placed, read_engine
+from penblend.corpus.arguments import check_range, text_list, vector_rows
+from penblend.corpus.corpus import style_key
+from penblend.corpus.layout import GUESS
+from penblend.corpus.styles.controls import Attributes, checked_controls
+from penblend.corpus.styles.target import Controls
+from penblend.corpus.tables import frame_table, is_frame
+from penblend.emb2emb.codec import Vectors
+from penblend.emb2emb.mapping import Fgim
+from penblend.emb2emb.mapping import Mapping as LearnedMapping
+from penblend.errors import PenblendError, PenblendWarning
+from penblend.protocols import Engine, VectorSpace
+from penblend.rewriting.options import Options
+from penblend.rewriting.pipeline import Rewriting
+from penblend.rewriting.reconstruction import reconstructed
+from penblend.rewriting.results import Rewrite
+from penblend.rewriting.rows import TableRows
+from penblend.storage.checked import CheckedFolder, with_config
+from penblend.storage.config import ModelConfig
+from penblend.storage.folders import exclusive, is_vacant, replace_files
+from penblend.storage.hub import local_folder
+from penblend.storage.names import CARD, CONFIG, MAPPINGS, METRICS, OPTIONAL_FILES, RESUME, WEIGHTS
+from penblend.training.workers import Device
+from penblend.writing.options import GenerateOptions
+from penblend.writing.pipeline import Generation, Sample
+
+
+class Abilities(NamedTuple):
+    """What a model can do, for the reports and the page."""
+
+    writes: bool
+    blends: bool
+    takes_constraints: bool
+    temperature: float | None  # at which it writes, unless the user gives one
+    rewrites: bool
+    restyles: bool
+    has_vectors: bool
+    attributes: Attributes
+    summary: str
+
+
+class Model:
+    """Made by `penblend.train` or `penblend.load`. Several threads may share one."""
+
+    def __init__(self, engine: Engine, metrics: bytes) -> None:
+        self._engine, self._metrics = engine, metrics
+        self._mappings: dict[str, LearnedMapping] = {}
+
+    def __repr__(self) -> str:
+        return f"<penblend.Model recipe={self._engine.config.recipe!r} styles={self.styles}>"
+
+    @property
+    def _config(self) -> ModelConfig:
+        return self._engine.config
+
+    @property
+    def _abilities(self) -> Abilities:
+        engine, sampler = self._engine, self._engine.sampler
+        return Abilities(
+            writes=bool(sampler),
+            blends=bool(sampler and sampler.blends),
+            takes_constraints=bool(sampler and sampler.takes_constraints),
+            temperature=sampler.temperature if sampler else None,
+            rewrites=engine.rewrites,
+            restyles=engine.restyles,
+            has_vectors=bool(engine.vectors),
+            attributes=engine.attributes,
+            summary=engine.summary,
+        )
+
+    @property
+    def styles(self) -> list[str]:
+        return list(self._engine.config.styles)
+
+    @property
+    def dim(self) -> int:
+        """The length of a sentence vector."""
+        return self._vectors().dim
+
+    @property
+    def slots(self) -> tuple[int, int]:
+        """How many token slots a vector starts with, and the width of each."""
+        return self._vectors().slots
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for models that have the same vocabulary and weights."""
+        return self._engine.fingerprint
+
+    def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write the model's folder atomically. `overwrite` replaces a model, and nothing else."""
+        folder = Path(folder)
+        with exclusive(folder):
+            if not is_vacant(folder):
+                if not overwrite:
+                    raise PenblendError(
+                        f"{folder} already exists. Pass overwrite=True to replace it."
+                    )
+                CheckedFolder(folder)
+            replace_files(folder, self._stale_mappings(folder) | self._files())
+
+    def _stale_mappings(self, folder: Path) -> dict[str, bytes | None]:
+        """Mark for removal the files of the folder's mappings that were fitted to another model."""
+        stale: dict[str, bytes | None] = {}
+        for path in folder.glob(f"{MAPPINGS}/[!.]*/"):
+            try:
+                LearnedMapping.load(path, self)
+            except PenblendError:
+                stale |= {f"{MAPPINGS}/{path.name}/{name}": None for name in (CONFIG, WEIGHTS)}
+        return stale
+
+    def _files(self, resume: bytes | None = None) -> dict[str, bytes | None]:
+        """None marks a file that the folder must not keep."""
+        engine = self._engine
+        card = model_card(engine.config, engine.summary, engine.writes, engine.rewrites)
+        checked = engine.files() | ({RESUME: resume} if resume else {})
+        mappings = {
+            f"{MAPPINGS}/{name}/{file}": content
+            for name, mapping in self._mappings.items()
+            for file, content in mapping._files().items()
+        }
+        return {
+            **dict.fromkeys(OPTIONAL_FILES),
+            **{CARD: card.encode(), METRICS: self._metrics},
+            **with_config(engine.config.model_dump(), checked),
+            **mappings,
+        }
+
+    def _vectors(self) -> VectorSpace:
+        if self._engine.vectors is None:
+            raise self._inability("has no sentence vector", "tiny")
+        return self._engine.vectors
+
+    def _inability(self, what: str, recipe: str) -> PenblendError:
+        return PenblendError(
+            f"A model of the recipe {self._engine.config.recipe} {what}. For that, train one with "
+            f"--recipe {recipe}."
+        )
+
+    @torch.inference_mode()
+    def encode(self, texts: str | Iterable[str]) -> Vectors:
+        """Vectors [texts, dim]. No label is needed. A text too long for one vector is refused."""
+        return self._vectors().encode(text_list(texts))
+
+    @torch.inference_mode()
+    def decode(self, vectors: ArrayLike) -> list[str]:
+        """One sentence for each row of `vectors` [n, dim]."""
+        rows = vector_rows(vectors, self.dim)
+        return self._vectors().decode(rows) if len(rows) else []
+
+    def continues_word(self, slots: Vectors) -> list[bool]:
+        """For each of `slots` [n, width], whether its token is glued to the one before."""
+        return self._vectors().continues_word(slots)
+
+    def _settled(self, vectors: torch.Tensor) -> torch.Tensor:
+        return self._vectors().settled(vectors)
+
+    def _fitting(self, texts: Sequence[str]) -> NDArray[np.bool_]:
+        return self._vectors().fitting(texts)
+
+    def _has_style_block(self) -> bool:
+        return self._vectors().has_style_block
+
+    def _order_dims(self) -> int:
+        return self._vectors().order_dims
+
+    def token_loss(self, vectors: torch.Tensor, targets: Sequence[str]) -> torch.Tensor:
+        """The mean cross-entropy of the targets' tokens, with a gradient for `vectors`."""
+        return self._vectors().token_loss(vectors, text_list(targets))
+
+    @torch.inference_mode()
+    def reconstruct(self, texts: str | Iterable[str]) -> list[str]:
+        """Each text through the vector and back; a long one piece by piece."""
+        return reconstructed(text_list(texts), self._vectors(), self._engine.fits)
+
+    @torch.inference_mode()
+    def interpolate(self, first: str, last: str, steps: int = 7) -> list[str]:
+        """`steps` sentences on a path from one text's vector to the other's, ends included."""
+        check_range("steps", steps, 2, 1000, whole=True)
+        vectors, ends = self._vectors(), text_list([first, last])
+        if not all(map(str.strip, ends)):
+            raise PenblendError("A walk needs a sentence at each end, and one is blank.")
+        return [first, *vectors.between(ends[0], ends[1], steps - 2), last]
+
+    def generate(
+        self,
+        n: int = 10,
+        *,
+        style: str | None = None,
+        blend: Mapping[str, float] | None = None,
+        mix: Mapping[str, float] | None = None,
+        seed: int | None = None,
+        temperature: float | None = None,
+        top_p: float = 1,
+        beam: int = 1,
+        independent: bool = False,
+        raw: bool = False,
+        start: str = "",
+        about: str = "",
+        sentences: int = 1,
+    ) -> list[Sample]:
+        """`n` new sentences in one `style`, each a `blend` of styles, or a `mix` of pure ones.
+
+        With none of the three, the styles are mixed evenly. `independent` blends a separate draw
+        from each Gaussian. `raw` keeps every draw; otherwise repeats, loops, invented words
+        and training lines are dropped, with a warning if fewer than `n` remain.
+        On a pretrained model, each sample can begin with `start`, be `about` a topic, and run to
+        several `sentences`.
+        """
+        options = GenerateOptions(
+            n,
+            style,
+            blend,
+            mix,
+            seed,
+            temperature,
+            top_p,
+            beam,
+            independent,
+            raw,
+            start,
+            about,
+            sentences,
+        )
+        return list(chain.from_iterable(self._generated(options)))
+
+    @torch.inference_mode()
+    def _generated(self, options: GenerateOptions) -> Iterator[list[Sample]]:
+        """`generate`, a round at a time."""
+        if (sampler := self._engine.sampler) is None:
+            raise self._inability("writes no new sentences", "default")
+        generation = Generation(sampler, options.params(sampler), options.raw)
+        yield from generation.rounds(options.orders(sampler, self.styles), self.styles)
+
+    @torch.inference_mode()
+    def rewrite(
+        self,
+        texts: str | Iterable[str],
+        to: str | None = None,
+        *,
+        from_style: str | None = None,
+        strength: float = 1,
+        keep: str | Iterable[str] = (),
+        change_names: bool = False,
+        controls: Mapping[str, float | str] | None = None,
+        candidates: int | None = None,
+        guidance: float = 0,
+        plain: bool = False,
+        mapping: str | None = None,
+        fgim: Fgim = None,
+        n: int = 1,
+        blend: Mapping[str, float] | None = None,
+        paraphrase: bool = False,
+        also: str = "",
+    ) -> list[Rewrite]:
+        """Each text in the style `to`, which for a model of pairs defaults to the target.
+
+        `strength` 0 returns the input, and more changes more. Numbers, links, placeholders and the
+        `keep` terms survive exactly, and so do names, unless the training pairs change them or
+        `change_names` is set. `plain` is one greedy pass that checks nothing. `controls` asks a
+        model of pairs for a `length` ratio, a share of `new` words, or an attribute's value.
+        `mapping` names a saved mapping to move the vector, and `fgim` refines its answer.
+        Each result has up to `n` different `choices`. In place of `to`, a pretrained model of
+        labelled text takes a `blend` of styles, or can `paraphrase` a text in its own style.
+        `also` is one more instruction to the chat model, such as "shorter".
+        """
+        wanted = to, from_style, strength, keep, change_names, controls
+        search = candidates, guidance, plain, mapping, fgim
+        rewriting = self._rewriting(Options(*wanted, *search, n, blend, paraphrase, also))
+        if not is_frame(texts):
+            return rewriting.of(text_list(texts))
+        request = rewriting.request
+
+        def with_controls(sources: list[str], controls: Controls) -> list[Rewrite]:
+            checked = checked_controls(controls, self._engine.attributes)
+            own = replace(request, target=replace(request.target, attributes=checked))
+            return Rewriting(self._engine, own).of(text_list(sources))
+
+        table = frame_table(texts)
+        rows = TableRows(table, GUESS, self._attributes_into(to), request.target.attributes)
+        return rows.rewritten(with_controls, table.rows)
+
+    def _rewriting(self, options: Options) -> Rewriting:
+        return Rewriting(self._engine, options.request(self._engine, self._mappings))
+
+    def _attributes_into(self, to: str | None) -> list[str]:
+        """They describe a pair's target, so they say nothing of the way back."""
+        forward = to is None or style_key(to) == style_key(self.styles[-1])
+        return list(self._engine.attributes) if forward else []
+
+
+def load(
+    folder: str | os.PathLike[str],
+    *,
+    server: str | None = None,
+    requests: int | None = None,
+    device: Device = "auto",
+) -> Model:
+    """Open a folder or a hub id. This checks every file, and runs no code from any of them.
+
+    With the URL of an OpenAI-compatible `server`, that takes the place of the model's chat
+    model, and so is sent its examples and your texts, in 4 `requests` at once unless you say.
+    """
+    checked = CheckedFolder(local_folder(Path(folder)))
+    model = Model(placed(read_engine(checked), device, server, requests), checked.metrics())
+    for path in sorted(checked.folder.glob(f"{MAPPINGS}/[!.]*/")):
+        if is_vacant(path):
+            continue
+        try:
+            model._mappings[path.name] = LearnedMapping.load(path, model)
+        except PenblendError as error:  # the model itself is whole, and stays usable
+            warnings.warn(f"A mapping is left out: {error}", PenblendWarning, stacklevel=2)
+    return model

@@ -1,0 +1,89 @@
+"""Which engine opens a folder, and which one serves a recipe."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from penblend.corpus.corpus import Corpus
+from penblend.emb2emb.bottleneck.config import RECIPE as BOTTLENECK
+from penblend.emb2emb.bottleneck.engine import BottleneckEngine
+from penblend.emb2emb.bottleneck.plan import bottleneck_plan
+from penblend.errors import PenblendError
+from penblend.inference.server import ServerBackend
+from penblend.migrations.format2 import OLD_ENGINES, read_old_engine
+from penblend.pretrained.config import DEFAULT, FLUENT, PROMPTED
+from penblend.pretrained.engine import LanguageEngine
+from penblend.pretrained.plan import LanguagePlan
+from penblend.protocols import Engine, TaughtPlan, TrainedPlan
+from penblend.storage.checked import CheckedFolder
+from penblend.tiny.engine import LatentEngine
+from penblend.tiny.recipes import RECIPES as LATENT_RECIPES
+from penblend.tiny.training.plan import LatentPlan
+from penblend.training.workers import chosen_device
+
+_READERS: dict[str, Callable[[CheckedFolder], Engine]] = {
+    "latent": LatentEngine.read,
+    "bottleneck": BottleneckEngine.read,
+    "language": LanguageEngine.read,
+    **dict.fromkeys(OLD_ENGINES, read_old_engine),
+}
+_RECIPES = DEFAULT, PROMPTED, FLUENT, *LATENT_RECIPES, BOTTLENECK
+
+
+def read_engine(folder: CheckedFolder) -> Engine:
+    """Open a folder's engine."""
+    name = str(folder.config.get("engine", "latent"))  # format 1 had no other
+    if name not in _READERS:
+        raise PenblendError(f"{folder.config_path}: there is no engine {name!r}. Upgrade penblend.")
+    return _READERS[name](folder)
+
+
+def placed(
+    engine: Engine, device: str, server: str | None = None, requests: int | None = None
+) -> Engine:
+    """Say where an engine's pretrained models run, with any server in place of its chat model."""
+    device = chosen_device(device)
+    if isinstance(engine, LanguageEngine):
+        engine.device = device
+    if server is not None:
+        if not (isinstance(engine, LanguageEngine) and engine.config.teacher):
+            raise PenblendError(
+                f"This model of the recipe {engine.config.recipe} uses no chat model, so it takes "
+                "no server."
+            )
+        engine.backend = ServerBackend(server, requests)
+    elif requests is not None:
+        raise PenblendError("A number of requests is for a server. Give its URL too.")
+    return engine
+
+
+def prompted_engine(corpus: Corpus, chat_model: str | None = None) -> Engine:
+    """Make a model of `prompted` for one job, which needs no training and no folder."""
+    return LanguagePlan.of(PROMPTED, {}, chat_model, None, corpus).prompted(corpus)
+
+
+def plan_of(
+    recipe: str | None,
+    overrides: Mapping[str, Any],
+    base: str | None,
+    teacher: str | None,
+    init: Engine | None,
+    corpus: Corpus,
+) -> TrainedPlan | TaughtPlan:
+    """Check what was asked for, and say what is to be made of this corpus."""
+    if recipe and recipe not in _RECIPES:
+        raise PenblendError(f"There is no recipe {recipe!r}. Choose from: {', '.join(_RECIPES)}.")
+    if init is not None:
+        on_base = base is not None or init.config.base or (recipe and recipe not in LATENT_RECIPES)
+        if on_base or not isinstance(init, LatentEngine):
+            raise PenblendError(
+                "A model on a pretrained base cannot start from another, or be the start. Train "
+                "both with --recipe tiny."
+            )
+        return LatentPlan.from_model(init.parts, recipe or None, overrides)
+    if recipe == BOTTLENECK:
+        return bottleneck_plan(overrides, base)
+    if recipe not in LATENT_RECIPES:
+        return LanguagePlan.of(recipe or DEFAULT, overrides, base, teacher, corpus)
+    if base is not None:
+        raise PenblendError(f"The recipe {recipe} takes no base. To use one, leave out --recipe.")
+    return LatentPlan.of_recipe(recipe, overrides)

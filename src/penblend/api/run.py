@@ -1,0 +1,106 @@
+"""A training run, for any engine: the steps, and the checkpoints between them."""
+
+import json
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from penblend.api.model import Model
+from penblend.protocols import Trainable
+from penblend.storage.folders import replace_files
+from penblend.storage.tensors import tensor_bytes
+from penblend.training.loop import Budget, Loop, Progress, seeded
+from penblend.training.workers import Workers
+
+Report = Callable[[Progress], None]
+
+_FEWEST_STEPS = 300
+_FIRST_CHECKPOINT = 0.1  # of the run; its duration says how much time the last one needs
+
+
+class TrainingRun:
+    def __init__(
+        self, trainable: Trainable, output: Path | None, deadline: float, workers: Workers
+    ) -> None:
+        pacing, run = trainable.pacing, trainable.engine.config.run
+        self.trainable, self.output, self.workers = trainable, output, workers
+        self.deadline = deadline - pacing.closing_seconds
+        self.model = Model(trainable.engine, b"")
+        self.loop = Loop(
+            trainable.objective,
+            pacing.learning_rate,
+            run.seed,
+            pacing.paces,
+            workers,
+            pacing.soaped,
+            pacing.cpu_bfloat16,
+            pacing.settling,
+        )
+        usual = max(pacing.epochs * pacing.steps_an_epoch // workers.size, _FEWEST_STEPS)
+        self.budget = Budget(run.steps or usual, self.deadline - 2, run.step, run.progress)
+        self.checkpoint_seconds = 0.0  # in all
+        self._since_checkpoint: list[dict[str, float]] = []
+
+    def restore(self, state: dict[str, Tensor], metrics: bytes) -> None:
+        self.model._metrics = metrics
+        self.loop.restore({key: value for key, value in state.items() if "/" in key})
+        for name, parameter in self.loop.trained.items():
+            if name in state:
+                parameter.data.copy_(state[name])
+
+    def finish(self, report: Report) -> None:
+        """If `report` raises KeyboardInterrupt, the run is saved at that step."""
+        budget, interval = self.budget, self.trainable.pacing.checkpoint_seconds
+        workers, due, timed = self.workers, time.monotonic() + interval, False
+        for losses in self.loop.run(self.trainable.batch, budget):
+            self._since_checkpoint.append(losses)
+            progress = Progress(budget.step, budget.progress, losses)
+            first = not timed and budget.progress >= _FIRST_CHECKPOINT
+            if first or budget.progress >= 1 or workers.most(time.monotonic() >= due)[0]:
+                began = time.monotonic()
+                progress = self._checkpoint()
+                self.checkpoint_seconds += time.monotonic() - began
+                due, timed = time.monotonic() + interval, True
+                budget.deadline = self.deadline - 1 - 2 * (time.monotonic() - began)
+            if workers.most(_is_interrupted(report, progress))[0]:
+                if self._since_checkpoint:
+                    self._checkpoint()
+                raise KeyboardInterrupt
+        self.trainable.finish()
+
+    @torch.no_grad()
+    def _checkpoint(self) -> Progress:
+        engine, budget, steps = self.trainable.engine, self.budget, self._since_checkpoint
+        losses = {name: sum(step[name] for step in steps) / len(steps) for name in steps[0]}
+        steps.clear()
+        position = {"step": budget.step, "progress": min(budget.progress, 1)}
+        engine.record(run=engine.config.run.model_copy(update=position))
+        self.loop.fetch()
+        self.trainable.objective.eval()
+        with seeded(0):
+            found = self.trainable.validate()
+        engine.record(held_out=found.scores, warnings=found.warnings)
+        line = {**position, "train": losses, "validation": found.losses, **found.scores}
+        self.model._metrics += json.dumps(line).encode() + b"\n"
+        self.save()
+        return Progress(budget.step, budget.progress, losses, found.scores, found.samples)
+
+    def save(self) -> None:
+        if self.output is not None and self.workers.rank == 0:
+            replace_files(self.output, self.model._files(self._resume_state()))
+
+    def _resume_state(self) -> bytes | None:
+        if self.budget.progress >= 1:
+            return None
+        return tensor_bytes(self.loop.state() | self.trainable.unsaved_weights())
+
+
+def _is_interrupted(report: Report, progress: Progress) -> bool:
+    try:
+        report(progress)
+    except KeyboardInterrupt:
+        return True
+    return False

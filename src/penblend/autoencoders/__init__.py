@@ -1,1 +1,0 @@
-"""The papers' autoencoders, and others that have a sentence vector."""

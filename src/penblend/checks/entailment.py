@@ -1,0 +1,71 @@
+"""Whether one sentence follows from another, by a pretrained model of entailment."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from penblend.errors import PenblendError
+from penblend.inference.downloads import Pinned
+from penblend.inference.loading import load_classifier
+
+_LABELS = "entailment", "contradiction"
+_BATCH_CHARACTERS = 1500  # a larger batch has more padding, and falls out of a CPU's caches
+_MOST_TOKENS = 512
+
+
+class EntailmentModel:
+    def __init__(self, model: Pinned, device: str = "cpu") -> None:
+        self._model, self._tokenizer = load_classifier(
+            model, device, "AutoModelForSequenceClassification"
+        )
+        places = {label.lower(): place for place, label in self._model.config.id2label.items()}
+        if not places.keys() >= set(_LABELS):
+            raise PenblendError(f"{model.name!r} lacks the labels {' and '.join(_LABELS)}.")
+        self._places = [places[label] for label in _LABELS]
+        self._lock = threading.Lock()  # since `_near_positions` changes the model while it runs
+
+    def __call__(self, pairs: Sequence[tuple[str, str]]) -> Tensor:
+        """Give [pairs, 2]: the chances that the first entails the second, or contradicts it."""
+        chances = torch.empty(len(pairs), 2)
+        sizes = [len(first) + len(second) + 1 for first, second in pairs]
+        order = sorted(range(len(pairs)), key=lambda place: -sizes[place])
+        while order:
+            rows = max(_BATCH_CHARACTERS // sizes[order[0]], 1)
+            places, order = order[:rows], order[rows:]
+            sides = ([pairs[place][side] for place in places] for side in (0, 1))
+            batch = self._tokenizer(
+                *sides,
+                padding=True,
+                truncation=True,
+                max_length=_MOST_TOKENS,
+                return_tensors="pt",
+            ).to(self._model.device)
+            with self._lock, _near_positions(self._model, batch.input_ids.shape[1]):
+                chances[places] = self._model(**batch).logits.softmax(1)[:, self._places].cpu()
+        return chances
+
+
+@contextmanager
+def _near_positions(model: Any, length: int) -> Iterator[None]:
+    """Have DeBERTa score only the distances that occur, which halves the time for a short text."""
+    span = getattr(model.config, "position_buckets", 0)
+    if model.config.model_type != "deberta-v2" or length > span // 2:
+        yield
+        return
+    encoder = model.base_model.encoder
+    whole = encoder.rel_embeddings
+
+    def use(table: nn.Module, reach: int) -> None:
+        encoder.rel_embeddings = table
+        for layer in encoder.layer:
+            layer.attention.self.pos_ebd_size = reach
+
+    use(nn.Embedding.from_pretrained(whole.weight[span - length : span + length]), length)
+    try:
+        yield
+    finally:
+        use(whole, span)

@@ -1,0 +1,83 @@
+"""An autoencoder on a pretrained model, as the rest of penblend sees it."""
+
+from functools import cached_property, partial
+from typing import Any, Self
+
+import torch
+
+from penblend.corpus.styles.controls import Attributes
+from penblend.emb2emb.bottleneck.config import BottleneckConfig
+from penblend.emb2emb.bottleneck.decoder import Bridge, Decoder
+from penblend.emb2emb.bottleneck.proposer import mapped
+from penblend.emb2emb.bottleneck.vectors import BottleneckVectors
+from penblend.errors import PenblendError
+from penblend.gmm_wae.gaussians import StylePrior
+from penblend.protocols import Request, Stage
+from penblend.storage.checked import CheckedFolder
+from penblend.storage.names import BRIDGE, PRIOR
+from penblend.storage.tensors import assemble, read_tensors
+from penblend.training.finetuning.saved import FineTuned, fingerprint
+
+
+class BottleneckEngine:
+    sampler, passage_characters = None, 0
+    writes = rewrites = restyles = False
+
+    def __init__(
+        self, config: BottleneckConfig, fine_tuned: FineTuned, bridge: Bridge, prior: StylePrior
+    ) -> None:
+        self.config, self.fine_tuned, self._bridge, self._prior = config, fine_tuned, bridge, prior
+        self.attributes: Attributes = {}
+        fine_tuned.modules = {BRIDGE: bridge, PRIOR: prior}
+
+    @classmethod
+    def read(cls, folder: CheckedFolder) -> Self:
+        origin = str(folder.config_path)
+        config = BottleneckConfig.parse(folder.config, origin)
+        tuned = FineTuned.read(folder, config.base, config.settings.rank)
+        sizes = tuned.width, config.settings.latent
+        bridge = assemble(lambda: Bridge(*sizes), read_tensors(folder, BRIDGE), origin)
+        shape = len(config.styles), bridge.feed.in_features
+        prior = assemble(lambda: StylePrior(*shape, False), read_tensors(folder, PRIOR), origin)
+        return cls(config, tuned, bridge, prior)
+
+    @cached_property
+    def vectors(self) -> BottleneckVectors:
+        tuned, bridge = self.fine_tuned, self._bridge.requires_grad_(False)
+        with torch.inference_mode(False), torch.no_grad():  # a mapping may need its gradient
+            decoder = Decoder(tuned.merged(), tuned.tokenizer, bridge, True)
+        return BottleneckVectors(decoder, self._prior, self.config.settings.longest)
+
+    @property
+    def summary(self) -> str:
+        dim, longest = self._bridge.feed.in_features, self.config.settings.longest
+        return f"Vectors of {dim:,} numbers, for up to {longest} tokens"
+
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint(self.config.base, self.files())
+
+    def fits(self, text: str) -> bool:
+        return len(self.fine_tuned.tokenizer.encode([text])[0]) <= self.config.settings.longest
+
+    def stages(self, request: Request) -> list[Stage]:
+        if request.mapping is None:
+            raise PenblendError(
+                "This model rewrites only through a mapping. Fit one with `penblend map`, and "
+                "name it with --mapping."
+            )
+        if request.guidance or request.target.attributes:
+            raise PenblendError("A mapping over this model takes no guidance or controls.")
+        return [Stage(partial(mapped, self.vectors, request.mapping), folded=True)]
+
+    def ranker(self, request: Request) -> None:
+        return None
+
+    def student(self) -> Self:
+        return self
+
+    def files(self) -> dict[str, bytes]:
+        return self.fine_tuned.files()
+
+    def record(self, **fields: Any) -> None:
+        self.config = self.config.model_copy(update=fields)

@@ -1,0 +1,1 @@
+"""GMM-WAE: a Gaussian prior for each style."""

@@ -1,0 +1,35 @@
+"""The styles' Gaussians on a plane, for drawing."""
+
+import math
+
+import torch
+from torch import Tensor
+
+from penblend.gmm_wae.gaussians import StylePrior
+
+_OUTLINE_POINTS = 48
+_DEVIATIONS = 2
+
+
+class Plane:
+    """The plane is that of the two principal axes of the prior, which no data can change."""
+
+    def __init__(self, prior: StylePrior) -> None:
+        self._means, log_stds = prior.every()
+        self._variances, self._middle = (2 * log_stds).exp(), self._means.mean(0)
+        apart = self._means - self._middle
+        covariance = apart.T @ apart / len(apart) + self._variances.mean(0).diag()
+        axes = torch.linalg.eigh(covariance).eigenvectors.flip(1)
+        self._axes = torch.nn.functional.pad(axes, (0, 1))[:, :2]  # [latent, 2]
+
+    def outlines(self) -> list[list[list[float]]]:
+        """Each style's Gaussian at two deviations."""
+        angles = torch.arange(_OUTLINE_POINTS) * 2 * math.pi / _OUTLINE_POINTS
+        circle = _DEVIATIONS * torch.stack([angles.cos(), angles.sin()], 1)
+        values, vectors = torch.linalg.eigh(self._axes.T * self._variances[:, None] @ self._axes)
+        rings = circle * values.clamp(min=0).sqrt()[:, None] @ vectors.mT
+        return (rings + ((self._means - self._middle) @ self._axes)[:, None]).tolist()
+
+    def points(self, latents: Tensor) -> list[list[float]]:
+        """Of rows that start with the prior's dimensions."""
+        return ((latents[:, : len(self._middle)] - self._middle) @ self._axes).tolist()

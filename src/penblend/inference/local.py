@@ -1,0 +1,124 @@
+"""A chat model on this machine."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
+from itertools import chain
+
+from penblend.errors import PenblendError
+from penblend.inference import loading
+from penblend.inference.chat import Chat
+from penblend.inference.copying import Copying
+from penblend.inference.downloads import Pinned, check_memory
+from penblend.inference.replies import answer_in, is_complete
+from penblend.inference.runtime import Runtime
+from penblend.inference.sampling import Limits, sampled
+from penblend.inference.search import Beam, Hypothesis, SearchTask
+from penblend.inference.template import ChatTemplate
+from penblend.inference.tokenizer import Tokens
+from penblend.protocols import Candidate, SamplingParams
+from penblend.text.metrics.words import word_parts
+
+_BEAM_MARGIN = 8  # of log probability, behind the best reply
+_AVOIDING_WIDTH = 4  # of a beam, since the way round a word may begin with the one before it
+
+_log = logging.getLogger("penblend")
+
+
+class LocalBackend:
+    """It loads its model when it is first asked. Chats that begin alike share that work."""
+
+    def __init__(self, model: Pinned, device: str = "cpu") -> None:
+        self._model, self._device = model, device
+
+    @cached_property
+    def runtime(self) -> Runtime:
+        check_memory(self._model)
+        _log.info("Loading %s.", self._model.name)
+        model, tokenizer = loading.open_base(self._model, as_stored=True)
+        loading.check_causal(tokenizer, self._model.name)
+        return Runtime(model, tokenizer, self._device, is_stock=True)
+
+    @cached_property
+    def _template(self) -> ChatTemplate:
+        return ChatTemplate(self.runtime.tokenizer)
+
+    def complete(self, chats: Sequence[Chat], count: int = 1) -> list[list[Candidate]]:
+        found: list[list[Candidate]] = [[] for _ in chats]
+        for shared, avoids, prompts in self._groups(chats):
+            tasks = [self._task(chats[place], own) for place, own in prompts.items()]
+            beam = Beam(max(count, _AVOIDING_WIDTH) if avoids else count, _BEAM_MARGIN)
+            searched = self.runtime.search(tasks, beam, shared)
+            for place, hypotheses in zip(prompts, searched, strict=True):
+                replies: dict[str, float] = {}
+                for hypothesis in hypotheses[:count]:
+                    text = answer_in(self._reply(hypothesis.tokens), _source(chats[place]))
+                    replies.setdefault(text, hypothesis.logprob)
+                found[place] = [Candidate(*reply) for reply in replies.items() if reply[0]]
+        return found
+
+    def sample(self, chats: Sequence[Chat], params: SamplingParams) -> list[list[Candidate]]:
+        """Unlike a server, this forces the start of each reply and its count of sentences."""
+        runtime, constraints = self.runtime, params.constraints
+        start = runtime.tokenizer.verbatim(constraints.start)
+        found: list[list[Candidate]] = [[] for _ in chats]
+        for shared, _, prompts in self._groups(chats):
+            rows = [own + start for own in prompts.values()]
+            room = runtime.positions - len(shared) - max(map(len, rows))
+            longest = min(max(chats[place].max_tokens for place in prompts), room)
+            limits = Limits(constraints.sentences, longest, params.decoding.min_p, bool(start))
+            distinct = [list(row) for row in dict.fromkeys(map(tuple, rows))]
+            steps = runtime.start_rows(shared, distinct)
+            steps.repeat(list(map(distinct.index, rows)))
+            lines = sampled(steps, runtime.tokenizer, params.decoding, limits, None)
+            for place, line in zip(prompts, lines, strict=True):
+                if line.ended and (text := answer_in(self._reply(start + line.tokens))):
+                    found[place] = [Candidate(text, -sum(line.surprises))]
+        return found
+
+    def _groups(self, chats: Sequence[Chat]) -> Iterator[tuple[Tokens, bool, dict[int, Tokens]]]:
+        """Yield the tokens that some chats share, whether they avoid words, and each one's own."""
+        groups: dict[tuple[tuple[int, ...], bool], dict[int, Tokens]] = defaultdict(dict)
+        for place, chat in enumerate(chats):
+            *earlier, last, reply = self._fitted(chat)
+            groups[tuple(chain(*earlier)), bool(chat.avoided)][place] = last + reply
+        return ((list(shared), avoids, own) for (shared, avoids), own in groups.items())
+
+    def _fitted(self, chat: Chat) -> list[Tokens]:
+        """Leave out the earliest examples until the chat fits the model's context."""
+        messages = list(chat.messages)
+        while True:
+            parts = self._template.tokens(messages)
+            spare = self.runtime.positions - sum(map(len, parts))
+            if spare >= chat.max_tokens or (len(messages) <= 2 and spare > 1):
+                return parts
+            if len(messages) <= 2:
+                raise PenblendError(
+                    f"{self._model.name} reads only {self.runtime.positions} tokens, which is too "
+                    "few for this text. Choose another chat model."
+                )
+            del messages[1:3]
+
+    def _task(self, chat: Chat, prompt: Tokens) -> SearchTask:
+        tokenizer = self.runtime.tokenizer
+        copying = Copying.of_words(tokenizer, chat.source) if chat.source else Copying([], [])
+        allows = partial(self._allows, chat) if chat.avoided else None
+        return SearchTask(prompt, copying, chat.max_tokens, 0, partial(self._stops, chat), allows)
+
+    def _allows(self, chat: Chat, hypothesis: Hypothesis) -> bool:
+        """Say whether a reply has no avoided word. Until it ends, its last word may yet grow."""
+        written = word_parts(self._reply(hypothesis.tokens))
+        return set(chat.avoided).isdisjoint(written if hypothesis.finished else written[:-1])
+
+    def _stops(self, chat: Chat, tokens: Sequence[int]) -> bool:
+        """A token such as "?\\n" both ends the line and belongs to it, so it stays in the reply."""
+        breaks = self.runtime.tokenizer.breaks_line(tokens[-1])
+        return breaks and is_complete(self._reply(tokens), _source(chat))
+
+    def _reply(self, tokens: Sequence[int]) -> str:
+        return self.runtime.tokenizer.decode_lines(tokens)
+
+
+def _source(chat: Chat) -> str:
+    return chat.source.text if chat.source else ""

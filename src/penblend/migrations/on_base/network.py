@@ -1,0 +1,57 @@
+"""The tiny network on a pretrained base, which lends it words, a reader and a writer."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from penblend.migrations.on_base.adapted import AdaptedDecoder
+from penblend.migrations.on_base.backbone import Backbone
+from penblend.tiny.config import LatentConfig
+from penblend.tiny.networks.networks import SlotNetwork
+from penblend.training.tokens.sequences import through_end
+from penblend.training.tokens.tokenizer import END
+
+
+class PretrainedNetwork(SlotNetwork):
+    """Call `attach` before use. The base's own weights are never in the state dict."""
+
+    embedding_mean: Tensor
+    embedding_axes: Tensor
+    state_mean: Tensor
+    state_std: Tensor
+
+    def __init__(self, config: LatentConfig, condition: int) -> None:
+        settings, base = config.settings, config.base
+        assert base is not None
+        super().__init__(config, condition, base.learned, settings.encoder)
+        self.adapted = AdaptedDecoder(base, settings.adapter, config.vocabulary, condition)
+        self.from_base = nn.Linear(base.width, settings.encoder, bias=False)
+        self.probe = nn.Linear(base.width, len(config.styles))
+        self.register_buffer("embedding_mean", torch.zeros(base.width))
+        self.register_buffer("embedding_axes", torch.zeros(base.width, settings.embedding))
+        self.register_buffer("state_mean", torch.zeros(base.width))
+        self.register_buffer("state_std", torch.ones(base.width))
+
+    @property
+    def writer(self) -> AdaptedDecoder:
+        return self.adapted
+
+    def attach(self, backbone: Backbone) -> None:
+        self.adapted.attach(backbone)
+        reduced = (
+            backbone.embeddings @ self.embedding_axes - self.embedding_mean @ self.embedding_axes
+        )
+        self.decoder.lent = F.normalize(reduced[self.adapted.base_ids], dim=1)
+
+    def read(self, tokens: Tensor) -> Tensor:
+        """The frozen base's states [B, S, width], standardised."""
+        states = self.adapted.backbone.read(self.adapted.base_ids[tokens], (tokens != END).sum(1))
+        return (states - self.state_mean) / self.state_std
+
+    def context(self, tokens: Tensor) -> Tensor:
+        return self.from_base(self.read(tokens)) / 4
+
+    def summary(self, tokens: Tensor) -> Tensor:
+        """[B, width], from which `probe` tells the style."""
+        real = through_end(tokens)[..., None]
+        return (self.read(tokens) * real).sum(1) / real.sum(1)

@@ -1,0 +1,227 @@
+"""A model of `prompted` or `fluent`, as the rest of penblend sees it."""
+
+import copy
+import json
+import math
+from functools import cached_property, partial
+from typing import Any, Self
+
+from penblend.checks.models import RankerModels
+from penblend.checks.probe import StyleProbe
+from penblend.checks.ranker import BY_MODELS, BY_WORDS, Ranker, word_ranker
+from penblend.errors import PenblendError
+from penblend.inference.chat import ChatBackend
+from penblend.inference.local import LocalBackend
+from penblend.inference.runtime import Runtime
+from penblend.pretrained.chat_proposer import ChatProposer
+from penblend.pretrained.chat_sampler import ChatSampler
+from penblend.pretrained.config import LanguageConfig
+from penblend.pretrained.examples import Examples
+from penblend.pretrained.few_shot import FewShot
+from penblend.pretrained.finishing import Finishing
+from penblend.pretrained.paired.proposer import PairedProposer
+from penblend.pretrained.styled.parts import StyledParts
+from penblend.pretrained.styled.proposer import StyledProposer
+from penblend.pretrained.styled.sampler import StyledSampler
+from penblend.protocols import Request, Sampler, Stage
+from penblend.storage.checked import CheckedFolder
+from penblend.storage.names import EXAMPLES
+from penblend.text.limits import MAX_PARAGRAPH_CHARACTERS
+from penblend.training.finetuning.saved import FineTuned, fingerprint
+
+# A student of pairs does as well as the chat model down to here, which only a light edit reaches.
+_LIGHT_EDIT_LOGPROB = math.log(5e-5)
+# One that entailment cannot check must outweigh all its other rewrites.
+_SURE_LOGPROB = math.log(0.5)
+
+
+class LanguageEngine:
+    """A chat model with examples, a fine-tuned student, or both. Each is loaded on first use."""
+
+    vectors = None
+    device = "cpu"  # of every model, unless another is set before they load
+
+    def __init__(
+        self,
+        config: LanguageConfig,
+        examples: Examples | None,
+        fine_tuned: FineTuned | None = None,
+        styled: StyledParts | None = None,
+    ) -> None:
+        self.config, self.fine_tuned, self._styled = config, fine_tuned, styled
+        self._examples = examples or Examples(styles=())
+        self.passage_characters = config.passage_characters
+        self.attributes = {
+            name: sorted({values[place] for values in config.combinations})
+            for place, name in enumerate(config.attributes)
+        }
+        if fine_tuned and styled:
+            fine_tuned.modules = styled.modules()
+
+    @classmethod
+    def read(
+        cls,
+        folder: CheckedFolder,
+        values: dict[str, Any] | None = None,
+        examples: Examples | None = None,
+    ) -> Self:
+        """Open a folder. One of an earlier format comes with its migrated config and examples."""
+        origin = str(folder.config_path)
+        config = LanguageConfig.parse(values or folder.config, origin)
+        if config.has_examples:
+            examples = examples or Examples.parse(json.loads(folder.read(EXAMPLES)), EXAMPLES)
+            if len(examples.styles) != len(config.styles):
+                raise PenblendError(f"The styles in {origin} are not those of its examples.")
+        if config.base is None:
+            return cls(config, examples)
+        tuned = FineTuned.read(folder, config.base, config.settings.rank)
+        styled = None if config.paired else StyledParts.read(folder, config, tuned.width)
+        return cls(config, examples, tuned, styled)
+
+    @cached_property
+    def backend(self) -> ChatBackend:
+        """The chat model on this machine, unless a server has been put in its place."""
+        assert self.config.teacher
+        return LocalBackend(self.config.pinned(self.config.teacher), self.device)
+
+    @property
+    def writes(self) -> bool:
+        return bool(self._styled or self.config.teacher)
+
+    @property
+    def rewrites(self) -> bool:
+        return bool(self.config.student_rewrites or self.config.teacher)
+
+    @property
+    def restyles(self) -> bool:
+        return bool(self.config.teacher or (self._styled and self.rewrites))
+
+    @cached_property
+    def sampler(self) -> Sampler | None:
+        if self._styled and not (self.config.teacher and self.config.run.is_too_short_to_write):
+            return StyledSampler(self.config, self._runtime, self._styled)
+        if self.config.teacher:
+            styles = dict(zip(self.config.styles, self._examples.styles, strict=True))
+            return ChatSampler(self.backend, self.config.settings, styles)
+        return None
+
+    def student(self) -> Self:
+        if not self.config.teacher:
+            return self
+        alone = copy.copy(self)
+        alone.record(teacher=None, ranker=self.config.ranker if self._styled else BY_WORDS)
+        return alone
+
+    def fits(self, text: str) -> bool:
+        if self.fine_tuned and self.config.student_rewrites:
+            return len(self.fine_tuned.tokenizer.encode([text])[0]) <= self.config.settings.longest
+        return len(text) <= MAX_PARAGRAPH_CHARACTERS
+
+    def stages(self, request: Request) -> list[Stage]:
+        config, controls = self.config, request.target.attributes
+        if not self.rewrites:
+            raise PenblendError(
+                "This model writes new sentences, and was taught no rewrites. For that, train it "
+                "with teaching above 0."
+            )
+        if request.guidance or (controls and not (config.paired and config.student_rewrites)):
+            raise PenblendError(
+                "Guidance needs the recipe tiny, and controls need fluent on pairs. Here, raise "
+                "the strength."
+            )
+        if request.also and (controls or not config.teacher):
+            raise PenblendError("An instruction of your own needs a chat model, and no controls.")
+        if controls or not config.teacher:  # a chat model was told nothing of the controls
+            return self._student_stages(request)
+        settings = config.settings
+        usual = (
+            (settings.teacher_candidates, 0)
+            if config.base
+            else (settings.candidates, settings.boldness)
+        )
+        chat = ChatProposer(self.backend, partial(self._few_shot.prompt, request), request, *usual)
+        stages = [Stage(chat.propose), Stage(chat.retry)]
+        is_untaught = request.paraphrase or request.target.is_blend or request.also
+        if config.student_leads and not is_untaught:
+            is_checked = "claim" not in self._few_shot.free(request.target)
+            least = _LIGHT_EDIT_LOGPROB if is_checked else _SURE_LOGPROB
+            student = self._student_stages(request)[0]
+            stages.insert(0, student._replace(min_logprob=least, in_order=is_checked))
+        return stages
+
+    def ranker(self, request: Request) -> Ranker | None:
+        config = self.config
+        if request.target.attributes or not (config.teacher or config.has_probe):
+            return word_ranker(config, request)
+        if request.protected is None:
+            return None
+        weights = config.ranker or BY_MODELS
+        if request.paraphrase:
+            return Ranker(weights, (), self._models, protected=request.protected)
+        wanted, few_shot = request.target.weights, self._few_shot
+        return Ranker(
+            weights,
+            few_shot.free(request.target),
+            self._models,
+            self._probe,
+            wanted,
+            request.protected,
+            few_shot.keep_rates(request.target).unwanted(),
+        )
+
+    @property
+    def summary(self) -> str:
+        config, parts = self.config, []
+        if config.teacher:
+            parts.append(f"the chat model {config.teacher}, with examples in {EXAMPLES}")
+        if config.base:
+            parts.append(f"a student with adapters of rank {config.settings.rank}")
+        controls = "".join(f"; {name} is {' or '.join(v)}" for name, v in self.attributes.items())
+        return f"It uses {' and '.join(parts)}{controls}"
+
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint(self.config.base, self.files())
+
+    def files(self) -> dict[str, bytes]:
+        files = self.fine_tuned.files() if self.fine_tuned else {}
+        if self.config.has_examples:
+            files[EXAMPLES] = self._examples.model_dump_json(indent=1).encode()
+        return files
+
+    def record(self, **fields: Any) -> None:
+        self.config = self.config.model_copy(update=fields)
+
+    def _student_stages(self, request: Request) -> list[Stage]:
+        if self._styled:
+            propose = StyledProposer(
+                self.config, self._runtime, self._styled, self._models, request
+            )
+            return [Stage(propose, folded=True)]
+        paired = PairedProposer(self.config, self._runtime, request)
+        finish = Finishing.of(self._examples.pairs_into(request.target.style))
+        return [Stage(own, folded=True, finish=finish) for own in (paired.propose, paired.retry)]
+
+    @cached_property
+    def _runtime(self) -> Runtime:
+        assert self.fine_tuned
+        return Runtime(self.fine_tuned.merged(), self.fine_tuned.tokenizer, self.device)
+
+    @cached_property
+    def _models(self) -> RankerModels:
+        config = self.config
+        return RankerModels(config.settings.models(config.pinned, config.language), self.device)
+
+    @cached_property
+    def _few_shot(self) -> FewShot:
+        return FewShot(self.config, self._examples, self._models, lambda: self.backend)
+
+    @cached_property
+    def _probe(self) -> StyleProbe | None:
+        """The saved probe, or else one of the examples, if two styles have any."""
+        if self._styled:
+            return self._styled.probe
+        texts = [style.examples for style in self._examples.styles]
+        if sum(map(bool, texts)) < 2:
+            return None
+        return StyleProbe.fitted(texts, list(map(self._models.encoder, texts)))

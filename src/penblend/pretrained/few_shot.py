@@ -1,0 +1,110 @@
+"""What a model's examples teach: the chat model's prompt, its biases, and the changes allowed."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from penblend.checks.meaning import REASONS, changes_of_pairs
+from penblend.checks.models import RankerModels
+from penblend.checks.ranker import BY_MODELS, Ranker
+from penblend.corpus.styles.target import Target
+from penblend.inference.chat import ChatBackend
+from penblend.pretrained.config import LanguageConfig
+from penblend.pretrained.courtesies import Courtesies
+from penblend.pretrained.examples import Examples, Pair, StyleExamples, best_pairs
+from penblend.pretrained.finishing import Finishing
+from penblend.pretrained.keep_rates import KeepRates
+from penblend.pretrained.prompts import PARAPHRASE, FewShotPrompt, into_styles, like_lines
+from penblend.pretrained.synthetic_pairs import plain_chats, sound_pairs, teachable
+from penblend.protocols import Request
+from penblend.text.languages import ENGLISH
+from penblend.text.protected import MARKUP
+from penblend.text.sentences import sentences_of
+
+
+class StylePrompt(NamedTuple):
+    """What a chat model is shown, how its copying is biased, and how its replies are finished."""
+
+    prompt: FewShotPrompt
+    rates: KeepRates
+    finishing: Sequence[Callable[[str, str], str]]  # each takes the source and the rewrite
+
+
+class FewShot:
+    """A style that has only lines gets its pairs from the chat model, when first needed."""
+
+    def __init__(
+        self,
+        config: LanguageConfig,
+        examples: Examples,
+        models: RankerModels,
+        backend: Callable[[], ChatBackend],
+    ) -> None:
+        self._config, self._examples, self._styles = config, examples, examples.styles
+        self._models, self._backend = models, backend
+        self._shown, self._usual_changes = cache(self._with_pairs), cache(self._changes)
+        self._courtesies = cache(self._courtesies_of)
+
+    def prompt(self, request: Request) -> StylePrompt:
+        """Make the prompt for a request."""
+        if request.paraphrase:
+            return StylePrompt(PARAPHRASE, KeepRates(), [Finishing()])
+        config, target = self._config, request.target
+        styles = [
+            (name, self._shown(style) if target.weights[style] else StyleExamples())
+            for style, name in enumerate(config.styles)
+        ]
+        reverses = "claim" in self.free(target)
+        prompt = into_styles(target.weights, styles, config.settings.shown, reverses)
+        pairs = self._shown(target.style).pairs if config.paired else prompt.pairs
+        courteous = (self._courtesies(n) for n, weight in enumerate(target.weights) if weight)
+        trimming = [own.without_inventions for own in courteous if own.pairs]
+        return StylePrompt(prompt, self.keep_rates(target), [*trimming, Finishing.of(pairs)])
+
+    def keep_rates(self, target: Target) -> KeepRates:
+        """Give the rates of the pairs into a style. A blend has none."""
+        if target.is_blend or not self._styles:
+            return KeepRates()
+        return self._styles[target.style].keep_rates or KeepRates()
+
+    def free(self, target: Target) -> set[str]:
+        """Find the kinds of change in meaning that a rewrite into the target may make."""
+        if not self._styles:
+            return set(self._config.free)
+        used = (style for style, weight in enumerate(target.weights) if weight)
+        return set().union(*map(self._usual_changes, used))
+
+    def _changes(self, style: int) -> set[str]:
+        """Of pairs, only the chosen ones count, since a large set's loose pairs would allow all."""
+        config = self._config
+        if not config.paired:
+            return {*config.free, *["addition"] * bool(self._courtesies(style).pairs)}
+        pairs, names = self._shown(style).pairs, set(config.free) - REASONS.keys()
+        by_models = self._models.usual_changes(pairs[: config.settings.shown])
+        return names | by_models | changes_of_pairs(*zip(*pairs, strict=True))
+
+    def _with_pairs(self, style: int) -> StyleExamples:
+        """Give a style its pairs. Where they cannot show its own wording, its lines do."""
+        own, pairs = self._styles[style], self._courtesies(style).pairs
+        if self._config.paired:
+            return own.model_copy(update={"pairs": self._examples.pairs_into(style)})
+        if not pairs and (made := own.pairs or self._from_plain(own.examples)):
+            return own.model_copy(update={"pairs": made})
+        return own.model_copy(update={"pairs": pairs, "instruction": like_lines(own.examples)})
+
+    def _courtesies_of(self, style: int) -> Courtesies:
+        config = self._config
+        applies = not config.paired and config.language == ENGLISH and "claim" not in config.free
+        messages = self._styles[style].examples if applies else ()
+        return Courtesies(messages, lambda texts: self._models.encoder(texts))
+
+    def _from_plain(self, examples: Sequence[str]) -> list[Pair]:
+        """Pair some sentences with themselves in plain English, where the two say the same."""
+        sentences = (sentence for text in examples for sentence in sentences_of(text))
+        bare = [text for text in sentences if not MARKUP.search(text)]
+        if self._config.language != ENGLISH or not bare:
+            return []
+        lines = teachable(bare)[: 2 * self._config.settings.shown]
+        replies = zip(self._backend().complete(plain_chats(lines)), lines, strict=True)
+        said = [(own[0].text, text) for own, text in replies if own]
+        return best_pairs(sound_pairs(said, Ranker(BY_MODELS, (), self._models)), self._models)

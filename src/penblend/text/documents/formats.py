@@ -1,0 +1,65 @@
+"""Which format a file has, and its passages to rewrite or its paragraphs to learn from."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from penblend.errors import PenblendError
+from penblend.text.documents.books import epub_pages, pdf_paragraphs
+from penblend.text.documents.html import html_passages
+from penblend.text.documents.latex import latex_passages
+from penblend.text.documents.markdown import markdown_passages
+from penblend.text.documents.passages import Passage
+from penblend.text.documents.plain import plain_passages
+from penblend.text.documents.subtitles import subtitle_passages
+from penblend.text.documents.word import WordDocument
+from penblend.text.files import kind, read_lines
+
+WORD = ".docx"
+PLAIN_KINDS = {"", ".txt", ".text"}
+HTML_KINDS = {".html", ".htm", ".xhtml"}
+BINARY_KINDS = {WORD, ".epub", ".pdf"}
+MARKED_KINDS: dict[str, Callable[[Sequence[str]], Iterator[Passage]]] = {
+    **dict.fromkeys([".md", ".markdown", ".qmd", ".rmd"], markdown_passages),
+    ".mdx": partial(markdown_passages, mdx=True),
+    **dict.fromkeys(HTML_KINDS, lambda lines: html_passages("".join(lines))),
+    **dict.fromkeys([".tex", ".ltx"], lambda lines: latex_passages("".join(lines))),
+    **dict.fromkeys([".srt", ".vtt"], subtitle_passages),
+}
+
+
+def text_passages(path: Path, encoding: str | None, wrapped: bool | None) -> Iterator[Passage]:
+    """Return passages that together spell the file. An unknown format is taken for plain text."""
+    lines = read_lines(path, encoding, verbatim=True)
+    if kind(path) not in MARKED_KINDS:
+        return plain_passages(lines, wrapped)
+    whole = list(lines)
+    with _naming(path):
+        return iter(list(MARKED_KINDS[kind(path)](whole)))
+
+
+def paragraphs_of(path: Path, encoding: str | None) -> list[str]:
+    """Return the prose to learn from, in a file of the binary kinds or the marked ones."""
+    if kind(path) == WORD:
+        return ["".join(paragraph.texts) for paragraph in WordDocument(path).paragraphs]
+    if kind(path) == ".pdf":
+        return pdf_paragraphs(path)
+    if kind(path) == ".epub":
+        pages = epub_pages(path)
+    elif kind(path) in HTML_KINDS:
+        pages = ["".join(read_lines(path, encoding, verbatim=True))]
+    else:
+        return [passage.text for passage in text_passages(path, encoding, None) if passage.runs]
+    with _naming(path):
+        passages = (p for page in pages for p in html_passages(page, respect_translate=False))
+        return [passage.text for passage in passages if passage.runs]
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    """Add the file's name to the refusal of a parser, which has only its text."""
+    try:
+        yield
+    except PenblendError as error:
+        raise PenblendError(f"{path}: {error}") from None

@@ -1,0 +1,127 @@
+"""The language model that every network decodes with, conditioned on the latent block."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from penblend.tiny.config import Settings
+from penblend.tiny.networks.cross_entropy import linear_cross_entropy
+from penblend.training.tokens.sequences import through_end
+from penblend.training.tokens.tokenizer import END
+
+NORMALISED_SIZE = 0.3
+_MANY_ROWS = 64
+_BLOCK_ROWS = 256  # whose logits fit in the cache
+
+State = tuple[Tensor, Tensor]  # an LSTM's output and cell, each [B, hidden]
+
+
+class Decoder(nn.Module):
+    """Tokens past `vocabulary` are read with embeddings `lent` by a base.
+
+    They are never written: the last output stands for them all.
+    """
+
+    lent: Tensor
+
+    def __init__(self, settings: Settings, vocabulary: int, condition: int) -> None:
+        super().__init__()
+        self.register_buffer("lent", torch.empty(0, device="cpu"), persistent=False)
+        self.embedding = nn.Embedding(vocabulary, settings.embedding)
+        nn.init.normal_(self.embedding.weight, std=settings.embedding**-0.5)
+        self.scale = settings.embedding**0.5
+        self.normalises = settings.copying and settings.network == "lstm"
+        self.feeds_inputs = settings.latent_feed != "state"
+        joined = condition * self.feeds_inputs
+        self.first_state = (
+            nn.Linear(condition, 2 * settings.hidden) if settings.latent_feed != "inputs" else None
+        )
+        self.lstm = nn.LSTM(settings.embedding + joined, settings.hidden, batch_first=True)
+        self.project = nn.Linear(settings.hidden + joined, settings.embedding)
+        self.bias = nn.Parameter(torch.zeros(vocabulary))
+        self.dropout = nn.Dropout(settings.dropout)
+
+    @property
+    def unwritable(self) -> list[int]:
+        """Outputs that an edit may not choose."""
+        return [END, len(self.bias) - 1] if len(self.lent) else [END]
+
+    def embed(self, tokens: Tensor) -> Tensor:
+        if self.normalises:  # embeddings grow in training, and would saturate the cells that copy
+            return NORMALISED_SIZE * F.layer_norm(
+                self.embedding(tokens), [self.embedding.embedding_dim]
+            )
+        if not len(self.lent):
+            return self.embedding(tokens) * self.scale
+        learned = (tokens < len(self.bias) - 1)[..., None]
+        trained = self.embedding(self._output_of(tokens))
+        return torch.where(learned, trained, self.lent[tokens]) * self.scale
+
+    def _output_of(self, tokens: Tensor) -> Tensor:
+        return tokens.clamp(max=len(self.bias) - 1)
+
+    def start(self, condition: Tensor) -> State:
+        if self.first_state is None:
+            zeros = condition.new_zeros(len(condition), self.lstm.hidden_size)
+            return zeros, zeros.clone()
+        output, cell = self.first_state(condition).chunk(2, -1)
+        return output.tanh(), cell
+
+    def forward(self, target: Tensor, condition: Tensor, word_dropout: float = 0) -> Tensor:
+        """The states [B, T, hidden] from which each token of `target` [B, T] is predicted."""
+        inputs = self.dropout(self.embed(F.pad(target[:, :-1], (1, 0), value=END)))
+        if word_dropout:
+            inputs = inputs * (torch.rand_like(inputs[..., :1]) >= word_dropout)
+        inputs = self._join(inputs, condition[:, None].expand(-1, target.shape[1], -1))
+        output, cell = (part[None].contiguous() for part in self.start(condition))
+        return self.dropout(self.lstm(inputs, (output, cell))[0])
+
+    def step(self, token: Tensor, state: State, condition: Tensor) -> State:
+        from_inputs, from_state, *biases = self.lstm.all_weights[0]
+        if len(token) < _MANY_ROWS:
+            inputs = self._join(self.embed(token), condition)
+            return torch.lstm_cell(inputs, state, from_inputs, from_state, *biases)
+        # What depends on the token alone is computed once for each different token.
+        different, place = token.unique(return_inverse=True)
+        from_token, from_condition = from_inputs.tensor_split([self.embedding.embedding_dim], 1)
+        gates = F.linear(self.embed(different), from_token, biases[0] + biases[1])[place]
+        gates.addmm_(state[0], from_state.T)
+        if self.feeds_inputs:
+            gates.addmm_(condition, from_condition.T)
+        let_in, forget, new, let_out = gates.chunk(4, 1)
+        cell = torch.addcmul(forget.sigmoid() * state[1], let_in.sigmoid(), new.tanh())
+        return let_out.sigmoid() * cell.tanh(), cell
+
+    def logits(self, states: Tensor, condition: Tensor, correction: Tensor | float = 0) -> Tensor:
+        """[N, vocabulary], through the tied embeddings."""
+        wanted = self.project(self._join(states, condition)) + correction
+        return F.linear(wanted, self.embedding.weight, self.bias)
+
+    def loss(
+        self, states: Tensor, condition: Tensor, target: Tensor, correction: Tensor | float = 0
+    ) -> Tensor:
+        """The summed cross-entropy of `target` [N] under `logits`."""
+        wanted = self.project(self._join(states, condition)) + correction
+        return linear_cross_entropy(
+            wanted, self.embedding.weight, self.bias, self._output_of(target)
+        )
+
+    def sentence_loss(self, states: Tensor, condition: Tensor, target: Tensor) -> Tensor:
+        """The mean cross-entropy of whole sentences [B, T], end marks included."""
+        real = through_end(target)
+        return self.loss(states[real], condition[real.nonzero()[:, 0]], target[real]) / real.sum()
+
+    def log_likelihood(self, tokens: Tensor, condition: Tensor) -> Tensor:
+        """[B], of whole sentences, end mark included."""
+        real = through_end(tokens)
+        rows = real.nonzero()[:, 0]
+        states, targets = self(tokens, condition)[real], self._output_of(tokens[real])
+        blocks = zip(*(part.split(_BLOCK_ROWS) for part in (states, rows, targets)), strict=True)
+        surprises = [
+            F.cross_entropy(self.logits(block, condition[row]), target, reduction="none")
+            for block, row, target in blocks
+        ]
+        return states.new_zeros(len(tokens)).index_add(0, rows, -torch.cat(surprises))
+
+    def _join(self, features: Tensor, condition: Tensor) -> Tensor:
+        return torch.cat([features, condition], -1) if self.feeds_inputs else features

@@ -1,0 +1,108 @@
+"""The two networks. Each reads tokens into the latent block's mean and log deviation."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from penblend.tiny.config import LatentConfig
+from penblend.tiny.networks.bilstm import BiLSTM
+from penblend.tiny.networks.decoder import Decoder
+from penblend.tiny.networks.editor import Editor
+from penblend.tiny.networks.search import Writer
+from penblend.training.tokens.tokenizer import END
+
+MEAN_GAIN = 3
+_EMPTY_BELOW = 0.5  # a token's code has length 1
+
+
+class GaussianHead(nn.Linear):
+    """The mean is amplified so that it stands out from the unit noise from the first step."""
+
+    def __init__(self, inputs: int, latent: int) -> None:
+        super().__init__(inputs, 2 * latent)
+
+    def forward(self, input: Tensor) -> Tensor:
+        mean, log_std = super().forward(input).chunk(2, -1)
+        return torch.cat([MEAN_GAIN * mean, log_std / MEAN_GAIN], -1)
+
+
+class RecurrentNetwork(nn.Module):
+    """The papers' network: the whole sentence passes through the latent block."""
+
+    def __init__(self, config: LatentConfig, condition: int) -> None:
+        super().__init__()
+        settings = config.settings
+        self.decoder = Decoder(settings, config.vocabulary, condition)
+        self.reader = BiLSTM(settings.embedding, settings.encoder)
+        self.to_latent = nn.Sequential(
+            nn.LayerNorm(2 * settings.encoder), GaussianHead(2 * settings.encoder, settings.latent)
+        )
+
+    @property
+    def writer(self) -> Writer:
+        return self.decoder
+
+    def posterior(self, tokens: Tensor) -> Tensor:
+        last = ((tokens != END).sum(1) - 1).clamp(min=0)
+        ahead, back = self.reader(self.decoder.embed(tokens), last)
+        rows = torch.arange(len(last), device=last.device)
+        return self.to_latent(torch.cat([ahead[rows, last], back[:, 0]], -1))
+
+
+class SlotNetwork(nn.Module):
+    """A content block of one unit-length code a token, beside a small latent block of style."""
+
+    def __init__(
+        self, config: LatentConfig, condition: int, learned: int = 0, context: int = 0
+    ) -> None:
+        """With a base, only `learned` tokens are its own, and each slot has a `context`."""
+        super().__init__()
+        settings, self.vocabulary = config.settings, config.vocabulary
+        self.decoder = Decoder(settings, learned or config.vocabulary, condition)
+        self.editor = Editor(settings, context, config.paired)
+        self.to_code = nn.Linear(settings.embedding, settings.slot, bias=False)
+        self.pair_features = nn.Linear(2 * settings.slot, settings.encoder)
+        self.to_latent = nn.Sequential(
+            nn.Linear(settings.encoder, settings.encoder),
+            nn.GELU(),
+            GaussianHead(settings.encoder, settings.latent),
+        )
+
+    @property
+    def writer(self) -> Writer:
+        return self.decoder
+
+    def context(self, tokens: Tensor) -> Tensor:
+        return torch.empty(*tokens.shape, 0, device=tokens.device)
+
+    def slots(self, tokens: Tensor) -> Tensor:
+        """[..., slot]; the end mark's code is zero."""
+        codes = F.normalize(self.to_code(self.decoder.embed(tokens)), dim=-1)
+        return codes * (tokens != END)[..., None]
+
+    def posterior(self, tokens: Tensor) -> Tensor:
+        return self.slot_posterior(self.slots(tokens), (tokens != END).sum(1))
+
+    def slot_posterior(self, slots: Tensor, lengths: Tensor) -> Tensor:
+        pairs = torch.cat([F.pad(slots[:, :-1], (0, 0, 1, 0)), slots], -1) * slots.shape[-1] ** 0.5
+        filled = torch.arange(slots.shape[1], device=slots.device) < lengths[:, None]
+        features = F.gelu(self.pair_features(pairs)) * filled[..., None]
+        return self.to_latent(features.sum(1) / lengths.clamp(min=1).sqrt()[:, None])
+
+    def tidy(self, slots: Tensor) -> tuple[Tensor, Tensor]:
+        """Any content block as the editor knows it: unit codes, no gaps, one empty slot after."""
+        filled = slots.norm(dim=-1) >= _EMPTY_BELOW
+        lengths = filled.sum(1)
+        order = (~filled).long().argsort(dim=1, stable=True)[:, : int(lengths.max())]
+        rows = torch.arange(len(slots), device=slots.device)[:, None]
+        packed = F.normalize(slots[rows, order], dim=-1) * filled[rows, order, None]
+        return F.pad(packed, (0, 0, 0, 1)), lengths
+
+    def nearest_tokens(self, slots: Tensor) -> Tensor:
+        codes = self.slots(torch.arange(self.vocabulary, device=slots.device))
+        # An empty slot ties with every token, and the first of them is the end mark.
+        blocks = slots.flatten(0, 1).split(512)
+        return torch.cat([(block @ codes.T).argmax(1) for block in blocks]).view(slots.shape[:2])
+
+
+Network = RecurrentNetwork | SlotNetwork

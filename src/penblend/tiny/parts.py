@@ -1,0 +1,91 @@
+"""Text to vectors and back, in batches."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from penblend.errors import PenblendError
+from penblend.protocols import Decoding
+from penblend.text.sentences import Span
+from penblend.tiny.config import LatentConfig
+from penblend.tiny.networks.autoencoder import Autoencoder
+from penblend.tiny.networks.edit_search import edit, read_content
+from penblend.tiny.networks.networks import SlotNetwork
+from penblend.tiny.networks.search import beam_search, write
+from penblend.training.tokens.seen import Seen
+from penblend.training.tokens.sequences import pad, sorted_batches
+from penblend.training.tokens.tokenizer import END, Tokenizer
+
+BATCH_ROWS = 256
+
+
+GREEDY = Decoding()
+
+
+@dataclass
+class LatentParts:
+    """What the sampler, the rewriter and training all work on."""
+
+    config: LatentConfig
+    tokenizer: Tokenizer
+    autoencoder: Autoencoder
+    seen: Seen
+
+    def fits(self, text: str) -> bool:
+        return self.tokenizer.count(text) <= self.config.max_tokens
+
+    def unfamiliar(self, text: str) -> list[Span]:
+        """What the model knows nothing of. Pairs teach endings, and a base knows many words."""
+        return self.seen.unfamiliar(text, words=not (self.config.paired or self.config.base))
+
+    def texts(self, tokens: Tensor) -> list[str]:
+        return self.lines(tokens.tolist())
+
+    def lines(self, rows: Iterable[Sequence[int]]) -> list[str]:
+        """One line each, whatever the decoder wrote."""
+        return [" ".join(text.splitlines()) for text in self.tokenizer.decode(rows)]
+
+    def encode(self, rows: Sequence[Sequence[int]]) -> Tensor:
+        vectors = torch.empty(len(rows), self.autoencoder.dim)
+        for places, tokens in sorted_batches(rows, BATCH_ROWS):
+            vectors[places] = self.autoencoder.encode(tokens)
+        return vectors
+
+    def decode(self, vectors: Tensor) -> list[str]:
+        """Greedily. A vector with an empty content block is written from its style alone."""
+        slots, condition = self.autoencoder.split(vectors)
+        if not isinstance(network := self.autoencoder.network(), SlotNetwork):
+            return self.texts(self.write(condition))
+        reading = read_content(network, slots, condition[:, None])
+        texts = self.texts(edit(network, reading))
+        if len(empty := (reading.tokens[:, 0] == END).nonzero()[:, 0]):
+            for row, text in zip(empty, self.texts(self.write(condition[empty])), strict=True):
+                texts[row] = text
+        return texts
+
+    def token_loss(self, vectors: Tensor, targets: Sequence[str]) -> Tensor:
+        if self.autoencoder.content_dim or len(self.autoencoder.networks) > 1:
+            raise PenblendError(
+                f"Recipe {self.config.recipe} gives no gradient through its decoder. Use dae."
+            )
+        decoder, tokens = self.autoencoder.network().decoder, pad(self.tokenizer.encode(targets))
+        return decoder.sentence_loss(decoder(tokens, vectors), vectors, tokens)
+
+    def write(
+        self,
+        condition: Tensor,
+        decoding: Decoding = GREEDY,
+        steer: Callable[[Tensor], Tensor] | None = None,
+    ) -> Tensor:
+        """Tokens [B, max_tokens + 1]. A row that does not finish in END ran out of room."""
+        steps, min_p = self.config.max_tokens + 1, self.config.settings.min_p
+        tokens = torch.empty(len(condition), steps, dtype=torch.long)
+        for network, rows in self.autoencoder.route(condition):
+            if decoding.beam > 1:
+                tokens[rows] = beam_search(network.writer, condition[rows], steps, decoding.beam)
+            else:
+                sampling = decoding.temperature, decoding.top_p, min_p, decoding.generator
+                tokens[rows] = write(network.writer, condition[rows], steps, *sampling, steer)
+        return tokens

@@ -1,0 +1,64 @@
+"""What the latent engine cannot be trusted with: strange sources, and words that it made up."""
+
+import re
+from collections.abc import Sequence
+
+from rapidfuzz.distance import Indel, Levenshtein
+from torch import Tensor
+
+from penblend.text.differences import pieces
+from penblend.text.sentences import Span
+from penblend.tiny.parts import LatentParts
+from penblend.training.tokens.seen import Seen
+
+_FAITHFUL = 0.8  # the share of characters that a reconstruction must have in common
+_MOSTLY = 0.7
+_COMPOUND = re.compile(r"(?<!\w)\w+(?:-\w+)+")
+
+
+def source_faults(
+    parts: LatentParts,
+    sources: Sequence[str],
+    vectors: Tensor,
+    unfamiliar: Sequence[Sequence[Span]],
+) -> list[str]:
+    """Why each source cannot be rewritten; empty if it can."""
+    if parts.autoencoder.content_dim:  # slots hold the tokens as they are
+        faithful = list(map(parts.tokenizer.keeps, sources))
+    else:
+        pairs = zip(sources, parts.decode(vectors), strict=True)
+        faithful = [Indel.normalized_similarity(*pair) >= _FAITHFUL for pair in pairs]
+    faults = []
+    for source, whole, spans in zip(sources, faithful, unfamiliar, strict=True):
+        if not whole:
+            faults.append("the model cannot reconstruct it")
+        elif sum(end - start for start, end in spans) > _MOSTLY * len("".join(source.split())):
+            faults.append("the model has not seen most of its words")
+        else:
+            faults.append("")
+    return faults
+
+
+def without_invented_words(source: str, candidate: str, seen: Seen) -> str:
+    """Undo each edit that spelled a word found in neither the training text nor the source."""
+    old, new = pieces(source), pieces(_with_whole_compounds(source, candidate))
+    invented = {piece for piece in set(new) - set(old) if not seen.has_every_word(piece)}
+    if not invented:
+        return "".join(new)
+    kept: list[str] = []
+    for edit in Levenshtein.opcodes(old, new):
+        written = new[edit.dest_start : edit.dest_end]
+        kept += old[edit.src_start : edit.src_end] if invented.intersection(written) else written
+    return "".join(kept).strip()
+
+
+def _with_whole_compounds(source: str, candidate: str) -> str:
+    """An edit of one half, as from "rip-off" to "great-off", is undone."""
+    compounds = _COMPOUND.findall(source)
+    by_half = {half: compound for compound in compounds for half in compound.split("-")}
+
+    def whole(match: re.Match[str]) -> str:
+        edited = (by_half[half] for half in match[0].split("-") if half in by_half)
+        return match[0] if match[0] in compounds else next(edited, match[0])
+
+    return _COMPOUND.sub(whole, candidate) if compounds else candidate

@@ -1,0 +1,90 @@
+"""The loss of fine-tuning: cross-entropy, among the tokens that have any chance."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Protocol
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from penblend.inference.int8 import has_int8, quantise
+from penblend.inference.runtime import trial
+from penblend.inference.tokenizer import BaseTokenizer
+from penblend.training.finetuning.batches import NO_LABEL
+
+
+class Labelled(Protocol):
+    @property
+    def inputs(self) -> Tensor: ...
+    @property
+    def attention_mask(self) -> Tensor: ...
+    @property
+    def answers(self) -> Tensor | None: ...
+    @property
+    def labels(self) -> Tensor: ...
+    @property
+    def repeated(self) -> bool: ...
+
+
+class Objective(nn.Module):
+    rivals = 8  # of each label
+
+    def __init__(self, model: Any, tokenizer: BaseTokenizer, on_cpu: bool) -> None:
+        """`model` has its adapters."""
+        super().__init__()
+        self.model = model.eval()
+        self.scout = model.get_output_embeddings()  # finds the likely tokens, with no gradient
+        # Some families scale or cap their logits, and need the whole of their own output layer.
+        with torch.no_grad():
+            logits = trial(model, tokenizer).logits
+            with self._before_output() as states:
+                trial(model, tokenizer)
+            self.is_plain = self.scout(states[0]).allclose(logits, atol=1e-3)
+        if on_cpu and has_int8():  # faster than bfloat16, even where the CPU has that
+            with self._before_output():
+                quantise(model, lambda: trial(model, tokenizer), differentiable=True)
+            scouts = nn.Sequential(self.scout)
+            quantise(scouts, lambda: scouts(states[0]))
+            self.scout = scouts[0]
+
+    def forward(self, batch: Labelled, progress: float) -> dict[str, Tensor]:
+        self.model.train(self.training and batch.repeated)  # until then, dropout only slows it
+        logits, tokens = self.logits(batch)
+        labels = torch.searchsorted(tokens, batch.labels[batch.labels != NO_LABEL])
+        return {"tokens": F.cross_entropy(logits, labels)}
+
+    def logits(self, batch: Labelled) -> tuple[Tensor, Tensor]:
+        """[labels, n] for n tokens, and those tokens in rising order."""
+        labelled, head = batch.labels != NO_LABEL, self.model.get_output_embeddings()
+        if not self.is_plain:
+            logits = self._run(batch).logits[labelled].float()
+            return logits, torch.arange(logits.shape[1], device=logits.device)
+        with self._before_output() as taken:
+            self._run(batch)
+        states = taken[0][labelled].float()
+        with torch.no_grad():
+            rivals = self.scout(states).topk(self.rivals, sorted=False).indices
+        tokens = torch.cat(
+            [rivals.flatten(), batch.inputs.flatten(), batch.labels[labelled]]
+        ).unique()
+        bias = None if head.bias is None else head.bias[tokens]
+        return F.linear(states, head.weight[tokens], bias).float(), tokens
+
+    def _run(self, batch: Labelled) -> Any:
+        answers = {} if batch.answers is None else {"decoder_input_ids": batch.answers}
+        return self.model(
+            input_ids=batch.inputs, attention_mask=batch.attention_mask, use_cache=False, **answers
+        )
+
+    @contextmanager
+    def _before_output(self) -> Iterator[list[Tensor]]:
+        """Takes the output layer's input, and spares that layer its work."""
+        states: list[Tensor] = []
+
+        def take(layer: nn.Module, inputs: tuple[Tensor, ...]) -> tuple[Tensor]:
+            states.append(inputs[0])
+            return (inputs[0][:, :0],)
+
+        with self.model.get_output_embeddings().register_forward_pre_hook(take):
+            yield states

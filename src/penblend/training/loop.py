@@ -1,0 +1,208 @@
+"""The one training loop."""
+
+import copy
+import math
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from penblend.errors import PenblendError
+from penblend.training.soap import Soap
+from penblend.training.workers import Workers
+
+_CPU = torch.device("cpu")
+_WARMUP_STEPS = 30
+_DECAY_SHARE = 0.5
+_WEIGHT_DECAY = 0.05
+_BETAS = 0.9, 0.98
+
+
+@contextmanager
+def seeded(seed: int, device: torch.device = _CPU) -> Iterator[None]:
+    """Seed the CPU's generator and the device's, and afterwards put the caller's state back."""
+    others = [] if device.type == "cpu" else [device]
+    with torch.random.fork_rng(others, device_type=device.type if others else "cuda"):
+        torch.default_generator.manual_seed(seed)
+        if others:
+            torch.get_device_module(device).manual_seed(seed)
+        yield
+
+
+@contextmanager
+def denormals_flushed() -> Iterator[None]:
+    """Tiny gradients otherwise slow a CPU several times over."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
+def part_way(deadline: float, share: float) -> float:
+    """The monotonic time when this share of what is left will have passed."""
+    now = time.monotonic()
+    return now + share * (deadline - now)
+
+
+def check_finite(validation_losses: Mapping[str, float], step: int) -> None:
+    if not all(map(math.isfinite, validation_losses.values())):
+        raise PenblendError(
+            f"Training stopped at step {step}: the validation loss is no longer a finite number. "
+            "Try a lower learning_rate."
+        )
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Sent after each step. `scores` and `samples` are empty except at a checkpoint."""
+
+    step: int
+    fraction: float
+    losses: dict[str, float]
+    scores: dict[str, float] = field(default_factory=dict)
+    samples: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class Budget:
+    """Ends after `steps`, or at the monotonic time `deadline` if that comes first."""
+
+    steps: int
+    deadline: float = math.inf
+    step: int = 0
+    progress: float = 0
+
+    def advance(self, seconds: float) -> None:
+        """Count a step that took `seconds`. What is left of the schedule fits the time left."""
+        self.step += 1
+        left = max(self.deadline - time.monotonic(), 0)
+        by_time = self.progress + (1 - self.progress) * seconds / (seconds + left) if left else 1
+        self.progress = max(by_time, self.step / self.steps)
+
+
+class Loop:
+    """Minimises the sum of the losses that `objective(batch, progress)` returns by name.
+
+    Step n depends only on the seed, n and the weights, so that a run can resume exactly.
+    """
+
+    def __init__(
+        self,
+        objective: nn.Module,
+        learning_rate: float,
+        seed: int,
+        pace: Mapping[nn.Module, float] | None = None,
+        workers: Workers | None = None,
+        soaped: frozenset[nn.Parameter] = frozenset(),
+        cpu_bfloat16: bool = False,
+        settling: Mapping[nn.Parameter, int] | None = None,
+    ) -> None:
+        """`pace` gives parts of the objective a multiple of the rate, and no weight decay.
+
+        The `soaped` matrices learn by SOAP, and the rest by AdamW. A `settling` parameter learns
+        only for its number of steps. On another device than the CPU a copy is trained, and `fetch`
+        brings its weights back.
+        """
+        self.cpu_bfloat16 = cpu_bfloat16
+        self.learning_rate, self.seed, self.workers = learning_rate, seed, workers or Workers()
+        self.originals = {name: p for name, p in objective.named_parameters() if p.requires_grad}
+        working = objective if self.workers.device.type == "cpu" else copy.deepcopy(objective)
+        self.objective = self.workers.joined(working)
+        self.trained = {name: working.get_parameter(name) for name in self.originals}
+        self._settling = {
+            self.trained[name]: steps
+            for name, p in self.originals.items()
+            if (steps := (settling or {}).get(p))
+        }
+        paces = {p: times for part, times in (pace or {}).items() for p in part.parameters()}
+
+        def groups(by_soap: bool) -> list[dict[str, Any]]:
+            alike: dict[tuple[float, float], list[nn.Parameter]] = {}
+            for name, p in self.originals.items():
+                if (p in soaped) == by_soap:
+                    decay = _WEIGHT_DECAY if p.ndim > 1 and p not in paces else 0
+                    alike.setdefault((paces.get(p, 1), decay), []).append(self.trained[name])
+            return [
+                {"params": parameters, "pace": times, "weight_decay": decay}
+                for (times, decay), parameters in alike.items()
+            ]
+
+        self.optimisers: list[torch.optim.Optimizer] = [
+            torch.optim.AdamW(groups(by_soap=False), betas=_BETAS, fused=True)
+        ]
+        if soaped:
+            dtype = torch.bfloat16 if cpu_bfloat16 else torch.float32
+            self.optimisers.append(Soap(groups(by_soap=True), _BETAS, dtype))
+        self._optimiser_of = {
+            name: self.optimisers[p in soaped] for name, p in self.originals.items()
+        }
+
+    def run(self, batch_at: Callable[[int], Any], budget: Budget) -> Iterator[dict[str, float]]:
+        """Yields each step's losses. The caller may validate or save between steps.
+
+        The workers take the batches in turn.
+        """
+        while budget.progress < 1:
+            began = time.monotonic()
+            turn = budget.step * self.workers.size + self.workers.rank
+            losses = self._step(batch_at(turn), turn, budget)
+            budget.advance(time.monotonic() - began)
+            (budget.progress,) = self.workers.most(budget.progress)
+            yield losses
+
+    def _step(self, batch: Any, turn: int, budget: Budget) -> dict[str, float]:
+        rate = min((budget.step + 1) / _WARMUP_STEPS, 1, (1 - budget.progress) / _DECAY_SHARE)
+        self.objective.train()
+        precision = self.workers.precision(self.cpu_bfloat16)
+        with seeded(self.seed * 1_000_003 + turn, self.workers.device), precision:
+            losses = self.objective(_sent(batch, self.workers.device), budget.progress)
+        for optimiser in self.optimisers:
+            optimiser.zero_grad()
+        torch.stack(list(losses.values())).sum().backward()
+        for parameter, steps in self._settling.items():
+            if budget.step >= steps:
+                parameter.grad = None
+        together = self.workers.device.type != "mps"  # which has no such kernels
+        if not nn.utils.clip_grad_norm_(self.trained.values(), 1, foreach=together).isfinite():
+            raise PenblendError(
+                f"Training stopped at step {budget.step + 1}: the loss is no longer a finite "
+                "number. Try a lower learning_rate."
+            )
+        for optimiser in self.optimisers:
+            for group in optimiser.param_groups:
+                group["lr"] = self.learning_rate * rate * group["pace"]
+            optimiser.step()
+        return {name: loss.item() for name, loss in losses.items()}
+
+    def finish(self, batch_at: Callable[[int], Any], budget: Budget) -> None:
+        for _ in self.run(batch_at, budget):
+            pass
+
+    @torch.no_grad()
+    def fetch(self) -> None:
+        for name, parameter in self.originals.items():
+            parameter.copy_(self.trained[name])
+
+    def state(self) -> dict[str, Tensor]:
+        """The optimiser's moments and counts, by parameter name."""
+        return {
+            f"{name}/{key}": value
+            for name, parameter in self.trained.items()
+            for key, value in self._optimiser_of[name].state.get(parameter, {}).items()
+        }
+
+    def restore(self, state: Mapping[str, Tensor]) -> None:
+        for path, value in state.items():
+            name, key = path.split("/")
+            self._optimiser_of[name].state[self.trained[name]][key] = value.to(self.workers.device)
+
+
+def _sent(batch: Any, device: torch.device) -> Any:
+    if device.type == "cpu":
+        return batch
+    return batch._make(part.to(device) if isinstance(part, Tensor) else part for part in batch)

@@ -1,0 +1,304 @@
+"""`rewrite` and `augment` write as they go, and a resumed run equals an unbroken one."""
+
+import csv
+import os
+import re
+import signal
+import threading
+import time
+import zipfile
+
+import docx
+import pytest
+from commands import forked
+from mock_chat import chatting
+from scripted_chat import use_word_models, word_vectors
+from toy import REQUESTS, complaints, praised, write_csv
+
+import penblend
+from penblend import PenblendError
+from penblend.cli import progress
+from penblend.cli.progress import Meter
+from penblend.inference import endpoint
+from penblend.inference.chat import Chat, Message
+from penblend.inference.server import ServerBackend
+from penblend.storage.folders import exclusive
+
+LINES = complaints(30)  # in batches of 8, 16 and 6
+TEXT = "".join(f"{line}\n" for line in LINES)
+PRAISED = [praised(line) for line in LINES]
+RESUMED = "-o", "out.csv", "--resume"
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """It praises, and refuses any request that quotes its `fatal` text."""
+
+    def refuses(body):
+        return "No." if server.fatal and server.fatal in body["messages"][-1]["content"] else ""
+
+    use_word_models(monkeypatch)
+    monkeypatch.setattr(endpoint, "_RETRY_SECONDS", ())
+    with chatting(lambda text, *_: praised(text), refuses) as server:
+        server.fatal = ""
+        yield server
+
+
+@pytest.fixture
+def rewrite(cli, server, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "in.txt").write_text(TEXT)
+
+    def run(*flags, style="kind", stdin=""):
+        return cli("rewrite", "--as", style, "--server", server.url, *flags, stdin=stdin)
+
+    return run
+
+
+def broken(server, command, *flags, **more):
+    """Run a command that fails in its third batch."""
+    server.fatal = LINES[26]
+    outcome = command(*flags, **more)
+    assert outcome.status == 1
+    server.fatal = ""
+    return outcome
+
+
+def asked(server, since):
+    """Find the lines that the server was sent, after its first so many requests."""
+    last = [request["messages"][-1]["content"] for request in server.requests[since:]]
+    return {line for line in LINES if any(line in content for content in last)}
+
+
+def names(folder):
+    return {path.name for path in folder.iterdir()}
+
+
+def contents(path):
+    """A .docx file is a zip, whose index has the time at which it was written."""
+    if path.suffix != ".docx":
+        return path.read_bytes()
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def saved(path):
+    if path.suffix == ".docx":
+        document = docx.Document()
+        for line in LINES:
+            document.add_paragraph(line)
+        document.save(path)
+    elif path.suffix == ".csv":
+        write_csv(path, enumerate(LINES), ("id", "text"))
+    else:
+        path.write_bytes(TEXT.replace("\n", "\r\n\r\n").encode("utf-16"))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("source", "suffix", "flags"),
+    [
+        (None, ".jsonl", ["-n=2"]),
+        ("in.csv", ".csv", []),
+        ("in.md", ".md", []),
+        ("in.docx", ".docx", []),
+    ],
+)
+def test_after_a_failed_request_resuming_gives_an_unbroken_runs_file(
+    rewrite, server, tmp_path, source, suffix, flags
+):
+    flags = [*flags, "-i", saved(tmp_path / source)] if source else flags
+    whole, output = tmp_path / f"whole{suffix}", tmp_path / f"out{suffix}"
+    unbroken = rewrite(*flags, "-o", whole, stdin=TEXT)
+    before = names(tmp_path)
+    (message,) = broken(server, rewrite, *flags, "-o", output, stdin=TEXT).err.splitlines()
+    assert "status 400" in message and f"{output}.journal" in message and "--resume" in message
+    assert not output.exists()
+    since = len(server.requests)
+    resumed = rewrite(*flags, "-o", output, "--resume", "--requests=9", stdin=TEXT)
+    assert contents(output) == contents(whole)
+    assert resumed.err == f"Resuming from {output}.journal.\n{unbroken.err}"
+    assert asked(server, since) == set(LINES[24:])
+    assert names(tmp_path) == before | {output.name}
+
+
+def test_finished_work_is_kept_from_every_other_run(rewrite, server, tmp_path):
+    flags = "-i", "in.txt", "-o", "out.txt"
+    broken(server, rewrite, *flags)
+    assert (tmp_path / "out.txt.partial").read_text().splitlines() == PRAISED[:24]
+    assert (tmp_path / "out.txt.journal").stat().st_mode & 0o077 == 0
+    (tmp_path / "other.txt").write_text(f"{TEXT}One more.\n")
+    kept = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    for outcome, cause in [
+        (rewrite(*flags), "Add --resume"),
+        (rewrite(*flags, "--resume", "--strength=2"), "differs in: strength."),
+        (rewrite(*flags, "--resume", "--json"), "differs in: the flags for showing."),
+        (rewrite(*flags, "--resume", style="warm"), "differs in: model."),
+        (rewrite("-i", "other.txt", "-o", "out.txt", "--resume"), "differs in: input."),
+    ]:
+        assert outcome.status == 1 and cause in outcome.err
+    with exclusive(tmp_path / "out.txt"):
+        assert "Another run" in rewrite(*flags, "--resume").err
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == kept
+
+
+@pytest.mark.parametrize("other", [TEXT.replace(LINES[12], "Go."), "\n".join(LINES[:8])])
+def test_another_stream_is_found_out_as_it_is_read(rewrite, server, tmp_path, other):
+    broken(server, rewrite, "-o", "out.txt", stdin=TEXT)
+    journal = (tmp_path / "out.txt.journal").read_bytes()
+    assert "differs in: input." in rewrite("-o", "out.txt", "--resume", stdin=other).err
+    assert (tmp_path / "out.txt.journal").read_bytes() == journal
+    assert (tmp_path / "out.txt.partial").read_text().splitlines() == PRAISED[:24]
+    assert not (tmp_path / "out.txt").exists()
+
+
+@pytest.mark.parametrize("is_cut", [True, False])
+def test_a_cut_or_damaged_record_is_done_again(rewrite, server, tmp_path, is_cut):
+    flags, journal = ("-i", "in.txt", "-o", "out.txt"), tmp_path / "out.txt.journal"
+    broken(server, rewrite, *flags)
+    text = journal.read_text()
+    journal.write_text(text[:-9] if is_cut else text.replace(PRAISED[9], PRAISED[9].upper()))
+    broken(server, rewrite, *flags, "--resume")
+    assert journal.read_text() == text
+    rewrite(*flags, "--resume")
+    assert (tmp_path / "out.txt").read_text().splitlines() == PRAISED
+
+
+def test_with_no_finished_work_nothing_is_left_and_nobody_elses_file_is_used(
+    rewrite, server, tmp_path
+):
+    server.fatal = LINES[0]
+    assert "--resume" not in rewrite("-i", "in.txt", "-o", "out.txt").err
+    assert names(tmp_path) == {"in.txt"}
+    assert "--output" in rewrite("Go.", "--resume").err
+    assert "from the beginning" in rewrite(LINES[1], "-o", "new.txt", "--resume").err
+    for name, cause in ("a.partial", "has no journal"), ("b.journal", "not a journal"):
+        (tmp_path / name).write_text("Mine.")
+        assert cause in rewrite("Go.", "-o", name[0], "--resume").err
+        assert (tmp_path / name).read_text() == "Mine."
+
+
+def test_a_bad_line_or_row_is_found_before_any_work(rewrite, server, tmp_path):
+    (tmp_path / "a.txt").write_text(TEXT * 50 + "x" * 2_000_000)
+    (tmp_path / "a.jsonl").write_text('{"text": "It was poor."}\n' * 50 + '{"text": "\\ud83d"}')
+    assert "Line 1501" in rewrite("-i", "a.txt").err
+    assert "Text 51" in rewrite("-i", "a.jsonl").err
+    assert not server.requests
+
+
+# The command takes SIGTERM as it does Ctrl-C, which a background job would ignore.
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
+def test_a_signal_loses_only_the_batch_in_hand(rewrite, server, tmp_path, stop):
+    reached, released = threading.Event(), threading.Event()
+
+    def answer(text, *_):
+        if text == LINES[26]:
+            reached.set()
+            released.wait(60)
+        return praised(text)
+
+    server.answer, output = answer, tmp_path / "out.txt"
+    server.handle_error = lambda *_: None  # the last reply has nobody to go to
+    flags = "--plain", "-i", tmp_path / "in.txt", "-o", output  # which needs no ranker's models
+    process, errors = forked("rewrite", "--as=kind", "--server", server.url, *flags)
+    with errors:
+        assert reached.wait(60)
+        assert (tmp_path / "out.txt.partial").read_text().splitlines() == PRAISED[:24]
+        os.kill(process.pid, stop)
+        process.join(30)  # though a reply is still awaited
+        released.set()
+        assert process.exitcode == (130 if stop == signal.SIGTERM else -9)
+        assert stop == signal.SIGKILL or re.search("Interrupted.*--resume", errors.read())
+    since = len(server.requests)
+    rewrite(*flags, "--resume")
+    assert output.read_text().splitlines() == PRAISED
+    assert asked(server, since) == set(LINES[24:])
+    assert names(tmp_path) == {"in.txt", "out.txt"}
+
+
+@pytest.fixture
+def augment(cli, server, tmp_path, monkeypatch):
+    """Its server adds a word to a real row, and fails once it has had `most` requests."""
+
+    def answer(text, instruction, seed):
+        row = text if text in dict(REQUESTS) else REQUESTS[seed % len(REQUESTS)][0]
+        return f"{row[:-1]} by door {seed % 997} now please{row[-1]}"
+
+    def run(*flags, header=("Query", "Intent"), most=None):
+        server.requests.clear()
+        server.refuses = lambda _: "No." if most and len(server.requests) > most else ""
+        data = write_csv(tmp_path / "data.csv", REQUESTS, header)
+        return cli("augment", data, "-n=4", "--server", server.url, "--requests=1", *flags)
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("penblend.api.augment.SentenceEncoder", lambda *_: word_vectors)
+    server.answer = answer
+    return run
+
+
+@pytest.mark.parametrize("flag", ["--seed=3", "--paraphrase"])
+def test_a_resumed_augment_equals_an_unbroken_one(augment, server, tmp_path, flag):
+    unbroken = augment(flag, "-o", "whole.csv")
+    count, whole = len(server.requests), (tmp_path / "whole.csv").read_text()
+    assert "--resume" in augment(flag, "-o", "out.csv", most=count - 1).err
+    begun = (tmp_path / "out.csv.partial").read_text()
+    assert whole.startswith(begun) and len(begun.splitlines()) > 1
+    assert "differs in: seed." in augment("--seed=4", *{flag} - {"--seed=3"}, *RESUMED).err
+    assert augment(flag, *RESUMED).err.endswith(unbroken.err)
+    assert len(server.requests) <= count / 2
+    assert (tmp_path / "out.csv").read_text() == whole
+    assert names(tmp_path) == {"data.csv", "whole.csv", "out.csv"}
+
+
+@pytest.mark.parametrize(
+    ("header", "columns"), [(("Query", "Intent"), ["Query", "Intent"]), (None, ["text", "label"])]
+)
+def test_augment_resumes_with_no_seed_and_writes_plain_utf_8(augment, tmp_path, header, columns):
+    augment("-o", "out.csv", header=header, most=20)
+    assert augment(*RESUMED, header=header).err.startswith("Resuming")
+    with (tmp_path / "out.csv").open(encoding="utf-8") as file:
+        assert list(next(csv.DictReader(file))) == columns
+
+
+def test_a_wait_is_reported_while_it_lasts(rewrite, server, monkeypatch):
+    monkeypatch.setattr(progress, "_SHORTEST_SILENCE", 0.01)
+    server.answer = lambda text, *_: time.sleep(0.2 * (text in LINES[::26])) or praised(text)
+    said = rewrite(stdin=TEXT).err
+    assert re.search(r"Rewriting: 0 of 30 lines, 0:\d\d so far", said)
+    assert re.search(r"Rewriting: 24 of 30 lines, 0:\d\d left", said)
+
+
+def test_the_time_left_counts_neither_loading_nor_replayed_work(monkeypatch):
+    now = [0]
+    monkeypatch.setattr(progress.time, "monotonic", lambda: now[0])
+    meter = Meter("Rewriting", "rows", 9000)
+    for now[0], count, timed in (1, 1000, False), (2, 1000, False), (90, 8, True), (122, 16, True):
+        meter.advance(count, timed)
+    assert meter.status() == "Rewriting: 2,024 of 9,000 rows, 3:52:32 left"
+
+
+@pytest.mark.parametrize("requests", [1, 12])
+def test_so_many_requests_are_at_a_server_at_once(requests):
+    together, inside, counts = threading.Barrier(requests, timeout=30), [], []
+
+    def answer(text, *_):
+        if text != "First.":
+            inside.append(text)
+            together.wait()
+            time.sleep(0.01)
+            counts.append(len(inside))
+            inside.pop()
+        return "Done."
+
+    with chatting(answer) as server:
+        server.socket.listen(64)
+        backend = ServerBackend(server.url, requests)
+        backend.complete([Chat([Message("user", "First.")], 9)])
+        assert all(backend.complete([Chat([Message("user", "Go.")], 9)] * 3 * requests))
+    assert max(counts) == requests
+
+
+def test_a_number_of_requests_is_checked(rewrite, model_folder):
+    assert "from 1 to 256" in rewrite("Go.", "--requests=0").err
+    with pytest.raises(PenblendError, match="for a server"):
+        penblend.load(model_folder, requests=8)

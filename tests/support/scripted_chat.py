@@ -1,0 +1,63 @@
+"""A chat backend whose replies a test writes, and stand-ins for the ranker's two models."""
+
+import re
+import zlib
+
+import torch
+
+from penblend.checks.models import RankerModels
+from penblend.protocols import Candidate
+from penblend.text.metrics.words import bare_words
+
+
+def quoted(message):
+    """The source in a request for a rewrite, or else the whole message."""
+    found = re.fullmatch(r'(?s).*?:\n"(.*)"', message)
+    return found[1] if found else message
+
+
+class ScriptedBackend:
+    """`answer` takes a source and the chat, and gives a reply or a list of them, best first."""
+
+    def __init__(self, answer):
+        self.answer, self.chats = answer, []
+
+    def complete(self, chats, count=1):
+        self.chats += chats
+        replies = (self.answer(quoted(chat.messages[-1].content), chat) for chat in chats)
+        listed = ([own] if isinstance(own, str) else own for own in replies)
+        return [[Candidate(t, -n) for n, t in enumerate(own[:count]) if t] for own in listed]
+
+    def sample(self, chats, params):
+        return self.complete(chats)
+
+
+def scripted(model, answer):
+    """Put a scripted backend in place of the model's chat model, and return it."""
+    model._engine.backend = backend = ScriptedBackend(answer)
+    return backend
+
+
+def in_turn(replies):
+    """An `answer` that gives each source's replies one after another, and then nothing."""
+    left = {source: iter(own) for source, own in replies.items()}
+    return lambda source, chat: next(left[source], "")
+
+
+def word_vectors(texts):
+    vectors = torch.zeros(len(texts), 384)
+    for vector, text in zip(vectors, texts, strict=True):
+        vector[[zlib.crc32(word.encode()) % 384 for word in bare_words(text)]] = 1
+    return torch.nn.functional.normalize(vectors)
+
+
+def use_word_models(monkeypatch, contradicts=lambda old, new: False):
+    """Every text then entails every other, unless it `contradicts` it."""
+
+    def entailment(pairs):
+        rows = [[0.0, 1.0] if contradicts(*pair) else [1.0, 0.0] for pair in pairs]
+        return torch.tensor(rows).view(-1, 2)
+
+    monkeypatch.setattr(RankerModels, "encoder", staticmethod(word_vectors))
+    monkeypatch.setattr(RankerModels, "entailment", staticmethod(entailment))
+    monkeypatch.setattr(RankerModels, "names", lambda models, texts: {})
