@@ -16,8 +16,8 @@ from runs import read, trained, write
 from penblend.checks.meaning import changes
 from penblend.checks.ranker import BY_MODELS, CandidateSet, word_measures
 from penblend.pretrained.examples import spread
-from penblend.protocols import Source
-from penblend.rewriting.options import Options
+from penblend.protocols import Options, Source
+from penblend.rewriting.requests import request_for
 from penblend.storage.config import RankerWeights
 
 KEPT = Path(__file__).with_name("ranker_marks.jsonl")
@@ -39,7 +39,7 @@ def candidates(args, name):
     """Yield the first proposer's best five for each source, with their measures."""
     engine = model_of(args, name, JOBS[name](args))._engine
     for to, sources in sources_of(args, name).items():
-        request = Options(to, candidates=5).request(engine, {})
+        request = request_for(Options(to, candidates=5), engine, {})
         proposals = engine.stages(request)[0].propose(list(map(Source, sources)))
         sets = list(map(CandidateSet, sources, (dict(own.candidates) for own in proposals)))
         ranker = engine.ranker(request)

@@ -1,51 +1,66 @@
-"""What the pipelines and the training run know of an engine, and all that they know."""
+"""What the pipelines know of an engine, and all that they know."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor, nn
+from torch import Tensor
 
 from penblend.corpus.arguments import Vectors
-from penblend.corpus.corpus import Corpus
 from penblend.corpus.styles.controls import Attributes
-from penblend.corpus.styles.target import Target
-from penblend.storage.config import ModelConfig, Run, Validated
+from penblend.corpus.styles.target import Controls, Target
+from penblend.storage.config import ModelConfig
+from penblend.text.faults import Fault
 from penblend.text.limits import MAX_CANDIDATES
 from penblend.text.protected import Protected
 
 if TYPE_CHECKING:
     from penblend.checks.ranker import Ranker
-    from penblend.inference.downloads import Pinned
 
 VectorMove = Callable[[Tensor], Tensor]
 Point = list[float]
 
 
 @dataclass(frozen=True)
-class Request:
-    """How to rewrite. `protected` is None for a plain pass, which neither ranks nor abstains."""
+class Options:
+    """What the user asked of `rewrite`, which explains each field. Every step reads this one."""
 
+    to: str | None = None
+    from_style: str | None = None
+    strength: float = 1
+    keep: str | Iterable[str] = ()
+    change_names: bool = False
+    controls: Controls | None = None
+    candidates: int | None = None
+    guidance: float = 0
+    plain: bool = False
+    mapping: str | None = None
+    fgim: Literal["classifier", "full"] | None = None
+    n: int = 1
+    blend: Mapping[str, float] | None = None
+    paraphrase: bool = False
+    also: str = ""
+
+
+@dataclass(frozen=True)
+class Request:
+    """The options, with what they name in one model."""
+
+    options: Options
     target: Target
     origin: int | None  # the sources' style, if the user gave it
-    strength: float
-    candidates: int | None
-    guidance: float
-    protected: Protected | None
+    protected: Protected | None  # None for a plain pass, which neither ranks nor abstains
     mapping: VectorMove | None = None  # which then moves the vectors, in place of the target
-    wanted: int = 1  # different rewrites of each source
-    paraphrase: bool = False  # each source keeps its own style, in place of the target
-    also: str = ""  # the user's own instruction to a chat model
 
     def width(self, usual: int) -> int:
-        """How many candidates to look for. Some of them will prove unsound, or alike."""
-        spare = min(2 * self.wanted, MAX_CANDIDATES) if self.wanted > 1 else 1
-        return self.candidates or (1 if self.protected is None else max(usual, spare))
+        """Say how many candidates to look for. Some of them will prove unsound, or alike."""
+        options = self.options
+        spare = min(2 * options.n, MAX_CANDIDATES) if options.n > 1 else 1
+        return options.candidates or (1 if options.plain else max(usual, spare))
 
 
 class Candidate(NamedTuple):
@@ -59,7 +74,7 @@ class Refusal(NamedTuple):
     """A candidate that the pipeline did not accept, and why."""
 
     text: str
-    reason: str
+    fault: Fault
 
 
 class Source(NamedTuple):
@@ -70,10 +85,10 @@ class Source(NamedTuple):
 
 
 class Proposal(NamedTuple):
-    """One source's candidates, the likeliest first, or else any reason for having none."""
+    """One source's candidates, the likeliest first, or else why it has none."""
 
     candidates: list[Candidate]
-    reason: str = ""
+    fault: Fault | None = None
 
 
 # It keeps no state for a later call. Every source `fits` the engine.
@@ -248,101 +263,3 @@ class Engine(Protocol):
 
     def record(self, **fields: Any) -> None:
         """Change fields of the config."""
-
-
-class Validation(NamedTuple):
-    losses: dict[str, float]
-    scores: dict[str, float]
-    samples: dict[str, str]
-    warnings: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Pacing:
-    learning_rate: float
-    paces: Mapping[nn.Module, float]  # as `Loop` takes them
-    epochs: int  # at most
-    steps_an_epoch: int
-    checkpoint_seconds: float
-    closing_seconds: float = 0  # to get ready to rewrite, after the last step
-    soaped: frozenset[nn.Parameter] = frozenset()
-    cpu_bfloat16: bool = False
-    settling: Mapping[nn.Parameter, int] | None = None
-
-
-class Trainable(Protocol):
-    @property
-    def engine(self) -> Engine: ...
-
-    @property
-    def objective(self) -> nn.Module:
-        """(batch, progress) -> losses by name."""
-
-    @property
-    def pacing(self) -> Pacing: ...
-
-    def batch(self, turn: int) -> Any:
-        """A named tuple that depends only on the seed and the turn."""
-
-    def validate(self) -> Validation:
-        """Also brings the engine up to date with the objective's weights."""
-
-    def unsaved_weights(self) -> dict[str, Tensor]:
-        """Those of the objective, by name, that the engine does not keep."""
-
-    def finish(self) -> None: ...
-
-
-class Plan(Protocol):
-    """What is to be made of the data."""
-
-    @property
-    def recipe(self) -> str: ...
-
-    @property
-    def base(self) -> "Pinned | None": ...
-
-    @property
-    def settings(self) -> Validated: ...
-
-    @property
-    def learns_attributes(self) -> bool: ...
-
-
-class TrainedPlan(Plan, Protocol):
-    def start(self, corpus: Corpus, run: Run, deadline: float, device: str) -> Trainable: ...
-
-    def resume(self, corpus: Corpus, engine: Engine, device: str) -> Trainable: ...
-
-
-@dataclass(frozen=True)
-class TeacherOptions:
-    """The chat model's part in a run."""
-
-    cache: Path | None  # keeps its replies
-    run: Run
-    deadline: float  # of the whole run; with none left, only the kept replies are used
-    device: str
-
-
-@runtime_checkable
-class TaughtPlan(Plan, Protocol):
-    """A plan that first chooses or makes examples, with a chat model and the ranker's models."""
-
-    def asks_teacher(self, corpus: Corpus) -> bool:
-        """Say whether training itself needs the chat model."""
-
-    def within(self, seconds: float, corpus: Corpus) -> "TaughtPlan":
-        """Give this plan, or a quicker one if a CPU could not even start it in the time."""
-
-    def downloads(self, corpus: Corpus) -> "list[Pinned]":
-        """List the pretrained models that training needs, besides the base."""
-
-    def summary(self, corpus: Corpus) -> str:
-        """Say in a sentence or two what will be made."""
-
-    def prompted(self, corpus: Corpus) -> Engine:
-        """Make the finished engine, where there is no base to train."""
-
-    def taught(self, corpus: Corpus, teacher: TeacherOptions) -> TrainedPlan:
-        """Choose or make the examples, and return what is left to train."""

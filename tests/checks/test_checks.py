@@ -10,19 +10,18 @@ from scripted_chat import in_turn, scripted, use_word_models
 from toy import POLITE, complaints, praised, styles_in
 
 import penblend
-from penblend.checks.checks import GARBLED, LOST_TERM, fault, misses_length
+from penblend.checks.checks import fault, misses_length
 from penblend.checks.entailment import EntailmentModel
 from penblend.checks.meaning import (
-    REASONS,
     changes,
     changes_of_pairs,
     changes_of_styles,
     usual_changes,
 )
 from penblend.checks.models import RankerModels
-from penblend.checks.ranker import NO_QUESTION, STILL_HAS, UNCHECKED
 from penblend.inference.downloads import ENTAILMENT_MODEL, pinned
 from penblend.pretrained.keep_rates import KeepRates
+from penblend.text.faults import Fault, Kind
 from penblend.text.languages import language_of, main_language
 from penblend.text.protected import Protected
 
@@ -96,14 +95,14 @@ def test_changes_of_meaning_that_show_in_the_words(source, rewritten, expected):
     ],
 )
 def test_a_number_may_be_respelled_and_never_changed(source, rewritten, lost):
-    assert fault(source, rewritten, Protected()) == (lost and f"{LOST_TERM}: {lost}")
+    assert fault(source, rewritten, Protected()) == (Fault(Kind.LOST_TERM, lost) if lost else None)
 
 
 def test_a_curt_text_may_grow_but_not_without_end():
     reply = "We have sent your refund, and it should reach you very soon now."
-    assert fault("Refund sent.", reply, Protected()) == ""
-    assert fault("Refund sent.", f"{reply} {reply[::-1]}", Protected()) == GARBLED
-    assert fault("Refund sent.", f"{reply} {reply[::-1]}", Protected(), adds=True) == ""
+    assert fault("Refund sent.", reply, Protected()) is None
+    assert fault("Refund sent.", f"{reply} {reply[::-1]}", Protected()) == Fault(Kind.GARBLED)
+    assert fault("Refund sent.", f"{reply} {reply[::-1]}", Protected(), adds=True) is None
 
 
 def test_a_change_that_the_pairs_often_make_is_the_styles_own():
@@ -155,8 +154,8 @@ def test_a_second_attempt_mends_the_first_or_the_source_comes_back_with_the_reas
         "Please do not feed the cat.",
         "Please lock gate 9.",
         "I am unable to come today.",
-        REASONS["punctuation"],
-        REASONS["claim"],
+        Kind.PUNCTUATION.value,
+        Kind.CLAIM.value,
     ]
     second = [chat.messages[-1].content for chat in backend.chats[len(replies) :]]
     assert len(second) == 4 and '"9"' in second[1] and not any("come" in own for own in second)
@@ -192,7 +191,7 @@ def test_pairs_that_reverse_a_claim_allow_that_and_a_half_done_rewrite_is_tried_
     scripted(model, in_turn(replies))
     assert model.rewrite(replies)[0].text == "The soup was fine today."
     scripted(keeping := penblend.train(POLITE), lambda source, _: praised(source))
-    assert keeping.rewrite(replies)[0].reason == REASONS["claim"]
+    assert keeping.rewrite(replies)[0].reason == Kind.CLAIM.value
 
 
 def test_the_models_refuse_what_the_words_alone_would_pass(polite):
@@ -228,8 +227,8 @@ def test_a_doubted_rewrite_is_tried_again_and_then_marked_for_review(monkeypatch
     scripted(model, in_turn(replies))
     assert [(result.status, result.reason) for result in model.rewrite(replies)] == [
         ("rewritten", ""),
-        ("review", NO_QUESTION),
-        ("review", UNCHECKED),
+        ("review", Kind.NO_QUESTION.value),
+        ("review", Kind.UNCHECKED.value),
     ]
 
 
@@ -239,7 +238,7 @@ def test_a_refused_paragraph_is_tried_by_sentence_and_says_that_it_is_half_done(
     scripted(model, lambda source, _: "Please come in." if source == "Come in." else "Please wait.")
     (result,) = model.rewrite("Come in. Wait at gate 9.")
     assert (result.text, result.status) == ("Please come in. Wait at gate 9.", "review")
-    assert result.reason == f"{LOST_TERM}: 9"
+    assert result.reason == f"{Kind.LOST_TERM.value}: 9"
 
 
 def test_keep_rates_are_shrunk_to_the_usual_one_and_become_log_odds():
@@ -274,7 +273,7 @@ def test_a_word_that_the_pairs_take_out_is_penalised_and_named_if_it_stays(monke
     model = penblend.train(pairs)
     backend = scripted(model, lambda *_: "The darn soup was poor.")
     (result,) = model.rewrite("The darn soup was awful.")
-    assert (result.status, result.reason) == ("review", f"{STILL_HAS}: darn")
+    assert (result.status, result.reason) == ("review", f"{Kind.STILL_HAS.value}: darn")
     the, darn, *_ = backend.chats[0].source.word_biases
     assert the > 0 > darn and '"darn"' in backend.chats[1].messages[-1].content
     assert [chat.avoided for chat in backend.chats] == [(), ("darn",)]

@@ -9,8 +9,8 @@ from toy import styles_in, write_csv
 
 import penblend
 from penblend import PenblendError
-from penblend.checks.meaning import REASONS
 from penblend.protocols import Candidate, Proposal
+from penblend.text.faults import Kind
 from penblend.tiny.rewriting.proposer import LatentProposer
 
 SOURCE = "The soup was awful today."
@@ -36,7 +36,7 @@ def test_tiny_checks_the_meaning_unless_it_was_saved_with_no_ranker(
 
     lost, kept = "The soup was lovely today.", "The soup was not lovely today."
     assert answer(model_folder, lost, kept) == kept
-    assert answer(model_folder, lost) == REASONS["negation"]
+    assert answer(model_folder, lost) == Kind.NEGATION.value
     config = json.loads((model_folder / "config.json").read_text())
     for name, fields in ("older", {"ranker": None}), ("free", {"free": ["negation"]}):
         shutil.copytree(model_folder, tmp_path / name)

@@ -8,9 +8,9 @@ from toy import ADJECTIVES, SMALL_SLOTS, reviews, styles_in
 
 import penblend
 from penblend import PenblendError
-from penblend.checks.checks import ALREADY_THERE
 from penblend.corpus.reading import read_corpus
 from penblend.text.differences import differences
+from penblend.text.faults import Kind
 from penblend.text.metrics.words import words
 from penblend.tiny.rewriting import proposer
 from penblend.tiny.rewriting.candidates import Search
@@ -48,7 +48,7 @@ def test_strength_is_a_dial_from_the_input(model, unseen_negatives):
 
 def test_text_in_the_style_already_is_left_alone(model, unseen_negatives):
     results = model.rewrite(unseen_negatives, "negative")
-    assert {(r.status, r.reason) for r in results} == {("unchanged", ALREADY_THERE)}
+    assert {(r.status, r.reason) for r in results} == {("unchanged", Kind.ALREADY_THERE.value)}
 
 
 def test_lines_without_words_have_a_status(model):

@@ -8,7 +8,7 @@ from scripted_chat import use_word_models
 from penblend.checks.models import ModelNames, RankerModels
 from penblend.checks.ranker import BY_MODELS, Ranker
 from penblend.corpus.styles.target import Target
-from penblend.protocols import Candidate, Proposal, Request, Stage
+from penblend.protocols import Candidate, Options, Proposal, Request, Stage
 from penblend.rewriting.selection import Selector
 from penblend.text.protected import Protected
 
@@ -42,7 +42,7 @@ def answer(*stages, source=SOURCE):
     engine = SimpleNamespace(
         config=config, fits=bool, stages=lambda _: stages, ranker=lambda _: ranker
     )
-    request = Request(Target((0, 1)), None, 1, None, 0, Protected())
+    request = Request(Options(), Target((0, 1)), None, Protected())
     (verdict,) = Selector(engine, request).verdicts([source])
     return next(iter(verdict.scores))
 

@@ -27,10 +27,10 @@ from scripted_chat import scripted, use_word_models
 
 import penblend
 from penblend.checks.models import RankerModels
-from penblend.checks.ranker import MAY_DIFFER
 from penblend.rewriting.pipeline import Rewriting
 from penblend.serve.app import build_app
 from penblend.serve.worker import Worker
+from penblend.text.faults import Kind
 
 SOUP, ROOM, VIEW = (f"The {thing} was awful today." for thing in ("soup", "room", "view"))
 TABLES = [
@@ -259,7 +259,7 @@ def test_doubted_rewrites_need_reading_and_accepted_ones_train_a_model(page, cli
     expect(page.locator("#pairs")).to_be_disabled()
     page.get_by_label("Show only what needs reading").check()
     expect(page.locator("#rewrite li:visible .reason")).to_have_text(
-        [f"Needs reading: {MAY_DIFFER}.", "Left as it is: the model made no change."]
+        [f"Needs reading: {Kind.MAY_DIFFER.value}.", "Left as it is: the model made no change."]
     )
     page.get_by_label("Show only what needs reading").uncheck()
     edit(page, 2, formula)

@@ -9,7 +9,7 @@ from scripted import rewrite_file, rewritten
 
 from penblend import PenblendError
 from penblend.text.documents.formats import paragraphs_of
-from penblend.text.documents.passages import SPOILED
+from penblend.text.faults import Kind
 
 
 def cues(*texts, seconds=1):
@@ -86,7 +86,7 @@ def test_markup_follows_its_words_through_a_rewording(tmp_path, name, source, re
 )
 def test_a_rewrite_that_leaves_markup_no_place_is_refused(tmp_path, name, source, rewrite):
     result, job = rewritten(tmp_path, name, source, lambda text: rewrite)
-    assert (result, job.reasons) == (source, {SPOILED: 1})
+    assert (result, job.reasons) == (source, {Kind.SPOILED.value: 1})
 
 
 def test_a_refused_sentence_leaves_the_others_rewritten(tmp_path):

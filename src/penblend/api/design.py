@@ -14,8 +14,8 @@ from penblend.corpus.corpus import Corpus
 from penblend.errors import PenblendWarning
 from penblend.inference.downloads import download
 from penblend.inference.endpoint import is_url
-from penblend.protocols import TaughtPlan, TrainedPlan
 from penblend.storage.config import Run
+from penblend.training.protocols import TaughtPlan, TrainedPlan
 from penblend.training.workers import Device, chosen_device
 
 DEFAULT_MINUTES = 10

@@ -25,10 +25,10 @@ from penblend.emb2emb.codec import Vectors
 from penblend.emb2emb.mapping import Fgim
 from penblend.emb2emb.mapping import Mapping as LearnedMapping
 from penblend.errors import PenblendError, PenblendWarning
-from penblend.protocols import Engine, VectorSpace
-from penblend.rewriting.options import Options
+from penblend.protocols import Engine, Options, VectorSpace
 from penblend.rewriting.pipeline import Rewriting
 from penblend.rewriting.reconstruction import reconstructed
+from penblend.rewriting.requests import request_for
 from penblend.rewriting.results import Rewrite
 from penblend.rewriting.rows import TableRows
 from penblend.storage.checked import CheckedFolder, with_config
@@ -297,7 +297,7 @@ class Model:
         return rows.rewritten(with_controls, table.rows)
 
     def _rewriting(self, options: Options) -> Rewriting:
-        return Rewriting(self._engine, options.request(self._engine, self._mappings))
+        return Rewriting(self._engine, request_for(options, self._engine, self._mappings))
 
     def _attributes_into(self, to: str | None) -> list[str]:
         """They describe a pair's target, so they say nothing of the way back."""

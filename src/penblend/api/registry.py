@@ -13,11 +13,12 @@ from penblend.migrations.format2 import OLD_ENGINES, read_old_engine
 from penblend.pretrained.config import DEFAULT, FLUENT, PROMPTED
 from penblend.pretrained.engine import LanguageEngine
 from penblend.pretrained.plan import LanguagePlan
-from penblend.protocols import Engine, TaughtPlan, TrainedPlan
+from penblend.protocols import Engine
 from penblend.storage.checked import CheckedFolder
 from penblend.tiny.engine import LatentEngine
 from penblend.tiny.recipes import RECIPES as LATENT_RECIPES
 from penblend.tiny.training.plan import LatentPlan
+from penblend.training.protocols import TaughtPlan, TrainedPlan
 from penblend.training.workers import chosen_device
 
 _READERS: dict[str, Callable[[CheckedFolder], Engine]] = {

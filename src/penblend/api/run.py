@@ -9,10 +9,10 @@ import torch
 from torch import Tensor
 
 from penblend.api.model import Model
-from penblend.protocols import Trainable
 from penblend.storage.folders import replace_files
 from penblend.storage.tensors import tensor_bytes
 from penblend.training.loop import Budget, Loop, Progress, seeded
+from penblend.training.protocols import Trainable
 from penblend.training.workers import Workers
 
 Report = Callable[[Progress], None]

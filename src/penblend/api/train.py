@@ -21,13 +21,14 @@ from penblend.corpus.corpus import Corpus
 from penblend.corpus.layout import Layout
 from penblend.corpus.reading import Data, read_corpus
 from penblend.errors import PenblendError, PenblendWarning
-from penblend.protocols import Engine, TaughtPlan, TeacherOptions, TrainedPlan
+from penblend.protocols import Engine
 from penblend.rewriting.results import Rewrite
 from penblend.storage.config import Run
 from penblend.storage.folders import check_output, exclusive, is_vacant, replace_files
 from penblend.text.limits import MIN_WRITER_STEPS
 from penblend.text.names import changed_terms
 from penblend.training.loop import Progress, denormals_flushed
+from penblend.training.protocols import TaughtPlan, TeacherOptions, TrainedPlan
 from penblend.training.workers import Device, Workers, chosen_device
 from penblend.writing.pipeline import Sample
 

@@ -6,20 +6,22 @@ from collections.abc import Container, Iterable, Sequence
 from statistics import fmean
 
 from penblend.corpus.corpus import Corpus
+from penblend.text.faults import Kind
 from penblend.text.languages import ENGLISH, language_of
 from penblend.text.names import has_term, term_code, terms
 from penblend.text.numbers import NUMBER_WORD, lacks_a_number
 from penblend.text.protected import MARKUP, TAG
 
+# By the names under which a model's config lists the changes that its styles make
 REASONS = {
-    "punctuation": "only the punctuation would change",
-    "negation": "the rewrite would lose or add a negation",
-    "number": "the rewrite would lose or add a number",
-    "name": "the rewrite would add a name",
-    "person": "the rewrite would change who speaks, or who is spoken of",
-    "markup": "the rewrite would add a link or a placeholder, or disorder the markup",
-    "language": "the rewrite would be in another language",
-    "claim": "the rewrite would lose or add a claim",
+    "punctuation": Kind.PUNCTUATION,
+    "negation": Kind.NEGATION,
+    "number": Kind.NUMBER,
+    "name": Kind.NAME,
+    "person": Kind.PERSON,
+    "markup": Kind.MARKUP,
+    "language": Kind.LANGUAGE,
+    "claim": Kind.CLAIM,
 }
 
 _NEGATION = re.compile(

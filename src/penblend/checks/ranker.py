@@ -9,12 +9,12 @@ from typing import NamedTuple
 import torch
 from rapidfuzz.distance import Levenshtein
 
-from penblend.checks.checks import LOST_TERM
 from penblend.checks.meaning import REASONS, changes
 from penblend.checks.models import CONTRADICTION, ENTAILMENT, RankerModels
 from penblend.checks.probe import StyleProbe
 from penblend.protocols import Request
 from penblend.storage.config import ModelConfig, RankerWeights
+from penblend.text.faults import Fault, Kind
 from penblend.text.languages import CHECKED_LANGUAGES, ENGLISH, language_of
 from penblend.text.metrics.words import bare_words, word_parts
 from penblend.text.names import has_term
@@ -36,12 +36,6 @@ BY_MODELS = RankerWeights(
 BY_WORDS = RankerWeights(constant=-0.36, likelihood=0.27, kept=0.39, added=0.12, stretch=-0.64)
 _OWN_ORDER = RankerWeights(likelihood=1)
 
-NOT_IN_STYLE = "the rewrite might not have the style"
-MAY_DIFFER = "the rewrite might not say the same"
-NO_QUESTION = "the rewrite might have lost a question"
-STILL_HAS = "the rewrite still has a word that the style avoids"
-UNCHECKED = "the meaning cannot be checked in this language"
-
 _STEM_LETTERS = 4  # by which words are compared; a shorter word carries little content
 _LEAST_LOGPROB = -8  # behind the best candidate, beyond which it makes no difference
 _LEAST_GAIN = 0.05  # in the probe's score, below which gains are not compared
@@ -61,8 +55,8 @@ class Assessment(NamedTuple):
     """A fault rules a candidate out. A doubt lets it stand, unless a better one can be found."""
 
     score: float
-    fault: str = ""
-    doubt: str = ""
+    fault: Fault | None = None
+    doubt: Fault | None = None
 
 
 @dataclass(frozen=True)
@@ -131,9 +125,13 @@ class Ranker:
             kinds, is_doubted = self._weighed(kinds, measures)
         else:
             is_doubted = False
-        fault = self._lost_name(text, names.get(source, [])) or (REASONS[kinds[0]] if kinds else "")
+        fault = self._lost_name(text, names.get(source, [])) or (
+            Fault(REASONS[kinds[0]]) if kinds else None
+        )
         is_doubted = is_doubted and not self._is_usual_edit(source, text)
-        doubt = self._doubt(source, text, measures) or (MAY_DIFFER if is_doubted else "")
+        doubt = self._doubt(source, text, measures) or (
+            Fault(Kind.MAY_DIFFER) if is_doubted else None
+        )
         return Assessment(1 / (1 + math.exp(-odds)), fault, doubt)
 
     def _weighed(self, kinds: list[str], measures: Mapping[str, float]) -> tuple[list[str], bool]:
@@ -156,19 +154,21 @@ class Ranker:
         unwanted = sum(word in self.unwanted for word in old)
         return bool(unwanted) and Levenshtein.distance(old, new) <= _EDITS_A_WORD * unwanted
 
-    def _lost_name(self, text: str, names: Sequence[str]) -> str:
+    def _lost_name(self, text: str, names: Sequence[str]) -> Fault | None:
         """A word in lower case does not count, since the model takes slang for a name."""
         held = (n for n in names if self.protected and self.protected.holds(n) and not n.islower())
-        return next((f"{LOST_TERM}: {name}" for name in held if not _mentions(text, name)), "")
+        return next(
+            (Fault(Kind.LOST_TERM, name) for name in held if not _mentions(text, name)), None
+        )
 
-    def _doubt(self, source: str, text: str, measures: Mapping[str, float]) -> str:
+    def _doubt(self, source: str, text: str, measures: Mapping[str, float]) -> Fault | None:
         if left := [word for word in word_parts(text) if word in self.unwanted]:
-            return f"{STILL_HAS}: {left[0]}"
+            return Fault(Kind.STILL_HAS, left[0])
         if self._checks_claims:
             if language_of(source, self._language) not in CHECKED_LANGUAGES:
-                return UNCHECKED
-            return NO_QUESTION if "?" in source and "?" not in text else ""
-        return NOT_IN_STYLE if self.probe and measures["style"] < _LEAST_STYLE else ""
+                return Fault(Kind.UNCHECKED)
+            return Fault(Kind.NO_QUESTION) if "?" in source and "?" not in text else None
+        return Fault(Kind.NOT_IN_STYLE) if self.probe and measures["style"] < _LEAST_STYLE else None
 
     @property
     def _checks_claims(self) -> bool:

@@ -6,11 +6,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from penblend.checks.checks import ALREADY_THERE, NO_WORDS
 from penblend.rewriting.results import Choice, Rewrite, result_of
-from penblend.text.documents.passages import SPOILED, Passage
-
-CHANGED_ELSEWHERE = "the changes are on the lines around it"
+from penblend.text.documents.passages import Passage
+from penblend.text.faults import Kind
 
 _LINE_END = re.compile(r"(\r\n|\r|\n)")
 
@@ -31,7 +29,9 @@ def respelled(passage: Passage, result: Rewrite, encoding: str) -> Respelled:
         if (new := passage.respelled(text)) is not None
         and new.encode(encoding, "replace").decode(encoding) == new
     ]
-    return Respelled(passage, choices, SPOILED if result.choices and not choices else result.reason)
+    return Respelled(
+        passage, choices, Kind.SPOILED.value if result.choices and not choices else result.reason
+    )
 
 
 @dataclass
@@ -53,7 +53,11 @@ class Line:
     def reason(self) -> str:
         """Say why the line needs reading, or give "" if it does not."""
         # A sentence that needed no change leaves nothing half done.
-        faults = (reason for reason in self.reasons if reason not in (NO_WORDS, ALREADY_THERE))
+        faults = (
+            reason
+            for reason in self.reasons
+            if reason not in (Kind.NO_WORDS.value, Kind.ALREADY_THERE.value)
+        )
         return next(faults, "" if self.is_changed else next(iter(self.reasons), ""))
 
     def without(self, sign: str) -> "Line":
@@ -66,7 +70,7 @@ class Line:
         source, *texts = (text.removeprefix("\ufeff") for text in (self.source, *self.texts))
         reason = self.reason
         if not (reason or self.is_changed):
-            reason = CHANGED_ELSEWHERE if self.has_prose else NO_WORDS
+            reason = (Kind.CHANGED_ELSEWHERE if self.has_prose else Kind.NO_WORDS).value
         return result_of(source, texts[0], reason, map(Choice, texts, self.scores))
 
 

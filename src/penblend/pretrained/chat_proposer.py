@@ -3,32 +3,28 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from penblend.checks.checks import LOST_TERM, NO_CHANGE
-from penblend.checks.meaning import REASONS
-from penblend.checks.ranker import NO_QUESTION, NOT_IN_STYLE, STILL_HAS
 from penblend.inference.chat import BiasedSource, Chat, ChatBackend
 from penblend.pretrained.few_shot import StylePrompt
 from penblend.pretrained.keep_rates import KeepRates
 from penblend.protocols import Candidate, Proposal, Request, Source
+from penblend.text.faults import Fault, Kind
 from penblend.text.languages import CHECKED_LANGUAGES, ENGLISH, language_of
 from penblend.text.metrics.words import word_parts
-
-NO_REPLY = "the model gave no rewrite"
 
 _PENALTY_FOR_STRENGTH = 1.5  # on copying a word, for each unit of strength over 1
 _PENALTY_FOR_A_PARAPHRASE = 1.5
 _PENALTY_FOR_TIMIDITY = 1.5  # in a second attempt, where the first changed too little
 _BONUS_FOR_FIDELITY = 1  # in a second attempt, where the first changed too much
 _BONUS_FOR_A_PROTECTED_WORD = 4  # in a second attempt, where the first lost a term
-_TOO_TIMID = NO_CHANGE, NOT_IN_STYLE, REASONS["punctuation"]
+_TOO_TIMID = Kind.NO_CHANGE, Kind.NOT_IN_STYLE, Kind.PUNCTUATION
 _MILD, _STRONG = 0.7, 1.5  # strengths, beyond which the request says so in words
-# What a second request says of each fault. A reason's own term goes in the braces.
+# What a second request says of each fault. Its detail goes in the braces.
 _REMEDIES = {
-    LOST_TERM: 'keeping "{}" and every other name and number',
-    STILL_HAS: 'with no "{}" left',
-    NO_QUESTION: "keeping its question as a question",
-    REASONS["markup"]: "adding no link or placeholder",
-    REASONS["person"]: "keeping who speaks and who is spoken to",
+    Kind.LOST_TERM: 'keeping "{}" and every other name and number',
+    Kind.STILL_HAS: 'with no "{}" left',
+    Kind.NO_QUESTION: "keeping its question as a question",
+    Kind.MARKUP: "adding no link or placeholder",
+    Kind.PERSON: "keeping who speaks and who is spoken to",
     **dict.fromkeys(_TOO_TIMID, "changing every part of it"),
 }
 _FAITHFULLY = "saying exactly the same, with nothing added or left out"
@@ -38,8 +34,8 @@ def copy_bias(
     source: str, request: Request, rates: KeepRates, bias: float, protected_bias: float
 ) -> BiasedSource:
     """Bias each word as the pairs and the strength ask. No protected word is penalised."""
-    bias -= _PENALTY_FOR_STRENGTH * (request.strength - 1)
-    bias -= _PENALTY_FOR_A_PARAPHRASE if request.paraphrase else 0
+    bias -= _PENALTY_FOR_STRENGTH * (request.options.strength - 1)
+    bias -= _PENALTY_FOR_A_PARAPHRASE if request.options.paraphrase else 0
     text = " ".join(source.split())
     biases = [rates.bias(word) + bias for word in text.split()]
     for start, end in request.protected.spans(text) if request.protected else []:
@@ -64,7 +60,7 @@ class ChatProposer:
 
     def propose(self, sources: Sequence[Source]) -> list[Proposal]:
         """Ask for each source's rewrite."""
-        strength, manner = self._request.strength, ""
+        strength, manner = self._request.options.strength, ""
         if strength < _MILD:
             manner = "changing as few words as you can"
         elif strength > _STRONG:
@@ -80,16 +76,16 @@ class ChatProposer:
         return self._make_prompt()
 
     def _second_chat(self, source: Source) -> Chat:
-        reason, _, term = (source.refused.reason if source.refused else "").partition(": ")
-        manner = _REMEDIES.get(reason, _FAITHFULLY).format(term)
-        if reason in (*_TOO_TIMID, STILL_HAS):
+        kind, term = source.refused.fault if source.refused else Fault(Kind.NO_REPLY)
+        manner = _REMEDIES.get(kind, _FAITHFULLY).format(term)
+        if kind in (*_TOO_TIMID, Kind.STILL_HAS):
             unwanted = self._prompt.rates.unwanted()
             if unwanted & set(word_parts(source.text)):
                 return self._chat(source.text, manner)._replace(avoided=tuple(sorted(unwanted)))
             return self._chat(source.text, manner, -_PENALTY_FOR_TIMIDITY)
-        if reason == LOST_TERM:
+        if kind == Kind.LOST_TERM:
             return self._chat(source.text, manner, 0, _BONUS_FOR_A_PROTECTED_WORD)
-        return self._chat(source.text, manner, 0 if reason in _REMEDIES else _BONUS_FOR_FIDELITY)
+        return self._chat(source.text, manner, 0 if kind in _REMEDIES else _BONUS_FOR_FIDELITY)
 
     def _chat(self, source: str, manner: str, bias: float = 0, protected_bias: float = 0) -> Chat:
         (prompt, rates, _), protected = self._prompt, self._request.protected
@@ -98,7 +94,7 @@ class ChatProposer:
         request = "Rewrite"
         if language != ENGLISH:
             request += f" in {CHECKED_LANGUAGES.get(language, 'its own language')}"
-        also = f" ({self._request.also})" if self._request.also else ""
+        also = f" ({self._request.options.also})" if self._request.options.also else ""
         request = ", ".join(filter(None, [request + also, manner]))
         return prompt.chat(biased, request)
 
@@ -107,7 +103,7 @@ class ChatProposer:
         for chat, replies in zip(chats, self._backend.complete(chats, self._width), strict=True):
             assert chat.source
             own = [Candidate(self._finished(chat.source.text, text), p) for text, p in replies]
-            proposals.append(Proposal(own, "" if own else NO_REPLY))
+            proposals.append(Proposal(own, None if own else Fault(Kind.NO_REPLY)))
         return proposals
 
     def _finished(self, source: str, text: str) -> str:

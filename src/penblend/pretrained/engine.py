@@ -124,12 +124,14 @@ class LanguageEngine:
                 "This model writes new sentences, and was taught no rewrites. For that, train it "
                 "with teaching above 0."
             )
-        if request.guidance or (controls and not (config.paired and config.student_rewrites)):
+        if request.options.guidance or (
+            controls and not (config.paired and config.student_rewrites)
+        ):
             raise PenblendError(
                 "Guidance needs the recipe tiny, and controls need fluent on pairs. Here, raise "
                 "the strength."
             )
-        if request.also and (controls or not config.teacher):
+        if request.options.also and (controls or not config.teacher):
             raise PenblendError("An instruction of your own needs a chat model, and no controls.")
         if controls or not config.teacher:  # a chat model was told nothing of the controls
             return self._student_stages(request)
@@ -141,7 +143,7 @@ class LanguageEngine:
         )
         chat = ChatProposer(self.backend, partial(self._few_shot.prompt, request), request, *usual)
         stages = [Stage(chat.propose), Stage(chat.retry)]
-        is_untaught = request.paraphrase or request.target.is_blend or request.also
+        is_untaught = request.options.paraphrase or request.target.is_blend or request.options.also
         if config.student_leads and not is_untaught:
             is_checked = "claim" not in self._few_shot.free(request.target)
             least = _LIGHT_EDIT_LOGPROB if is_checked else _SURE_LOGPROB
@@ -156,7 +158,7 @@ class LanguageEngine:
         if request.protected is None:
             return None
         weights = config.ranker or BY_MODELS
-        if request.paraphrase:
+        if request.options.paraphrase:
             return Ranker(weights, (), self._models, protected=request.protected)
         wanted, few_shot = request.target.weights, self._few_shot
         return Ranker(

@@ -47,7 +47,7 @@ class FewShot:
 
     def prompt(self, request: Request) -> StylePrompt:
         """Make the prompt for a request."""
-        if request.paraphrase:
+        if request.options.paraphrase:
             return StylePrompt(PARAPHRASE, KeepRates(), [Finishing()])
         config, target = self._config, request.target
         styles = [

@@ -39,13 +39,13 @@ from penblend.pretrained.paired.task import PairedTask
 from penblend.pretrained.response_cache import ResponseCache
 from penblend.pretrained.styled.task import StyledTask
 from penblend.pretrained.synthetic_pairs import PairMaker, SyntheticPairs
-from penblend.protocols import TeacherOptions
 from penblend.storage.config import Run
 from penblend.text.languages import CHECKED_LANGUAGES, ENGLISH, main_language
 from penblend.text.limits import MIN_SENTENCES_A_STYLE
 from penblend.text.names import changed_terms
 from penblend.training.finetuning.trainer import FineTuningPlan
 from penblend.training.loop import part_way
+from penblend.training.protocols import TeacherOptions
 
 _ENOUGH_PAIRS = 1000  # for a student to be worth asking before the chat model
 _ENOUGH_A_STYLE = 300  # sentences, from which a student writes better than the chat model

@@ -5,21 +5,20 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import NamedTuple
 
-from penblend.checks.checks import ALREADY_THERE, NO_CHANGE, WRONG_LENGTH, fault, misses_length
+from penblend.checks.checks import fault, misses_length
 from penblend.checks.ranker import Assessment, CandidateSet
 from penblend.corpus.styles.controls import measured_only
 from penblend.protocols import Candidate, Engine, Proposal, Refusal, Request, Source, Stage
+from penblend.text.faults import Fault, Kind
 from penblend.text.folding import Folding
 from penblend.text.protected import Protected
 
-UNSURE = "the chat model gave no sound rewrite, and the student was unsure of this one"
-
 
 class Verdict(NamedTuple):
-    """A source's rewrites with their scores, best first, and any reason for doubt or for none."""
+    """A source's rewrites with their scores, best first, and why they are doubted, or lacking."""
 
     scores: dict[str, float]
-    reason: str = ""
+    fault: Fault | None = None
 
 
 @dataclass
@@ -32,10 +31,10 @@ class _Pool:
     reserve: dict[str, float] = field(default_factory=dict)  # of which a proposer was unsure
     fallbacks: set[str] = field(default_factory=set)  # those of the reserve that were called up
     assessments: dict[str, Assessment] = field(default_factory=dict)
-    reason: str = ""  # a proposer's, for giving no candidate
+    fault: Fault | None = None  # a proposer's, for giving no candidate
 
     def add(self, proposal: Proposal, stage: Stage) -> None:
-        self.reason = self.reason or proposal.reason
+        self.fault = self.fault or proposal.fault
         for text, logprob in proposal.candidates:
             text = stage.finish(self.source, text) if stage.finish else text
             kept = self.logprobs if logprob >= stage.min_logprob else self.reserve
@@ -58,15 +57,17 @@ class _Pool:
 
     def refusal(self) -> Refusal | None:
         """Return the first candidate that was found wanting."""
-        reasons = ((text, own.fault or own.doubt) for text, own in self.assessments.items())
-        return next((Refusal(text, reason) for text, reason in reasons if reason), None)
+        faults = ((text, own.fault or own.doubt) for text, own in self.assessments.items())
+        return next((Refusal(text, fault) for text, fault in faults if fault), None)
 
     def verdict(self) -> Verdict:
         if not (ranked := sorted(self.sound(), key=self._rank)):
             refusal = self.refusal()
-            return Verdict({}, refusal.reason if refusal else self.reason or NO_CHANGE)
+            return Verdict({}, refusal.fault if refusal else self.fault or Fault(Kind.NO_CHANGE))
         scores = accumulate((self.assessments[text].score for text in ranked), min)
-        doubt = self.assessments[ranked[0]].doubt or (UNSURE if ranked[0] in self.fallbacks else "")
+        doubt = self.assessments[ranked[0]].doubt or (
+            Fault(Kind.UNSURE) if ranked[0] in self.fallbacks else None
+        )
         return Verdict(dict(zip(ranked, scores, strict=True)), doubt)
 
     def _rank(self, text: str) -> tuple[bool, bool, float]:
@@ -93,8 +94,8 @@ class Selector:
             return []
         request = self._request
         keeps_style = request.origin == request.target.style and not request.target.is_blend
-        if keeps_style and not request.paraphrase:
-            return [Verdict({}, ALREADY_THERE) for _ in sources]
+        if keeps_style and not request.options.paraphrase:
+            return [Verdict({}, Fault(Kind.ALREADY_THERE)) for _ in sources]
         if request.protected is None:
             proposals = self._stages[0].propose(list(map(Source, sources)))
             return list(map(_unchecked, sources, proposals))
@@ -104,11 +105,11 @@ class Selector:
                 break
             for pool, proposal in zip(pending, self._proposals(stage, pending), strict=True):
                 pool.add(proposal, stage)
-            for most in (request.wanted, None) if stage.in_order else (None,):
+            for most in (request.options.n, None) if stage.in_order else (None,):
                 self._assess(pending, most)
-                pending = [pool for pool in pending if not pool.is_settled(request.wanted)]
+                pending = [pool for pool in pending if not pool.is_settled(request.options.n)]
         for pool in pending:
-            if len(pool.sound()) < request.wanted:
+            if len(pool.sound()) < request.options.n:
                 pool.call_up_reserve()
         self._assess(pending)
         return [pool.verdict() for pool in pools]
@@ -149,10 +150,12 @@ class Selector:
             for pool in pools:
                 for text in pool.sound():
                     if misses_length(pool.source, text, length):
-                        pool.assessments[text] = pool.assessments[text]._replace(doubt=WRONG_LENGTH)
+                        pool.assessments[text] = pool.assessments[text]._replace(
+                            doubt=Fault(Kind.WRONG_LENGTH)
+                        )
 
 
 def _unchecked(source: str, proposal: Proposal) -> Verdict:
     """Take the first candidate, as a plain pass does."""
     texts = [text for text, _ in proposal.candidates[:1] if text != source]
-    return Verdict({texts[0]: 0}) if texts else Verdict({}, proposal.reason or NO_CHANGE)
+    return Verdict({texts[0]: 0}) if texts else Verdict({}, proposal.fault or Fault(Kind.NO_CHANGE))

@@ -10,7 +10,7 @@ from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from penblend import __version__
 from penblend.api.model import Model
 from penblend.corpus.arguments import text_list
-from penblend.rewriting.options import Options
+from penblend.protocols import Options
 from penblend.rewriting.results import Rewrite, choice_records
 from penblend.serve import schemas
 from penblend.serve.editor_routes import add_editor

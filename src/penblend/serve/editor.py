@@ -4,14 +4,14 @@ import io
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from penblend.checks.checks import ALREADY_THERE
 from penblend.errors import PenblendError
 from penblend.rewriting.pipeline import Rewriting
 from penblend.rewriting.selection import Verdict
 from penblend.text.differences import differences
 from penblend.text.documents.formats import MARKED_KINDS
-from penblend.text.documents.passages import SPOILED, Passage, Placed
+from penblend.text.documents.passages import Passage, Placed
 from penblend.text.documents.word import SEAM, WordDocument
+from penblend.text.faults import Fault, Kind, kind_of, reason_for
 from penblend.text.runs import Run
 from penblend.text.sentences import sentence_spans
 
@@ -65,11 +65,11 @@ class Editor:
     def answer(self, place: int, verdict: Verdict) -> Record:
         """List a piece's best rewrites, with any reason for doubting them or for having none."""
         choices = list(filter(None, (self.choice(place, prose) for prose in verdict.scores)))
-        reason = SPOILED if verdict.scores and not choices else verdict.reason
+        fault = Fault(Kind.SPOILED) if verdict.scores and not choices else verdict.fault
         return {
             "choices": choices[:_CHOICES],
-            "reason": reason,
-            "needsReading": reason not in ("", ALREADY_THERE),
+            "reason": reason_for(fault),
+            "needsReading": kind_of(fault) not in (None, Kind.ALREADY_THERE),
         }
 
     def respelled(self, wordings: Mapping[int, str]) -> str:
@@ -77,7 +77,7 @@ class Editor:
         sources = [piece.source for piece in self._pieces]
         for place, prose in wordings.items():
             if (source := self._piece(place).respelled(prose)) is None:
-                raise PenblendError(f"Nothing is saved, since {SPOILED}.")
+                raise PenblendError(f"Nothing is saved, since {Kind.SPOILED.value}.")
             sources[place] = source
         return "".join(sources)
 

@@ -11,7 +11,7 @@ from fastapi.responses import StreamingResponse
 from penblend.api.model import Model
 from penblend.corpus.corpus import PAIR_STYLES
 from penblend.corpus.writing import table_line
-from penblend.rewriting.options import Options
+from penblend.protocols import Options
 from penblend.serve import schemas, word_files
 from penblend.serve.editor import Editor, Record, text_passages, word_passages
 from penblend.serve.refusals import refusal_of

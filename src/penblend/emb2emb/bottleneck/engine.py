@@ -66,7 +66,7 @@ class BottleneckEngine:
                 "This model rewrites only through a mapping. Fit one with `penblend map`, and "
                 "name it with --mapping."
             )
-        if request.guidance or request.target.attributes:
+        if request.options.guidance or request.target.attributes:
             raise PenblendError("A mapping over this model takes no guidance or controls.")
         return [Stage(partial(mapped, self.vectors, request.mapping), folded=True)]
 

@@ -19,13 +19,13 @@ from penblend.emb2emb.bottleneck.vectors import BottleneckVectors
 from penblend.gmm_wae.gaussians import StylePrior
 from penblend.inference.loading import check_causal
 from penblend.inference.steps import padded
-from penblend.protocols import Validation
 from penblend.text.metrics.bleu import corpus_bleu
 from penblend.text.metrics.words import words
 from penblend.training.batches import BatchOrder
 from penblend.training.finetuning.batches import token_lengths
 from penblend.training.finetuning.saved import FineTuned
 from penblend.training.finetuning.trainer import check_left_out
+from penblend.training.protocols import Validation
 from penblend.training.tokens.labelled import Indices
 
 _COUNTED = 50_000  # sentences, whose tokens decide the encoder's directions

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 
-from penblend.checks.checks import GARBLED, LOST_TERM, NO_CHANGE
 from penblend.corpus.corpus import tidy
 from penblend.corpus.styles.controls import measured_only
 from penblend.corpus.styles.target import Controls
@@ -15,6 +14,7 @@ from penblend.inference.tokenizer import Tokens
 from penblend.pretrained.config import LanguageConfig
 from penblend.pretrained.paired.cues import cue, measured_controls
 from penblend.protocols import Candidate, Proposal, Request, Source
+from penblend.text.faults import Fault, Kind
 from penblend.text.metrics.words import bare_words, words
 
 # These five are in log probability.
@@ -34,21 +34,21 @@ class PairedProposer:
         values = _attribute_values(config, request.target.attributes, backward=not to)
         self._cue = cue(not to, values, self._controls)
         width = request.width(config.settings.candidates)
-        self._beam = Beam(width, _BEAM_MARGIN + math.log(request.wanted))
+        self._beam = Beam(width, _BEAM_MARGIN + math.log(request.options.n))
         # A control says how much to change, and the model was told of it.
         is_bare = request.protected is None or self._controls
         usual = 0 if is_bare else config.settings.boldness * config.copy_penalties[to]
-        self._copy_penalty = usual + _PENALTY_FOR_STRENGTH * math.log(request.strength or 1)
+        self._copy_penalty = usual + _PENALTY_FOR_STRENGTH * math.log(request.options.strength or 1)
 
     def propose(self, sources: Sequence[Source]) -> list[Proposal]:
         """Search freely, since a change of voice must be able to move a protected term."""
         found = self._search([source.text for source in sources], holding=False)
-        unspelled = Proposal([], "the base cannot spell some of its characters")
+        unspelled = Proposal([], Fault(Kind.UNSPELLED))
         return [found.get(source.text, unspelled) for source in sources]
 
     def retry(self, sources: Sequence[Source]) -> list[Proposal]:
         """Search again with the protected terms held in place, where the best rewrite lost one."""
-        losing = [s.text for s in sources if s.refused and s.refused.reason.startswith(LOST_TERM)]
+        losing = [s.text for s in sources if s.refused and s.refused.fault.kind == Kind.LOST_TERM]
         found = self._search(losing, holding=True)
         return [found.get(source.text, Proposal([])) for source in sources]
 
@@ -72,14 +72,16 @@ class PairedProposer:
         least = logprobs.get(copy, -math.inf)
         candidates = [Candidate(*item) for item in logprobs.items() if item[1] > least]
         candidates.sort(key=lambda candidate: -candidate.logprob)
-        return Proposal(candidates, "" if candidates else NO_CHANGE if logprobs else GARBLED)
+        if candidates:
+            return Proposal(candidates)
+        return Proposal([], Fault(Kind.NO_CHANGE if logprobs else Kind.GARBLED))
 
     def _penalty(self, source: str, text: str) -> float:
         measured = measured_controls(source, text)
         missed = sum(abs(measured[name] - wanted) for name, wanted in self._controls.items())
         penalty = _PENALTY_FOR_A_CONTROL * missed * len(words(source))
         if bare_words(source) == bare_words(text):
-            penalty += _PENALTY_FOR_NO_CHANGE * self._request.strength
+            penalty += _PENALTY_FOR_NO_CHANGE * self._request.options.strength
         return penalty
 
     def _task(self, source: str, tokens: Tokens, holding: bool) -> SearchTask:

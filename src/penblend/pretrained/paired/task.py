@@ -14,10 +14,10 @@ from penblend.pretrained.engine import LanguageEngine
 from penblend.pretrained.examples import Examples
 from penblend.pretrained.paired.dataset import Batch, PairedDataset
 from penblend.pretrained.paired.validation import held_out_fit
-from penblend.protocols import Validation
 from penblend.training.finetuning.objective import Objective
 from penblend.training.finetuning.saved import FineTuned
 from penblend.training.finetuning.trainer import check_left_out
+from penblend.training.protocols import Validation
 from penblend.training.tokens.labelled import Indices
 
 

@@ -13,11 +13,12 @@ from penblend.inference.copying import Copying
 from penblend.inference.runtime import Runtime
 from penblend.inference.search import Beam, SearchTask
 from penblend.inference.tokenizer import AFTER_SOURCE
-from penblend.pretrained.chat_proposer import NO_REPLY, copy_bias
+from penblend.pretrained.chat_proposer import copy_bias
 from penblend.pretrained.config import LanguageConfig
 from penblend.pretrained.keep_rates import KeepRates
 from penblend.pretrained.styled.parts import StyledParts
 from penblend.protocols import Candidate, Proposal, Request, Source
+from penblend.text.faults import Fault, Kind
 
 _BEAM_MARGIN = 6  # of log probability, behind the best rewrite
 _SHORTEST = 0.8  # of the source's tokens, below which ending is penalised
@@ -51,12 +52,15 @@ class StyledProposer:
             searched = self._runtime.search(tasks, self._beam, tokenizer.opening, suffix)
             for text, hypotheses in zip(texts, searched, strict=True):
                 found[text] = [Candidate(tokenizer.decode(h.tokens), h.logprob) for h in hypotheses]
-        return [Proposal(found[s.text], "" if found[s.text] else NO_REPLY) for s in sources]
+        return [
+            Proposal(found[s.text], None if found[s.text] else Fault(Kind.NO_REPLY))
+            for s in sources
+        ]
 
     def _wanted_weights(self, source: str) -> tuple[float, ...]:
         """A paraphrase keeps the source's own style, as given or as the probe finds it."""
         request = self._request
-        if not request.paraphrase:
+        if not request.options.paraphrase:
             return tuple(request.target.weights)
         own = (
             int(self._style_scores([source]).argmax()) if request.origin is None else request.origin
@@ -75,7 +79,7 @@ class StyledProposer:
         text, biases = copy_bias(
             source, request, KeepRates(), -boldness, _BONUS_FOR_A_PROTECTED_WORD
         )
-        if request.protected and not request.paraphrase:
+        if request.protected and not request.options.paraphrase:
             penalties = zip(biases, self._style_penalties(text.split()), strict=True)
             biases = [b if b >= _BONUS_FOR_A_PROTECTED_WORD else b - p for b, p in penalties]
         (tokens,) = tokenizer.encode([text])

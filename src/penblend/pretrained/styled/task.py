@@ -18,12 +18,12 @@ from penblend.pretrained.styled.objective import StyledObjective
 from penblend.pretrained.styled.parts import StyledParts, TextStatistics
 from penblend.pretrained.styled.prefix import Prefix
 from penblend.pretrained.synthetic_pairs import StyledPair, SyntheticPairs
-from penblend.protocols import Validation
 from penblend.text.folding import Folding
 from penblend.text.protected import Protected
 from penblend.training.finetuning.batches import NO_LABEL
 from penblend.training.finetuning.saved import FineTuned
 from penblend.training.finetuning.trainer import check_left_out
+from penblend.training.protocols import Validation
 from penblend.training.tokens.labelled import Indices
 from penblend.training.tokens.seen import Seen
 

@@ -11,7 +11,6 @@ from penblend.text.differences import placed_edits
 from penblend.text.runs import BREAK, LINE_BREAK, Run, base_depth, shared_out
 from penblend.text.sentences import sentence_spans, spliced
 
-SPOILED = "the rewrite would break the document's markup or encoding"
 # Kinds of prose that several formats skip, as the closing message names them
 HEADINGS, TABLES, NOTES = "headings", "tables", "footnotes"
 BIBLIOGRAPHY, UNTRANSLATED = "entries of a bibliography", "passages marked as not to be translated"

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from penblend.checks.checks import ALREADY_THERE
 from penblend.corpus.styles.controls import measured_only
 from penblend.errors import PenblendError
 from penblend.migrations.on_base.network import PretrainedNetwork
 from penblend.migrations.on_base.refilling import refilled
 from penblend.protocols import Candidate, Proposal, Request, Source
+from penblend.text.faults import Fault, Kind
 from penblend.text.protected import Protected
 from penblend.tiny.parts import LatentParts
 from penblend.tiny.rewriting.candidates import Search, Start, propose, slot_locks
@@ -26,7 +26,7 @@ _BATCH_SOURCES, _BASE_COST = 288, 4
 
 class _Decoded(NamedTuple):
     texts: list[str]
-    reason: str = ""  # for having none
+    fault: Fault | None = None  # for having none
 
 
 class LatentProposer:
@@ -34,18 +34,18 @@ class LatentProposer:
 
     def __init__(self, parts: LatentParts, request: Request) -> None:
         config, controls = parts.config, measured_only(request.target.attributes)
-        if request.guidance and config.settings.network != "slots":
+        if request.options.guidance and config.settings.network != "slots":
             raise PenblendError(f"Guidance needs the recipe tiny, not {config.recipe}.")
         if controls and not (config.paired and config.settings.network == "slots"):
             raise PenblendError("Controls are learned from pairs, by the recipes tiny and fluent.")
-        alone = config.paired and not controls and request.wanted == 1
+        alone = config.paired and not controls and request.options.n == 1
         single = request.protected is None or request.mapping or alone
         usual = 1 if single else _BASE_CANDIDATES if config.base else _CANDIDATES
         self.parts, self.request, self.to = parts, request, request.target.style
         self.search = Search(
-            request.strength,
-            request.candidates or max(usual, request.wanted),
-            request.guidance,
+            request.options.strength,
+            request.options.candidates or max(usual, request.options.n),
+            request.options.guidance,
             controls,
         )
 
@@ -62,7 +62,7 @@ class LatentProposer:
             found.update(zip(places, batch, strict=True))
         decoded = [found[place] for place in range(len(texts))]
         return [
-            Proposal(list(map(Candidate._make, scores.items())), own.reason)
+            Proposal(list(map(Candidate._make, scores.items())), own.fault)
             for own, scores in zip(decoded, self._scored(texts, decoded), strict=True)
         ]
 
@@ -71,7 +71,9 @@ class LatentProposer:
         if self.search.candidates == 1 or not sources:
             return [dict.fromkeys(own.texts, 0) for own in decoded]
         origins = self._origins(pad(self.parts.tokenizer.encode(sources)))
-        ranking = Ranking(self.parts, sources, origins, self.to, self.search, self.request.wanted)
+        ranking = Ranking(
+            self.parts, sources, origins, self.to, self.search, self.request.options.n
+        )
         shortlists = ranking.shortlists([own.texts for own in decoded])
         if not isinstance(network := self.parts.autoencoder.network(), PretrainedNetwork):
             return shortlists
@@ -87,12 +89,15 @@ class LatentProposer:
     def _screened(self, sources: list[str], tokens: Tensor, protected: Protected) -> list[_Decoded]:
         parts, vectors = self.parts, self.parts.autoencoder.encode(tokens)
         unfamiliar = list(map(parts.unfamiliar, sources))
-        reasons = source_faults(parts, sources, vectors, unfamiliar)
+        faults = source_faults(parts, sources, vectors, unfamiliar)
         if self.request.mapping is None:
-            there = (ALREADY_THERE * (origin == self.to) for origin in self._origins(tokens))
-            reasons = [first or second for first, second in zip(reasons, there, strict=True)]
-        proposals = [_Decoded([], reason) for reason in reasons]
-        if rows := [row for row, reason in enumerate(reasons) if not reason]:
+            there = (
+                Fault(Kind.ALREADY_THERE) if origin == self.to else None
+                for origin in self._origins(tokens)
+            )
+            faults = [first or second for first, second in zip(faults, there, strict=True)]
+        proposals = [_Decoded([], fault) for fault in faults]
+        if rows := [row for row, fault in enumerate(faults) if not fault]:
             kept = [unfamiliar[row] + protected.spans(sources[row]) for row in rows]
             locks = slot_locks(parts, [sources[row] for row in rows], kept)
             decoded = self._locked(pad(unpad(tokens[rows])), vectors[rows], locks)

@@ -7,6 +7,7 @@ from rapidfuzz.distance import Indel, Levenshtein
 from torch import Tensor
 
 from penblend.text.differences import pieces
+from penblend.text.faults import Fault, Kind
 from penblend.text.sentences import Span
 from penblend.tiny.parts import LatentParts
 from penblend.training.tokens.seen import Seen
@@ -21,21 +22,21 @@ def source_faults(
     sources: Sequence[str],
     vectors: Tensor,
     unfamiliar: Sequence[Sequence[Span]],
-) -> list[str]:
-    """Why each source cannot be rewritten; empty if it can."""
+) -> list[Fault | None]:
+    """Say why each source cannot be rewritten, if it cannot."""
     if parts.autoencoder.content_dim:  # slots hold the tokens as they are
         faithful = list(map(parts.tokenizer.keeps, sources))
     else:
         pairs = zip(sources, parts.decode(vectors), strict=True)
         faithful = [Indel.normalized_similarity(*pair) >= _FAITHFUL for pair in pairs]
-    faults = []
+    faults: list[Fault | None] = []
     for source, whole, spans in zip(sources, faithful, unfamiliar, strict=True):
         if not whole:
-            faults.append("the model cannot reconstruct it")
+            faults.append(Fault(Kind.UNRECONSTRUCTED))
         elif sum(end - start for start, end in spans) > _MOSTLY * len("".join(source.split())):
-            faults.append("the model has not seen most of its words")
+            faults.append(Fault(Kind.UNFAMILIAR))
         else:
-            faults.append("")
+            faults.append(None)
     return faults
 
 

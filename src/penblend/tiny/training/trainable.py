@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from penblend.inference.loading import suits_bfloat16
-from penblend.protocols import Decoding, Pacing, Validation
+from penblend.protocols import Decoding
 from penblend.tiny.engine import LatentEngine
 from penblend.tiny.training.heads import Heads
 from penblend.tiny.training.objective import Batch, Objective
@@ -19,6 +19,7 @@ from penblend.tiny.training.validation import (
 )
 from penblend.training.batches import BatchOrder
 from penblend.training.loop import check_finite, seeded
+from penblend.training.protocols import Pacing, Validation
 
 _VALIDATION_TOKENS = 6000
 _SAMPLED_STYLES = 4

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from penblend.corpus.corpus import Corpus
 from penblend.errors import PenblendError, PenblendWarning
 from penblend.inference.downloads import Pinned
-from penblend.protocols import Engine, Pacing, Validation
+from penblend.protocols import Engine
 from penblend.storage.config import Run
 from penblend.storage.names import EXAMPLES
 from penblend.text.folding import is_lower_cased, is_tokenised, is_uncapitalised
@@ -21,6 +21,7 @@ from penblend.training.finetuning.adapters import adapter_weights, add_adapters
 from penblend.training.finetuning.saved import FineTuned
 from penblend.training.finetuning.settings import TuningSettings
 from penblend.training.loop import check_finite, seeded
+from penblend.training.protocols import Pacing, Validation
 from penblend.training.tokens.labelled import Indices
 
 _SECOND_HALF_PACE = 4  # of the learning rate, as in LoRA+ (Hayou et al. 2024)

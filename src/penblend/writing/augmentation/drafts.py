@@ -12,9 +12,9 @@ import torch
 from torch import Tensor
 
 from penblend.inference.chat import Chat, ChatBackend, Message
-from penblend.protocols import ContentConstraints, Decoding, Engine, SamplingParams
-from penblend.rewriting.options import Options
+from penblend.protocols import ContentConstraints, Decoding, Engine, Options, SamplingParams
 from penblend.rewriting.pipeline import Rewriting
+from penblend.rewriting.requests import request_for
 from penblend.text.limits import MAX_PARAGRAPH_CHARACTERS
 from penblend.text.metrics.loops import loops
 from penblend.text.metrics.words import bare_words
@@ -115,6 +115,6 @@ class Paraphrases:
 
     def _of(self, label: str, rows: Sequence[str]) -> Iterator[str]:
         each = min(math.ceil(self._most / max(len(rows), 1)), _MOST_OF_A_ROW)
-        request = Options(from_style=label, n=each, paraphrase=True).request(self._engine, {})
+        request = request_for(Options(from_style=label, n=each, paraphrase=True), self._engine, {})
         choices = (result.choices for result in Rewriting(self._engine, request).of(rows))
         yield from (text for text, _ in filter(None, chain(*zip_longest(*choices))))
