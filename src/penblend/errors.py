@@ -11,3 +11,7 @@ class PenblendWarning(UserWarning):
 
 class TooManyStyles(PenblendError):
     """More rows cannot mend this, so the start of a file is enough to raise it."""
+
+
+class ServerFailure(PenblendError):
+    """The chat model's server is at fault, and not the text that it was sent."""
