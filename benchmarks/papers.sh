@@ -5,7 +5,7 @@ set -eu
 here=$(dirname "$0")
 case $1 in
 gmm-wae)
-    python "$here/thesis_tables.py" "$2/mnli"
+    python "$here/thesis_tables.py" "$2/mnli" --long-minutes 15
     python "$here/thesis_studies.py" "$2"
     ;;
 emb2emb)
