@@ -255,6 +255,9 @@ class Engine(Protocol):
     def ranker(self, request: Request) -> "Ranker | None":
         """With none, the meaning is not checked, and the proposers' own order stands."""
 
+    def place(self, device: str, server: str | None, requests: int | None) -> None:
+        """Say where its pretrained models will run, with any server in place of its chat model."""
+
     def student(self) -> "Engine":
         """Return the part that training made, which is all of it but for any chat model."""
 

@@ -45,7 +45,7 @@ def contents(chat):
     ],
 )
 def test_the_default_suits_the_data_and_pins_its_models(corpus, recipe, base):
-    plan = plan_of(None, {}, None, None, None, corpus)
+    plan = plan_of(None, {}, None, None, corpus)
     assert (plan.recipe, plan.base and plan.base.name) == (recipe, base)
     assert plan.chat_model.name == "HuggingFaceTB/SmolLM3-3B"
     assert all(len(model.revision) == 40 for model in (plan.chat_model, plan.base) if model)
@@ -204,14 +204,14 @@ def test_another_language_gets_multilingual_checks_or_a_word_before_training():
     german = Corpus.of_pairs(
         (f"Hast du {n} Äpfel für mich?", f"Haben Sie {n} Äpfel für mich?") for n in range(1000)
     )
-    plan = plan_of(None, {}, None, None, None, german)
+    plan = plan_of(None, {}, None, None, german)
     assert (plan.recipe, plan.settings.entailment) == (
         "prompted",
         downloads.MULTILINGUAL_ENTAILMENT,
     )
-    assert "cannot be checked" not in plan.summary(german)
+    assert "cannot be checked" not in plan.summary()
     finnish = Corpus({"text": [f"Ruoka ei ollut eilen kovin hyvää, pöytä {n}." for n in range(5)]})
-    assert "cannot be checked" in plan_of(None, {}, None, None, None, finnish).summary(finnish)
+    assert "cannot be checked" in plan_of(None, {}, None, None, finnish).summary()
 
 
 def test_a_loose_pair_is_shown_last_and_a_copy_never():

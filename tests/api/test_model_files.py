@@ -12,7 +12,7 @@ from toy import praised, styles_in
 
 import penblend
 from penblend import PenblendError
-from penblend.api.card import model_card
+from penblend.training.card import model_card
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1"
 

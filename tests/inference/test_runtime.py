@@ -64,7 +64,7 @@ def test_a_batched_beam_search_scores_as_one_plain_pass_does(base):
 
 def test_the_loss_over_all_tokens_is_the_bases_own(base, monkeypatch):
     model, tokenizer = open_base(base)
-    monkeypatch.setattr(Objective, "rivals", tokenizer.size)
+    monkeypatch.setattr(Objective, "hard_negatives", tokenizer.size)
     examples = PairedDataset(Corpus.of_pairs(zip(complaints(3), "abc", strict=True)), tokenizer, 99)
     objective = Objective(model, tokenizer, on_cpu=True).eval()
     logprobs = []

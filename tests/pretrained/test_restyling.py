@@ -47,33 +47,35 @@ def train(base, url, steps=400, settings=None, **options):
 
 
 @pytest.fixture(scope="module")
-def taught(llama, tmp_path_factory):
+def folder(llama, tmp_path_factory):
     with chatting(toy_teacher) as teacher, pytest.MonkeyPatch.context() as patch:
         use_word_models(patch, reverses)
-        folder = tmp_path_factory.mktemp("taught") / "m"
-        train(llama, teacher.url, settings=ALONE, output=folder)
-    return folder
+        output = tmp_path_factory.mktemp("alone") / "m"
+        train(llama, teacher.url, settings=ALONE, output=output)
+    return output
 
 
-def test_one_folder_from_labels_writes_and_its_student_rewrites(taught):
-    model = penblend.load(taught)
+def test_one_folder_from_labels_writes_and_its_student_rewrites(folder):
+    model = penblend.load(folder)
     results = model.rewrite(UNSEEN, "positive")
     assert sum(r.text == praised(r.source) for r in results) >= 0.6 * len(UNSEEN)
     assert sum(styles_in(r.text) == {"positive"} for r in results) >= 0.9 * len(UNSEEN)
     samples = model.generate(10, style="negative", seed=0)
     assert sum(styles_in(sample) == {"negative"} for sample in samples) >= 8
 
-    config = json.loads((taught / "config.json").read_text())
+    config = json.loads((folder / "config.json").read_text())
     assert "claim" in config["free"] and config["held_out"]["rewrite_accuracy"] > 80
-    assert [path.name for path in taught.parent.glob("*answers")] == []
-    assert not any(b"127.0.0.1" in path.read_bytes() for path in taught.iterdir())
+    assert [path.name for path in folder.parent.glob("*answers")] == []
+    assert not any(b"127.0.0.1" in path.read_bytes() for path in folder.iterdir())
 
 
 @pytest.mark.filterwarnings("ignore::penblend.PenblendWarning")
-def test_by_default_the_teacher_makes_only_examples_and_the_chat_model_rewrites(llama):
+def test_by_default_the_teacher_makes_only_examples_and_the_chat_model_rewrites(llama, caplog):
+    caplog.set_level("INFO", "penblend")
     with chatting(toy_teacher) as teacher:
         model = train(llama, teacher.url, 200)
     assert len(teacher.requests) == 96
+    assert re.findall(r"Asking the teacher: (\d+) of", caplog.text) == ["0", "16", "32", "64"]
     backend = scripted(model, lambda text, _: praised(text))
     assert [r.text for r in model.rewrite(UNSEEN, "positive")] == list(map(praised, UNSEEN))
     assert len(backend.chats) == len(UNSEEN)
@@ -82,15 +84,15 @@ def test_by_default_the_teacher_makes_only_examples_and_the_chat_model_rewrites(
     assert list(map(styles_in, shown)) == [{"negative"}, {"positive"}] * 10
 
 
-def test_with_no_chat_model_the_student_blends_and_the_api_gives_choices(taught, cli):
+def test_with_no_chat_model_the_student_blends_and_the_api_gives_choices(folder, cli):
     for blend, style in (
         ("positive=9,negative=1", "positive"),
         ("positive=1,negative=9", "negative"),
     ):
         sources = UNSEEN[:8] if style == "positive" else map(praised, UNSEEN[:8])
-        lines = cli("rewrite", taught, "--blend", blend, *sources).lines
+        lines = cli("rewrite", folder, "--blend", blend, *sources).lines
         assert sum(styles_in(line) == {style} for line in lines) >= 6
-    with serving(taught) as server:
+    with serving(folder) as server:
         body = {"texts": UNSEEN[:1], "to": "positive", "n": 2}
         ((first, second),) = (r["choices"] for r in server.call("/rewrite", body)[1]["results"])
     assert 1 > first["score"] >= second["score"] > 0 and first["text"] != second["text"]
@@ -123,6 +125,7 @@ def test_a_resumed_run_does_not_ask_the_teacher_again(llama, tmp_path):
         teacher.troubles = [None] * 40 + [403] * 4
         with pytest.raises(PenblendError, match="403"):
             train(llama, teacher.url, 40, output=tmp_path / "m")
+        assert (tmp_path / ".m.answers").stat().st_mode & 0o777 == 0o600
         teacher.requests, teacher.troubles = [], []
         with pytest.raises(KeyboardInterrupt):
             train(llama, teacher.url, 40, output=tmp_path / "m", on_progress=stop)
@@ -130,6 +133,36 @@ def test_a_resumed_run_does_not_ask_the_teacher_again(llama, tmp_path):
         resumed = train(llama, teacher.url, 40, output=tmp_path / "m", resume=True)
         assert len(teacher.requests) == asked - 32
     assert resumed.fingerprint == whole.fingerprint
+    assert [path.name for path in tmp_path.iterdir()] == ["m"]
+
+
+@pytest.mark.parametrize("step, error", [(1, ZeroDivisionError), (20, KeyboardInterrupt)])
+def test_the_teachers_replies_go_when_no_step_is_left_to_resume(step, error, llama, tmp_path):
+    """One run fails before its first checkpoint, and one is stopped after its last."""
+
+    def stop(progress):
+        assert (tmp_path / ".m.answers").exists()
+        if progress.step == step:
+            raise error
+
+    with chatting(toy_teacher) as teacher, pytest.raises(error):
+        train(llama, teacher.url, 20, output=tmp_path / "m", on_progress=stop)
+    assert not (tmp_path / ".m.answers").exists()
+
+
+@pytest.mark.parametrize(
+    "recipe, paired", [("prompted", True), ("fluent", True), ("fluent", False)]
+)
+def test_the_checks_of_training_run_on_the_chosen_device(recipe, paired, llama, monkeypatch):
+    def refuse(names, device="cpu"):
+        raise PenblendError(f"The checks would run on {device}.")
+
+    monkeypatch.setattr("penblend.api.train.chosen_device", lambda name: "meta")
+    monkeypatch.setattr("penblend.pretrained.plan.RankerModels", refuse)
+    data = [[(text, praised(text)) for text in UNSEEN]] if paired else zip(*KNOWN, strict=True)
+    with chatting(toy_teacher) as teacher, pytest.raises(PenblendError, match="run on meta"):
+        url = None if paired else teacher.url
+        penblend.train(*data, recipe=recipe, base=llama, teacher=url, steps=1)
 
 
 def test_a_run_too_short_to_learn_says_so_and_writes_through_the_chat_model(llama, monkeypatch):

@@ -7,12 +7,12 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
-from typing import Any, Protocol, cast
+from typing import Any
 
 import torch
 from torch import Tensor
 
-from penblend.api.registry import placed, prompted_engine
+from penblend.api.registry import prompted_engine
 from penblend.checks.sentence_encoder import SentenceEncoder
 from penblend.corpus.arguments import check_range, check_seed
 from penblend.corpus.corpus import Corpus
@@ -20,7 +20,6 @@ from penblend.corpus.reading import Data, read_corpus
 from penblend.errors import PenblendError, PenblendWarning
 from penblend.inference.chat import ChatBackend
 from penblend.inference.downloads import SENTENCE_ENCODER, pinned
-from penblend.protocols import Engine
 from penblend.text.limits import MAX_SAMPLES, MIN_SENTENCES_A_STYLE
 from penblend.training.workers import Device, chosen_device
 from penblend.writing.augmentation.choice import Rows
@@ -68,10 +67,6 @@ def augment(
     return list(chain.from_iterable(augmentation.rounds()))
 
 
-class _ChatEngine(Protocol):
-    backend: ChatBackend
-
-
 class Augmentation:
     """One run, which gives its rows in rounds. `wrap` can stand a journal before its chat model."""
 
@@ -98,15 +93,17 @@ class Augmentation:
         self._real = {
             label: own[:: (len(own) - 1) // most + 1] for label, own in corpus.texts.items()
         }
-        writer = _writer(corpus, None if base is None else os.fspath(base))
-        engine = placed(writer, device, server, requests)
-        chatting = cast(_ChatEngine, engine)
+        # A label with few rows is described by its name.
+        few = [name for name, own in corpus.texts.items() if len(set(own)) < MIN_SENTENCES_A_STYLE]
+        described = corpus.described({name: name for name in few})
+        chat_model = None if base is None else os.fspath(base)
+        engine = prompted_engine(described, chat_model, device, server, requests)
         if wrap:
-            chatting.backend = wrap(chatting.backend)
+            engine.backend = wrap(engine.backend)
         self._drafts = (
             Paraphrases(engine, self._real, math.ceil(_TURNS * _DRAWS * n))
             if paraphrase
-            else NewRows(chatting.backend, self._real, seed)
+            else NewRows(engine.backend, self._real, seed)
         )
         self._encoder = SentenceEncoder(
             pinned(os.fspath(encoder or SENTENCE_ENCODER)), chosen_device(device)
@@ -169,9 +166,3 @@ class Augmentation:
         real = [label for label, own in self._real.items() for _ in own]
         labels = map(self._labels.index, [*real, *(draft.label for draft in drafts)])
         return torch.cat([*self._vectors.values(), vectors]), torch.tensor(list(labels))
-
-
-def _writer(corpus: Corpus, base: str | None) -> Engine:
-    """Make the model that drafts the rows. A label with few rows is described by its name."""
-    few = [name for name, own in corpus.texts.items() if len(set(own)) < MIN_SENTENCES_A_STYLE]
-    return prompted_engine(corpus.described({name: name for name in few}), base)

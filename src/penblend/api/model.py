@@ -2,9 +2,9 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -13,8 +13,7 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike, NDArray
 
-from penblend.api.card import model_card
-from penblend.api.registry import placed, read_engine
+from penblend.api.registry import placed, plan_of, read_engine
 from penblend.corpus.arguments import check_range, text_list, vector_rows
 from penblend.corpus.corpus import style_key
 from penblend.corpus.layout import GUESS
@@ -31,11 +30,13 @@ from penblend.rewriting.reconstruction import reconstructed
 from penblend.rewriting.requests import request_for
 from penblend.rewriting.results import Rewrite
 from penblend.rewriting.rows import TableRows
-from penblend.storage.checked import CheckedFolder, with_config
+from penblend.storage.checked import CheckedFolder
 from penblend.storage.config import ModelConfig
 from penblend.storage.folders import exclusive, is_vacant, replace_files
 from penblend.storage.hub import local_folder
-from penblend.storage.names import CARD, CONFIG, MAPPINGS, METRICS, OPTIONAL_FILES, RESUME, WEIGHTS
+from penblend.storage.names import CONFIG, MAPPINGS, WEIGHTS
+from penblend.training.checkpoints import model_files
+from penblend.training.plan import Plan
 from penblend.training.workers import Device
 from penblend.writing.options import GenerateOptions
 from penblend.writing.pipeline import Generation, Sample
@@ -125,22 +126,18 @@ class Model:
                 stale |= {f"{MAPPINGS}/{path.name}/{name}": None for name in (CONFIG, WEIGHTS)}
         return stale
 
-    def _files(self, resume: bytes | None = None) -> dict[str, bytes | None]:
+    def _files(self) -> dict[str, bytes | None]:
         """None marks a file that the folder must not keep."""
-        engine = self._engine
-        card = model_card(engine.config, engine.summary, engine.writes, engine.rewrites)
-        checked = engine.files() | ({RESUME: resume} if resume else {})
         mappings = {
             f"{MAPPINGS}/{name}/{file}": content
             for name, mapping in self._mappings.items()
             for file, content in mapping._files().items()
         }
-        return {
-            **dict.fromkeys(OPTIONAL_FILES),
-            **{CARD: card.encode(), METRICS: self._metrics},
-            **with_config(engine.config.model_dump(), checked),
-            **mappings,
-        }
+        return model_files(self._engine, self._metrics) | mappings
+
+    def _planner(self) -> Callable[..., Plan]:
+        """Give `plan_of` for a run that starts from this model."""
+        return partial(plan_of, init=self._engine)
 
     def _vectors(self) -> VectorSpace:
         if self._engine.vectors is None:
@@ -245,8 +242,7 @@ class Model:
         """`generate`, a round at a time."""
         if (sampler := self._engine.sampler) is None:
             raise self._inability("writes no new sentences", "default")
-        generation = Generation(sampler, options.params(sampler), options.raw)
-        yield from generation.rounds(options.orders(sampler, self.styles), self.styles)
+        yield from Generation(sampler, options).rounds(self.styles)
 
     @torch.inference_mode()
     def rewrite(

@@ -1,14 +1,13 @@
 """Which engine opens a folder, and which one serves a recipe."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, cast
 
 from penblend.corpus.corpus import Corpus
 from penblend.emb2emb.bottleneck.config import RECIPE as BOTTLENECK
 from penblend.emb2emb.bottleneck.engine import BottleneckEngine
 from penblend.emb2emb.bottleneck.plan import bottleneck_plan
 from penblend.errors import PenblendError
-from penblend.inference.server import ServerBackend
 from penblend.migrations.format2 import OLD_ENGINES, read_old_engine
 from penblend.pretrained.config import DEFAULT, FLUENT, PROMPTED
 from penblend.pretrained.engine import LanguageEngine
@@ -18,7 +17,7 @@ from penblend.storage.checked import CheckedFolder
 from penblend.tiny.engine import LatentEngine
 from penblend.tiny.recipes import RECIPES as LATENT_RECIPES
 from penblend.tiny.training.plan import LatentPlan
-from penblend.training.protocols import TaughtPlan, TrainedPlan
+from penblend.training.plan import Plan
 from penblend.training.workers import chosen_device
 
 _READERS: dict[str, Callable[[CheckedFolder], Engine]] = {
@@ -43,23 +42,28 @@ def placed(
 ) -> Engine:
     """Say where an engine's pretrained models run, with any server in place of its chat model."""
     device = chosen_device(device)
-    if isinstance(engine, LanguageEngine):
-        engine.device = device
-    if server is not None:
-        if not (isinstance(engine, LanguageEngine) and engine.config.teacher):
-            raise PenblendError(
-                f"This model of the recipe {engine.config.recipe} uses no chat model, so it takes "
-                "no server."
-            )
-        engine.backend = ServerBackend(server, requests)
-    elif requests is not None:
+    if server is not None and not engine.config.has_chat_model:
+        raise PenblendError(
+            f"This model of the recipe {engine.config.recipe} uses no chat model, so it takes no "
+            "server."
+        )
+    if server is None and requests is not None:
         raise PenblendError("A number of requests is for a server. Give its URL too.")
+    engine.place(device, server, requests)
     return engine
 
 
-def prompted_engine(corpus: Corpus, chat_model: str | None = None) -> Engine:
+def prompted_engine(
+    corpus: Corpus,
+    chat_model: str | None,
+    device: str = "cpu",
+    server: str | None = None,
+    requests: int | None = None,
+) -> LanguageEngine:
     """Make a model of `prompted` for one job, which needs no training and no folder."""
-    return LanguagePlan.of(PROMPTED, {}, chat_model, None, corpus).prompted(corpus)
+    plan = LanguagePlan.of(PROMPTED, {}, chat_model, None, corpus)
+    placed(engine := plan.prompted(corpus, chosen_device(device)), device, server, requests)
+    return engine
 
 
 def plan_of(
@@ -67,20 +71,20 @@ def plan_of(
     overrides: Mapping[str, Any],
     base: str | None,
     teacher: str | None,
-    init: Engine | None,
     corpus: Corpus,
-) -> TrainedPlan | TaughtPlan:
+    init: Engine | None = None,
+) -> Plan:
     """Check what was asked for, and say what is to be made of this corpus."""
     if recipe and recipe not in _RECIPES:
         raise PenblendError(f"There is no recipe {recipe!r}. Choose from: {', '.join(_RECIPES)}.")
     if init is not None:
-        on_base = base is not None or init.config.base or (recipe and recipe not in LATENT_RECIPES)
-        if on_base or not isinstance(init, LatentEngine):
+        needs_base = base is not None or (recipe and recipe not in LATENT_RECIPES)
+        if needs_base or init.config.is_pretrained:
             raise PenblendError(
                 "A model on a pretrained base cannot start from another, or be the start. Train "
                 "both with --recipe tiny."
             )
-        return LatentPlan.from_model(init.parts, recipe or None, overrides)
+        return LatentPlan.from_model(cast(LatentEngine, init).parts, recipe or None, overrides)
     if recipe == BOTTLENECK:
         return bottleneck_plan(overrides, base)
     if recipe not in LATENT_RECIPES:

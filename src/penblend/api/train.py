@@ -6,29 +6,27 @@ import time
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from penblend.api.checkpoints import find_checkpoint
 from penblend.api.design import DEFAULT_MINUTES, Design, Designer
 from penblend.api.model import Model
-from penblend.api.registry import placed
-from penblend.api.run import Report, TrainingRun
-from penblend.api.task_score import TaskScore, score_task
+from penblend.api.registry import placed, read_engine
 from penblend.corpus.arguments import text_list
-from penblend.corpus.corpus import Corpus
 from penblend.corpus.layout import Layout
 from penblend.corpus.reading import Data, read_corpus
 from penblend.errors import PenblendError, PenblendWarning
 from penblend.protocols import Engine
 from penblend.rewriting.results import Rewrite
 from penblend.storage.config import Run
-from penblend.storage.folders import check_output, exclusive, is_vacant, replace_files
+from penblend.storage.folders import is_vacant, replace_files
 from penblend.text.limits import MIN_WRITER_STEPS
 from penblend.text.names import changed_terms
+from penblend.training.checkpoints import answers_path, claimed, find_checkpoint, model_files
 from penblend.training.loop import Progress, denormals_flushed
-from penblend.training.protocols import TaughtPlan, TeacherOptions, TrainedPlan
+from penblend.training.plan import RunContext
+from penblend.training.run import Report, TrainingRun
+from penblend.training.task_score import TaskScore, score_task
 from penblend.training.workers import Device, Workers, chosen_device
 from penblend.writing.pipeline import Sample
 
@@ -106,58 +104,47 @@ def train_since(
     if resume and output is None:
         raise PenblendError("To resume, give the interrupted run's folder as `output`.")
     workers = Workers.on(place := chosen_device(device))
-    with exclusive(output) if output and workers.rank == 0 else nullcontext(), denormals_flushed():
-        if output:
-            check_output(output, resume)
-        if isinstance(plan, TaughtPlan) and plan.base is None:
-            model = Model(placed(plan.prompted(corpus), place), b"")
-            if output and workers.rank == 0:
-                if not is_vacant(output):  # with `resume`, it may be a model that took hours
+    written = output if workers.rank == 0 else None  # only the first process writes
+    with claimed(written, resume) if written else nullcontext(), denormals_flushed():
+        if engine := plan.without_training(corpus, place):
+            if written:
+                if not is_vacant(written):  # with `resume`, it may be a model that took hours
                     raise PenblendError(f"Cannot resume {output}: prompted has nothing to resume.")
-                replace_files(output, model._files())
-            return Trained(model)
+                replace_files(written, model_files(engine, b""))
+            return Trained(Model(placed(engine, place), b""))
         origins = {"data": corpus.digest(), "init": design.init, "processes": workers.size}
         run = run.model_copy(update=origins)
-        saved = find_checkpoint(output, design, run) if output and resume else None
+        saved = find_checkpoint(output, plan, run, read_engine) if output and resume else None
         if saved and (run := saved.engine.config.run).progress >= 1:
             return Trained(Model(placed(saved.engine, place), saved.metrics))
         deadline = run.deadline(started, DEFAULT_MINUTES)
-        cache = (
-            output.absolute().with_name(f".{output.absolute().name}.answers") if output else None
-        )
-        if isinstance(plan, TaughtPlan):
-            teacher = TeacherOptions(cache, run, -math.inf if saved else deadline, place)
-            plan = _taught(plan, corpus, teacher, workers)
+        context = RunContext(run, deadline, place, workers, output and answers_path(output))
         trainable = (
-            plan.resume(corpus, saved.engine, place)
-            if saved
-            else plan.start(corpus, run, deadline, place)
+            plan.resume(corpus, saved.engine, context) if saved else plan.start(corpus, context)
         )
-        placed(trainable.engine, place)
+        engine = placed(trainable.engine, place)
         if corpus.paired and not saved:
             sides = (side[:: len(side) // _COUNTED_PAIRS + 1] for side in corpus.texts.values())
-            trainable.engine.record(changed_terms=changed_terms(zip(*sides, strict=True)))
+            engine.record(changed_terms=changed_terms(zip(*sides, strict=True)))
         scoring = min(_SCORING_SHARE * (deadline - started), _MOST_SCORING_SECONDS)
-        training = TrainingRun(trainable, output, deadline - scoring, workers)
+        training = TrainingRun(trainable, written, deadline - scoring, workers)
         if saved:
-            training.restore(saved.state, saved.metrics)
+            training.restore(saved)
         began = time.monotonic()
         training.finish(report)
-        if cache and workers.rank == 0:
-            cache.unlink(missing_ok=True)
-        config = trainable.engine.config
-        if plan.base and _writes(trainable.engine) and config.run.is_too_short_to_write:
+        config = engine.config
+        if plan.base and _writes(engine) and config.run.is_too_short_to_write:
             stepping = time.monotonic() - began - training.checkpoint_seconds
-            task = _too_short(trainable.engine, time.monotonic() - started - stepping, stepping)
+            task = _too_short(engine, time.monotonic() - started - stepping, stepping)
         else:
-            task = score_task(training.model, corpus, deadline - 2)
-        trainable.engine.record(
+            task = score_task(engine, corpus, deadline - 2)
+        engine.record(
             held_out=config.held_out | task.scores, warnings=config.warnings + task.warnings
         )
         training.save()
-    for fault in trainable.engine.config.warnings:
+    for fault in engine.config.warnings:
         warnings.warn(fault, PenblendWarning, stacklevel=3)
-    return Trained(training.model, task.examples, task.samples)
+    return Trained(Model(engine, training.metrics), task.examples, task.samples)
 
 
 def _writes(engine: Engine) -> bool:
@@ -176,15 +163,3 @@ def _too_short(engine: Engine, preparing_seconds: float, training_seconds: float
     if engine.student() is not engine:
         warning += " This model writes through the chat model and your examples instead."
     return TaskScore(warnings=(warning,))
-
-
-def _taught(
-    plan: TaughtPlan, corpus: Corpus, teacher: TeacherOptions, workers: Workers
-) -> TrainedPlan:
-    """Have the first process ask the teacher. The others then read its cached replies."""
-    if workers.rank == 0:
-        taught = plan.taught(corpus, teacher)
-    workers.most(0)
-    if workers.rank:
-        taught = plan.taught(corpus, replace(teacher, deadline=-math.inf))
-    return taught

@@ -6,13 +6,13 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 import penblend
-from penblend.api.held_out import held_out_lines
 from penblend.cli.data import read_data
 from penblend.cli.options import AttributeColumns, LayoutFlags
 from penblend.cli.streams import emit
 from penblend.corpus.corpus import Corpus
 from penblend.corpus.layout import GUESS
 from penblend.corpus.writing import json_line
+from penblend.training.held_out import held_out_lines
 
 _SAMPLES = 3
 _REASONS_SHOWN = 20

@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from penblend.api.held_out import held_out_lines
 from penblend.cli.data import read_data
 from penblend.cli.inspect import corpus_lines
 from penblend.cli.launch import relaunch
@@ -14,6 +13,7 @@ from penblend.corpus.arguments import check_range
 from penblend.corpus.corpus import Corpus
 from penblend.corpus.layout import GUESS
 from penblend.errors import PenblendError
+from penblend.training.held_out import held_out_lines
 from penblend.training.launching import command_start, is_launched
 
 if TYPE_CHECKING:

@@ -13,6 +13,7 @@ from penblend.errors import PenblendError
 from penblend.inference.chat import ChatBackend
 from penblend.inference.local import LocalBackend
 from penblend.inference.runtime import Runtime
+from penblend.inference.server import ServerBackend
 from penblend.pretrained.chat_proposer import ChatProposer
 from penblend.pretrained.chat_sampler import ChatSampler
 from penblend.pretrained.config import LanguageConfig
@@ -104,6 +105,11 @@ class LanguageEngine:
             styles = dict(zip(self.config.styles, self._examples.styles, strict=True))
             return ChatSampler(self.backend, self.config.settings, styles)
         return None
+
+    def place(self, device: str, server: str | None, requests: int | None) -> None:
+        self.device = device
+        if server is not None:
+            self.backend = ServerBackend(server, requests)
 
     def student(self) -> Self:
         if not self.config.teacher:

@@ -50,6 +50,9 @@ class LatentEngine:
     def ranker(self, request: Request) -> Ranker | None:
         return word_ranker(self.config, request)
 
+    def place(self, device: str, server: str | None, requests: int | None) -> None:
+        """It stays on the CPU, and has no chat model."""
+
     def student(self) -> Self:
         return self
 

@@ -44,7 +44,7 @@ def denormals_flushed() -> Iterator[None]:
 
 
 def part_way(deadline: float, share: float) -> float:
-    """The monotonic time when this share of what is left will have passed."""
+    """Find the monotonic time when this share of what is left will have passed."""
     now = time.monotonic()
     return now + share * (deadline - now)
 
@@ -59,7 +59,7 @@ def check_finite(validation_losses: Mapping[str, float], step: int) -> None:
 
 @dataclass(frozen=True)
 class Progress:
-    """Sent after each step. `scores` and `samples` are empty except at a checkpoint."""
+    """It is sent after each step. `scores` and `samples` are empty except at a checkpoint."""
 
     step: int
     fraction: float
@@ -70,7 +70,7 @@ class Progress:
 
 @dataclass
 class Budget:
-    """Ends after `steps`, or at the monotonic time `deadline` if that comes first."""
+    """A run ends after `steps`, or at the monotonic time `deadline` if that comes first."""
 
     steps: int
     deadline: float = math.inf
@@ -86,7 +86,7 @@ class Budget:
 
 
 class Loop:
-    """Minimises the sum of the losses that `objective(batch, progress)` returns by name.
+    """It minimises the sum of the losses that `objective(batch, progress)` returns by name.
 
     Step n depends only on the seed, n and the weights, so that a run can resume exactly.
     """
@@ -98,13 +98,13 @@ class Loop:
         seed: int,
         pace: Mapping[nn.Module, float] | None = None,
         workers: Workers | None = None,
-        soaped: frozenset[nn.Parameter] = frozenset(),
+        soap_matrices: frozenset[nn.Parameter] = frozenset(),
         cpu_bfloat16: bool = False,
         settling: Mapping[nn.Parameter, int] | None = None,
     ) -> None:
         """`pace` gives parts of the objective a multiple of the rate, and no weight decay.
 
-        The `soaped` matrices learn by SOAP, and the rest by AdamW. A `settling` parameter learns
+        The `soap_matrices` learn by SOAP, and the rest by AdamW. A `settling` parameter learns
         only for its number of steps. On another device than the CPU a copy is trained, and `fetch`
         brings its weights back.
         """
@@ -124,7 +124,7 @@ class Loop:
         def groups(by_soap: bool) -> list[dict[str, Any]]:
             alike: dict[tuple[float, float], list[nn.Parameter]] = {}
             for name, p in self.originals.items():
-                if (p in soaped) == by_soap:
+                if (p in soap_matrices) == by_soap:
                     decay = _WEIGHT_DECAY if p.ndim > 1 and p not in paces else 0
                     alike.setdefault((paces.get(p, 1), decay), []).append(self.trained[name])
             return [
@@ -135,15 +135,15 @@ class Loop:
         self.optimisers: list[torch.optim.Optimizer] = [
             torch.optim.AdamW(groups(by_soap=False), betas=_BETAS, fused=True)
         ]
-        if soaped:
+        if soap_matrices:
             dtype = torch.bfloat16 if cpu_bfloat16 else torch.float32
             self.optimisers.append(Soap(groups(by_soap=True), _BETAS, dtype))
         self._optimiser_of = {
-            name: self.optimisers[p in soaped] for name, p in self.originals.items()
+            name: self.optimisers[p in soap_matrices] for name, p in self.originals.items()
         }
 
     def run(self, batch_at: Callable[[int], Any], budget: Budget) -> Iterator[dict[str, float]]:
-        """Yields each step's losses. The caller may validate or save between steps.
+        """Yield each step's losses. The caller may validate or save between steps.
 
         The workers take the batches in turn.
         """
@@ -189,7 +189,7 @@ class Loop:
             parameter.copy_(self.trained[name])
 
     def state(self) -> dict[str, Tensor]:
-        """The optimiser's moments and counts, by parameter name."""
+        """Give the optimiser's moments and counts, by parameter name."""
         return {
             f"{name}/{key}": value
             for name, parameter in self.trained.items()

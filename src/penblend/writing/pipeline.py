@@ -4,8 +4,6 @@ import math
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Self
 
 import torch
@@ -14,10 +12,10 @@ from penblend.corpus.corpus import sentence_hash
 from penblend.corpus.styles.target import Target
 from penblend.corpus.styles.weights import describe_weights
 from penblend.errors import PenblendWarning
-from penblend.protocols import Draft, Sampler, SamplingParams
+from penblend.protocols import Draft, Sampler
 from penblend.text.metrics.loops import loops
 from penblend.writing.checks import flaw
-from penblend.writing.options import Order
+from penblend.writing.options import GenerateOptions
 from penblend.writing.selection import Selection
 
 _FEWEST_DRAWS = 16
@@ -35,18 +33,18 @@ class Sample(str):
         return sample
 
 
-@dataclass
 class Generation:
-    """One call: it remembers what it wrote, and why it threw drafts away."""
+    """It serves one call, and remembers what it wrote and why it threw drafts away."""
 
-    sampler: Sampler
-    params: SamplingParams
-    raw: bool
-    written: set[int] = field(default_factory=set)
-    rejected: Counter[str] = field(default_factory=Counter)
+    def __init__(self, sampler: Sampler, options: GenerateOptions) -> None:
+        self.sampler, self.options, self.params = sampler, options, options.params(sampler)
+        self.written: set[int] = set()
+        self.rejected: Counter[str] = Counter()
+        self._selection = Selection(sampler.similarity_penalty * self.params.steered)
 
-    def rounds(self, orders: Sequence[Order], styles: Sequence[str]) -> Iterator[list[Sample]]:
-        """Each has its share of every order, shuffled. A warning follows if there were too few."""
+    def rounds(self, styles: Sequence[str]) -> Iterator[list[Sample]]:
+        """Yield rounds that each have their share of every style. Warn if there were too few."""
+        orders = self.options.orders(self.sampler, styles)
         wanted, given = sum(count for count, _ in orders), 0
         total = math.ceil(wanted / max(self.sampler.at_once, _FEWEST_DRAWS * len(orders)))
         for turn in range(total):
@@ -72,19 +70,15 @@ class Generation:
         best = self._selection.best(self.drafts(pool, target), count)
         return [draft.text.strip() for draft in best]
 
-    @cached_property
-    def _selection(self) -> Selection:
-        return Selection(self.sampler.similarity_penalty * self.params.steered)
-
     def drafts(self, pool: int, target: Target) -> list[Draft]:
-        """About `pool` that pass the filters; fewer if the draws that are allowed run out."""
+        """Draw about `pool` that pass the filters, or fewer if the allowed draws run out."""
         allowed = _DRAWS_ALLOWED * max(pool, _FEWEST_DRAWS)
         kept: list[Draft] = []
         while len(kept) < pool and allowed > 0:
             drafts = self.sampler.draw(target, max(pool - len(kept), _FEWEST_DRAWS), self.params)
             allowed -= len(drafts)
             for draft in drafts:
-                if not self.raw and (fault := self._fault(draft)):
+                if not self.options.raw and (fault := self._fault(draft)):
                     self.rejected[fault] += 1
                 else:
                     kept.append(draft)

@@ -73,6 +73,9 @@ class BottleneckEngine:
     def ranker(self, request: Request) -> None:
         return None
 
+    def place(self, device: str, server: str | None, requests: int | None) -> None:
+        """It stays on the CPU, and has no chat model."""
+
     def student(self) -> Self:
         return self
 

@@ -22,7 +22,7 @@ class StyledObjective(nn.Module):
     ) -> None:
         super().__init__()
         self.decoder, self.prefix, self.mmd = Objective(model, tokenizer, on_cpu), prefix, mmd
-        self.decoder.rivals = min(_RIVALS, tokenizer.size)
+        self.decoder.hard_negatives = min(_RIVALS, tokenizer.size)
         width = embedding_width(model)
         self.encoder = nn.Linear(width, prefix.projection.in_features, bias=False)
 

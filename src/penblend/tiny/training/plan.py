@@ -10,7 +10,6 @@ from penblend.checks.ranker import BY_WORDS
 from penblend.corpus.corpus import Corpus
 from penblend.errors import PenblendError, PenblendWarning
 from penblend.protocols import Engine
-from penblend.storage.config import Run
 from penblend.tiny.config import Settings
 from penblend.tiny.engine import LatentEngine
 from penblend.tiny.networks.autoencoder import Autoencoder
@@ -20,18 +19,17 @@ from penblend.tiny.training.preparation import prepare, untrained_parts
 from penblend.tiny.training.trainable import LatentTrainable
 from penblend.training.classifier import NGRAM_SCHEDULE, fit_classifier
 from penblend.training.loop import part_way, seeded
+from penblend.training.plan import Plan, RunContext
 
 _CLASSIFIER_SHARE = 0.15  # of the time left, at most
 _ENOUGH_A_STYLE = 5000
 
 
 @dataclass(frozen=True)
-class LatentPlan:
-    recipe: str
+class LatentPlan(Plan):
     settings: Settings
+    base: None = None
     init: LatentParts | None = None  # a model to start from
-    base = None
-    learns_attributes = False
 
     @classmethod
     def of_recipe(cls, recipe: str, overrides: Mapping[str, Any]) -> Self:
@@ -48,8 +46,8 @@ class LatentPlan:
         settings = Settings.parse({**init.config.settings.model_dump(), **overrides}, "Bad setting")
         return cls(init.config.recipe, settings, init=init)
 
-    def start(self, corpus: Corpus, run: Run, deadline: float, device: str) -> LatentTrainable:
-        settings = self.settings
+    def start(self, corpus: Corpus, context: RunContext) -> LatentTrainable:
+        settings, run = self.settings, context.run
         if self.recipe == TINY and not self.init:
             _warn_if_small(corpus)
         data = prepare(corpus, self.init.tokenizer if self.init else None, settings)
@@ -59,14 +57,14 @@ class LatentPlan:
         if self.init:
             _warm_start(model, self.init)
             parts.seen |= self.init.seen
-        soon = part_way(deadline, _CLASSIFIER_SHARE)
+        soon = part_way(context.deadline, _CLASSIFIER_SHARE)
         fit_classifier(model.classifier, data.train, NGRAM_SCHEDULE, run.seed, soon)
         engine = LatentEngine(parts)
         if self.recipe == TINY:
             engine.record(ranker=BY_WORDS, free=changes_of_corpus(corpus))
         return LatentTrainable(engine, data)
 
-    def resume(self, corpus: Corpus, engine: Engine, device: str) -> LatentTrainable:
+    def resume(self, corpus: Corpus, engine: Engine, context: RunContext) -> LatentTrainable:
         latent = cast(LatentEngine, engine)
         return LatentTrainable(latent, prepare(corpus, latent.parts.tokenizer, self.settings))
 

@@ -60,7 +60,7 @@ class LatentTrainable:
             settings.epochs,
             self.order.steps_an_epoch,
             settings.checkpoint_seconds,
-            soaped=frozenset(matrices if settings.optimiser == "soap" else ()),
+            soap_matrices=frozenset(matrices if settings.optimiser == "soap" else ()),
             cpu_bfloat16=settings.network == "lstm" and suits_bfloat16(settings.hidden),
             settling=dict.fromkeys(model.prior.parameters(), settings.prior_steps),
         )

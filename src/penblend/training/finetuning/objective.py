@@ -28,25 +28,25 @@ class Labelled(Protocol):
 
 
 class Objective(nn.Module):
-    rivals = 8  # of each label
+    hard_negatives = 8  # the likeliest tokens at each label's place
 
     def __init__(self, model: Any, tokenizer: BaseTokenizer, on_cpu: bool) -> None:
         """`model` has its adapters."""
         super().__init__()
         self.model = model.eval()
-        self.scout = model.get_output_embeddings()  # finds the likely tokens, with no gradient
-        # Some families scale or cap their logits, and need the whole of their own output layer.
+        self.rough_head = model.get_output_embeddings()  # finds those, with no gradient
+        # Some families scale or cap their logits, and need the whole of their output layer.
         with torch.no_grad():
             logits = trial(model, tokenizer).logits
             with self._before_output() as states:
                 trial(model, tokenizer)
-            self.is_plain = self.scout(states[0]).allclose(logits, atol=1e-3)
+            self.is_plain = self.rough_head(states[0]).allclose(logits, atol=1e-3)
         if on_cpu and has_int8():  # faster than bfloat16, even where the CPU has that
             with self._before_output():
                 quantise(model, lambda: trial(model, tokenizer), differentiable=True)
-            scouts = nn.Sequential(self.scout)
-            quantise(scouts, lambda: scouts(states[0]))
-            self.scout = scouts[0]
+            holder = nn.Sequential(self.rough_head)
+            quantise(holder, lambda: holder(states[0]))
+            self.rough_head = holder[0]
 
     def forward(self, batch: Labelled, progress: float) -> dict[str, Tensor]:
         self.model.train(self.training and batch.repeated)  # until then, dropout only slows it
@@ -55,7 +55,7 @@ class Objective(nn.Module):
         return {"tokens": F.cross_entropy(logits, labels)}
 
     def logits(self, batch: Labelled) -> tuple[Tensor, Tensor]:
-        """[labels, n] for n tokens, and those tokens in rising order."""
+        """Give the logits [labels, n] of n tokens, and those tokens in rising order."""
         labelled, head = batch.labels != NO_LABEL, self.model.get_output_embeddings()
         if not self.is_plain:
             logits = self._run(batch).logits[labelled].float()
@@ -64,9 +64,9 @@ class Objective(nn.Module):
             self._run(batch)
         states = taken[0][labelled].float()
         with torch.no_grad():
-            rivals = self.scout(states).topk(self.rivals, sorted=False).indices
+            likeliest = self.rough_head(states).topk(self.hard_negatives, sorted=False).indices
         tokens = torch.cat(
-            [rivals.flatten(), batch.inputs.flatten(), batch.labels[labelled]]
+            [likeliest.flatten(), batch.inputs.flatten(), batch.labels[labelled]]
         ).unique()
         bias = None if head.bias is None else head.bias[tokens]
         return F.linear(states, head.weight[tokens], bias).float(), tokens
@@ -79,7 +79,7 @@ class Objective(nn.Module):
 
     @contextmanager
     def _before_output(self) -> Iterator[list[Tensor]]:
-        """Takes the output layer's input, and spares that layer its work."""
+        """Take the output layer's input, and spare that layer its work."""
         states: list[Tensor] = []
 
         def take(layer: nn.Module, inputs: tuple[Tensor, ...]) -> tuple[Tensor]:

@@ -12,7 +12,6 @@ from penblend.corpus.corpus import Corpus
 from penblend.errors import PenblendError, PenblendWarning
 from penblend.inference.downloads import Pinned
 from penblend.protocols import Engine
-from penblend.storage.config import Run
 from penblend.storage.names import EXAMPLES
 from penblend.text.folding import is_lower_cased, is_tokenised, is_uncapitalised
 from penblend.text.languages import main_language
@@ -21,6 +20,7 @@ from penblend.training.finetuning.adapters import adapter_weights, add_adapters
 from penblend.training.finetuning.saved import FineTuned
 from penblend.training.finetuning.settings import TuningSettings
 from penblend.training.loop import check_finite, seeded
+from penblend.training.plan import Plan, RunContext
 from penblend.training.protocols import Pacing, Validation
 from penblend.training.tokens.labelled import Indices
 
@@ -56,7 +56,7 @@ class FineTuning:
     """A base in training, as `training.run` drives it."""
 
     def __init__(
-        self, plan: "FineTuningPlan", corpus: Corpus, tuned: FineTuned, run: Run, device: str
+        self, plan: "FineTuningPlan", corpus: Corpus, tuned: FineTuned, context: RunContext
     ) -> None:
         settings, base, sample = plan.settings, tuned.take_base(), corpus.sample()
         fields = {
@@ -69,14 +69,14 @@ class FineTuning:
             "tokenised": is_tokenised(sample),
             "language": main_language(sample),
             "base": tuned.base,
-            "run": run,
+            "run": context.run,
         }
         loading_seconds = base.num_parameters() / _WEIGHTS_LOADED_A_SECOND
-        with seeded(run.seed):
+        with seeded(context.run.seed):
             self._task = task = plan.make_task(corpus, base, tuned, fields)
             second_halves = add_adapters(base, settings.rank)
             tuned.adapters = adapter_weights(base)
-            self.objective = task.objective(base, device == "cpu")
+            self.objective = task.objective(base, context.device == "cpu")
         self.engine, self._tuned = task.engine, tuned
         self.pacing = Pacing(
             settings.learning_rate,
@@ -121,22 +121,20 @@ class HoldsFineTuned(Protocol):
 
 
 @dataclass(frozen=True)
-class FineTuningPlan:
-    """A task on a base, ready to start or to resume."""
+class FineTuningPlan(Plan):
+    """It trains a task's adapters on a base."""
 
-    recipe: str
     settings: TuningSettings
     base: Pinned
     make_task: TaskMaker
-    learns_attributes: bool = False
 
-    def start(self, corpus: Corpus, run: Run, deadline: float, device: str) -> FineTuning:
-        return FineTuning(self, corpus, FineTuned.untrained(self.base), run, device)
+    def start(self, corpus: Corpus, context: RunContext) -> FineTuning:
+        return FineTuning(self, corpus, FineTuned.untrained(self.base), context)
 
-    def resume(self, corpus: Corpus, engine: Engine, device: str) -> FineTuning:
+    def resume(self, corpus: Corpus, engine: Engine, context: RunContext) -> FineTuning:
         tuned = cast(HoldsFineTuned, engine).fine_tuned
         saved = tuned.tensors()
-        training = FineTuning(self, corpus, tuned, engine.config.run, device)
+        training = FineTuning(self, corpus, tuned, context)
         if training.engine.files().get(EXAMPLES) != engine.files().get(EXAMPLES):
             raise PenblendError("Cannot resume: the teacher's answers are gone, or are another's.")
         training.restore(saved)

@@ -1,4 +1,4 @@
-"""The user's own task on held-out text, beside doing nothing. It knows no engine."""
+"""Scoring the user's task on held-out text, beside doing nothing."""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -8,10 +8,13 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
+import torch
 
-from penblend.api.model import Model
 from penblend.corpus.corpus import Corpus
 from penblend.corpus.holdout import hold_out
+from penblend.protocols import Engine, Options
+from penblend.rewriting.pipeline import Rewriting
+from penblend.rewriting.requests import request_for
 from penblend.rewriting.results import Rewrite
 from penblend.rewriting.rows import rewrite_rows
 from penblend.text.metrics.bleu import corpus_bleu
@@ -19,7 +22,8 @@ from penblend.text.metrics.naive_bayes import NaiveBayes
 from penblend.text.metrics.sari import corpus_sari, sari_counts
 from penblend.text.metrics.words import words
 from penblend.writing.checks import flaw
-from penblend.writing.pipeline import Sample
+from penblend.writing.options import GenerateOptions
+from penblend.writing.pipeline import Generation, Sample
 
 _SENTENCES, _FIRST_BATCH, _EXAMPLES = 200, 8, 4
 _SAMPLES = 8  # of a style
@@ -43,23 +47,24 @@ class TaskScore:
     samples: Sequence[Sample] = ()
 
 
-def score_task(model: Model, corpus: Corpus, deadline: float) -> TaskScore:
+@torch.inference_mode()
+def score_task(whole: Engine, corpus: Corpus, deadline: float) -> TaskScore:
     """Pairs go to their target, and labelled sentences to the next style."""
     train, held_out = hold_out(corpus)
     # A chat model would take a minute to load, and training has not changed it.
-    engine = model._engine.student()
-    is_whole, model = engine is model._engine, Model(engine, b"")
+    engine = whole.student()
+    is_whole = engine is whole
     # Without vectors, no reconstruction has shown whether a writer has learned.
     sampled = engine.writes and not engine.vectors
-    written = _of_samples(model, train, held_out) if sampled else TaskScore()
+    written = _of_samples(engine, train, held_out) if sampled else TaskScore()
     if not engine.rewrites or len(corpus.styles) < 2 or not len(held_out):
         return written
     if corpus.paired:
-        results, scores = _of_pairs(model, held_out, deadline)
+        results, scores = _of_pairs(engine, held_out, deadline)
         gains = scores["rewrite_sari"] > scores["copying_sari"]
         gains &= scores["rewrite_bleu"] >= _LEAST_BLEU * scores["copying_bleu"]
     else:
-        results, scores = _of_labels(model, train, held_out, deadline)
+        results, scores = _of_labels(engine, train, held_out, deadline)
         gains = scores["rewrite_accuracy"] >= scores["copying_accuracy"] + _LEAST_GAIN
     rounded = {name: round(score, 2) for name, score in scores.items()}
     rounded |= {} if is_whole else {"student": 1}
@@ -72,12 +77,12 @@ def score_task(model: Model, corpus: Corpus, deadline: float) -> TaskScore:
 
 
 def _of_pairs(
-    model: Model, pairs: Corpus, deadline: float
+    engine: Engine, pairs: Corpus, deadline: float
 ) -> tuple[list[Rewrite], dict[str, float]]:
     sources, targets = pairs.texts.values()
     rows = np.random.default_rng(0).permutation(len(sources))[:_SENTENCES].tolist()
     options = [{"controls": pairs.controls(row)} for row in rows]
-    results = _in_time(model, [sources[row] for row in rows], options, deadline)
+    results = _in_time(engine, [sources[row] for row in rows], options, deadline)
     old, wanted = (
         [words(side[row]) for row in rows[: len(results)]] for side in (sources, targets)
     )
@@ -90,9 +95,9 @@ def _of_pairs(
 
 
 def _of_labels(
-    model: Model, train: Corpus, held_out: Corpus, deadline: float
+    engine: Engine, train: Corpus, held_out: Corpus, deadline: float
 ) -> tuple[list[Rewrite], dict[str, float]]:
-    """Judged by a classifier of its own, since the model's has chosen the rewrites."""
+    """Judge by a new classifier, since the model's has chosen the rewrites."""
     styles, judge = train.styles, _judge(train)
     by_style = (
         [(text, (style + 1) % len(styles)) for text in texts]
@@ -100,7 +105,7 @@ def _of_labels(
     )
     rows = list(filter(None, chain(*zip_longest(*by_style))))[:_SENTENCES]
     options = [{"to": styles[to]} for _, to in rows]
-    results = _in_time(model, [text for text, _ in rows], options, deadline)
+    results = _in_time(engine, [text for text, _ in rows], options, deadline)
     old, new = [words(r.source) for r in results], [words(r.text) for r in results]
     scores = {
         f"{name}_accuracy": 100
@@ -110,10 +115,14 @@ def _of_labels(
     return results, scores | {"rewrite_source_bleu": corpus_bleu(new, old)}
 
 
-def _of_samples(model: Model, train: Corpus, held_out: Corpus) -> TaskScore:
-    """Raw samples of the first few styles, beside real sentences of them."""
+def _of_samples(engine: Engine, train: Corpus, held_out: Corpus) -> TaskScore:
+    """Score raw samples of the first few styles, beside real sentences of them."""
     styles = train.styles[:_EXAMPLES]
-    samples = model.generate(_SAMPLES * len(styles), mix=dict.fromkeys(styles, 1), seed=0, raw=True)
+    options = GenerateOptions(
+        _SAMPLES * len(styles), mix=dict.fromkeys(styles, 1), seed=0, raw=True
+    )
+    assert engine.sampler
+    samples = list(chain(*Generation(engine.sampler, options).rounds(train.styles)))
     whole_first = sorted(samples, key=lambda sample: bool(flaw(sample)))
     shown = [next(sample for sample in whole_first if sample.style == style) for style in styles]
     real = [Sample(text, style) for style in styles for text in held_out.texts[style][:_SENTENCES]]
@@ -121,8 +130,10 @@ def _of_samples(model: Model, train: Corpus, held_out: Corpus) -> TaskScore:
         return TaskScore(samples=shown)
     judge = _judge(train)
     scores = {
-        name: round(100 * fmean(train.styles[judge.style_of(words(s))] == s.style for s in own), 2)
-        for name, own in (("sample_accuracy", samples), ("real_accuracy", real))
+        name: round(
+            100 * fmean(train.styles[judge.style_of(words(s))] == s.style for s in group), 2
+        )
+        for name, group in (("sample_accuracy", samples), ("real_accuracy", real))
     }
     learned = scores["sample_accuracy"] >= 100 / len(train.styles) + _LEAST_GAIN
     scores["samples"] = float(len(samples))
@@ -135,14 +146,18 @@ def _judge(train: Corpus) -> NaiveBayes:
 
 
 def _in_time(
-    model: Model, texts: list[str], options: Sequence[Mapping[str, Any]], deadline: float
+    engine: Engine, texts: list[str], options: Sequence[Mapping[str, Any]], deadline: float
 ) -> list[Rewrite]:
-    """A first few, and as many more as their pace leaves time for."""
+    """Rewrite a first few, and as many more as their pace leaves time for."""
+
+    def rewrite(sources: list[str], **wanted: Any) -> list[Rewrite]:
+        return Rewriting(engine, request_for(Options(**wanted), engine, {})).of(sources)
+
     results: list[Rewrite] = []
     began, size = time.monotonic(), _FIRST_BATCH
     while size and len(results) < len(texts):
         batch = slice(len(results), len(results) + size)
-        results += rewrite_rows(model.rewrite, texts[batch], options[batch])
+        results += rewrite_rows(rewrite, texts[batch], options[batch])
         now = time.monotonic()
         affordable = _CAUTION * len(results) * (deadline - now) / max(now - began, 1e-6)
         size = int(np.clip(affordable, 0, 4 * len(results)))

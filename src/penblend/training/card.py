@@ -3,8 +3,8 @@
 import json
 import re
 
-from penblend.api.held_out import held_out_lines
 from penblend.storage.config import ModelConfig
+from penblend.training.held_out import held_out_lines
 
 
 def model_card(config: ModelConfig, summary: str, writes: bool, rewrites: bool) -> str:

@@ -6,11 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 import torch
-from torch import Tensor
 
-from penblend.api.model import Model
 from penblend.storage.folders import replace_files
 from penblend.storage.tensors import tensor_bytes
+from penblend.training.checkpoints import Checkpoint, model_files
 from penblend.training.loop import Budget, Loop, Progress, seeded
 from penblend.training.protocols import Trainable
 from penblend.training.workers import Workers
@@ -28,14 +27,14 @@ class TrainingRun:
         pacing, run = trainable.pacing, trainable.engine.config.run
         self.trainable, self.output, self.workers = trainable, output, workers
         self.deadline = deadline - pacing.closing_seconds
-        self.model = Model(trainable.engine, b"")
+        self.metrics = b""  # a line of JSON for each checkpoint
         self.loop = Loop(
             trainable.objective,
             pacing.learning_rate,
             run.seed,
             pacing.paces,
             workers,
-            pacing.soaped,
+            pacing.soap_matrices,
             pacing.cpu_bfloat16,
             pacing.settling,
         )
@@ -44,8 +43,8 @@ class TrainingRun:
         self.checkpoint_seconds = 0.0  # in all
         self._since_checkpoint: list[dict[str, float]] = []
 
-    def restore(self, state: dict[str, Tensor], metrics: bytes) -> None:
-        self.model._metrics = metrics
+    def restore(self, checkpoint: Checkpoint) -> None:
+        self.metrics, state = checkpoint.metrics, checkpoint.state
         self.loop.restore({key: value for key, value in state.items() if "/" in key})
         for name, parameter in self.loop.trained.items():
             if name in state:
@@ -84,13 +83,14 @@ class TrainingRun:
             found = self.trainable.validate()
         engine.record(held_out=found.scores, warnings=found.warnings)
         line = {**position, "train": losses, "validation": found.losses, **found.scores}
-        self.model._metrics += json.dumps(line).encode() + b"\n"
+        self.metrics += json.dumps(line).encode() + b"\n"
         self.save()
         return Progress(budget.step, budget.progress, losses, found.scores, found.samples)
 
     def save(self) -> None:
-        if self.output is not None and self.workers.rank == 0:
-            replace_files(self.output, self.model._files(self._resume_state()))
+        if self.output:
+            files = model_files(self.trainable.engine, self.metrics, self._resume_state())
+            replace_files(self.output, files)
 
     def _resume_state(self) -> bytes | None:
         if self.budget.progress >= 1:
