@@ -13,10 +13,11 @@ from toy import SMALL, SMALL_SLOTS, reviews, styles_in
 import penblend
 from penblend import PenblendError
 from penblend.corpus.reading import read_corpus
+from penblend.emb2emb.adversary import adversarial_loss, discriminator_loss
 from penblend.emb2emb.config import MappingConfig, MappingSettings
-from penblend.emb2emb.emb2emb import Emb2Emb
 from penblend.emb2emb.fgim import fgim
-from penblend.emb2emb.maps import OffsetNet
+from penblend.emb2emb.network import Emb2Emb
+from penblend.emb2emb.offsetnet import OffsetNet
 from penblend.emb2emb.slotwise import snapped
 from penblend.emb2emb.stored_vectors import encodable
 from penblend.training.tokens.edits import counterparts
@@ -154,8 +155,10 @@ def test_each_adversary_trains_only_its_own_weights():
         loss.sum().backward()
         return {name.split(".")[0] for name, p in network.named_parameters() if p.grad is not None}
 
-    assert reached(network.losses(z, network(z, to), z, to, 0)["adversarial"]) == {"map"}
-    assert reached(network.discriminator_loss(z, network.map(z, to))) == {"discriminator"}
+    assert reached(adversarial_loss(network.discriminator, network(z, to))) == {"map"}
+    assert reached(discriminator_loss(network.discriminator, z, network(z, to))) == {
+        "discriminator"
+    }
 
 
 def test_mappings_travel_with_their_model_and_refuse_another(

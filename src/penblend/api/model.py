@@ -9,9 +9,8 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
 import torch
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from penblend.api.registry import placed, plan_of, read_engine
 from penblend.corpus.arguments import check_range, text_list, vector_rows
@@ -165,17 +164,9 @@ class Model:
         """For each of `slots` [n, width], whether its token is glued to the one before."""
         return self._vectors().continues_word(slots)
 
-    def _settled(self, vectors: torch.Tensor) -> torch.Tensor:
-        return self._vectors().settled(vectors)
-
-    def _fitting(self, texts: Sequence[str]) -> NDArray[np.bool_]:
-        return self._vectors().fitting(texts)
-
-    def _has_style_block(self) -> bool:
-        return self._vectors().has_style_block
-
-    def _order_dims(self) -> int:
-        return self._vectors().order_dims
+    @property
+    def _codec_details(self) -> VectorSpace:
+        return self._vectors()
 
     def token_loss(self, vectors: torch.Tensor, targets: Sequence[str]) -> torch.Tensor:
         """The mean cross-entropy of the targets' tokens, with a gradient for `vectors`."""

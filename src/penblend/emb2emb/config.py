@@ -1,11 +1,18 @@
-"""A mapping's settings, and its config.json."""
+"""A mapping's settings, their defaults for each kind of codec and data, and its config.json."""
 
-from typing import Literal, Self
+from collections.abc import Mapping
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from penblend.emb2emb.codec import Codec, Differentiable, details_of
+from penblend.errors import PenblendError
 from penblend.storage.config import Share, Size, Validated, Weight
 from penblend.text.limits import MAX_CODES, MAX_STYLES
+
+_SLOTWISE = {"slotwise": True, "learning_rate": 5e-3, "distance": "l2", "adversarial": 0}
+_OVER_WORDS = {"classifier_noise": 0.1}  # the usual noise would drown any one word
+_OVER_A_STYLE_BLOCK = {"style_weight": 0.1, "classifier_noise": 0.2}
 
 
 class MappingSettings(Validated):
@@ -27,6 +34,28 @@ class MappingSettings(Validated):
         if self.slotwise and (self.kind == "mean-offset" or self.loss == "tokens"):
             raise ValueError("a slotwise mapping is neither a mean offset nor trained on tokens")
         return self
+
+
+def mapping_settings(
+    codec: Codec, has_slots: bool, paired: bool, overrides: Mapping[str, Any]
+) -> MappingSettings:
+    """Lay the user's settings over those that suit this codec and data."""
+    given, details = MappingSettings.parse(overrides, "Bad setting"), details_of(codec)
+    if given.loss == "tokens" and not (paired and isinstance(codec, Differentiable)):
+        raise PenblendError("loss=tokens needs pairs, and a codec with a `token_loss` method.")
+    if given.slotwise and not (paired and has_slots):
+        raise PenblendError("A slotwise mapping needs pairs, and a codec with `slots`.")
+    slotwise = given.slotwise if "slotwise" in overrides else given.kind != "mean-offset"
+    usual: Mapping[str, Any] = {}
+    if given.loss == "tokens":
+        usual = {"adversarial": 0}
+    elif paired:
+        usual = _SLOTWISE if has_slots and slotwise else {"adversarial": 0.032}
+    elif details.order_dims:
+        usual = _OVER_WORDS
+    elif details.has_style_block:
+        usual = _OVER_A_STYLE_BLOCK
+    return MappingSettings.parse({**usual, **overrides}, "Bad setting")
 
 
 class MappingConfig(Validated):

@@ -12,12 +12,12 @@ import torch
 from penblend.corpus.corpus import Corpus
 from penblend.corpus.holdout import hold_out
 from penblend.corpus.reading import Data, read_corpus
-from penblend.emb2emb.codec import Codec, Fingerprinted, Ordered, Slotted
-from penblend.emb2emb.config import MappingConfig
-from penblend.emb2emb.emb2emb import Emb2Emb
+from penblend.emb2emb.codec import Codec, Slotted, details_of
+from penblend.emb2emb.config import MappingConfig, mapping_settings
+from penblend.emb2emb.losses import MappingObjective
 from penblend.emb2emb.mapping import Mapping
-from penblend.emb2emb.maps import MeanOffset
-from penblend.emb2emb.objective import MappingObjective, mapping_settings
+from penblend.emb2emb.network import Emb2Emb
+from penblend.emb2emb.offsetnet import MeanOffset
 from penblend.emb2emb.stored_slots import StoredSlots
 from penblend.emb2emb.stored_vectors import StoredVectors, encodable
 from penblend.emb2emb.validation import validation_score
@@ -31,7 +31,7 @@ _ENCODING_SHARE = 0.5  # of the time, at most
 _EPOCHS, _FEWEST_STEPS = 10, 300
 _CLASSIFIER_STEPS, _CLASSIFIER_RATE, _CLASSIFIER_SHARE = 400, 2e-3, 0.25
 _MOST_WORD_CLASSIFIER_STEPS = 2000
-_DISCRIMINATOR_PACE = 0.1
+_DISCRIMINATOR_PACE = 0.1  # of the mapping's rate, as the authors have it for pairs
 _VALIDATIONS = 5
 
 
@@ -70,12 +70,13 @@ def fit_mapping_since(
     run: Run,
     report: Callable[[Progress], None],
 ) -> Mapping:
+    """Fit as `fit_mapping` does, with the minutes counted from the monotonic time `started`."""
     if not isinstance(codec, Codec):
         raise PenblendError("A codec needs `dim`, `encode` and `decode`.")
     slots = codec.slots if isinstance(codec, Slotted) else (0, 0)
     # Pairs say how the order of words changes, and labels do not.
-    unmoved = codec._order_dims() if isinstance(codec, Ordered) and not corpus.paired else 0
-    settings = mapping_settings(codec, slots[0] > 0, corpus.paired, unmoved, overrides)
+    unmoved = 0 if corpus.paired else details_of(codec).order_dims
+    settings = mapping_settings(codec, slots[0] > 0, corpus.paired, overrides)
     deadline = run.deadline(started, _DEFAULT_MINUTES)
     stored = 0 if settings.slotwise else codec.dim - unmoved
     corpus = encodable(corpus, codec, stored, part_way(deadline, _ENCODING_SHARE))
@@ -96,7 +97,7 @@ def fit_mapping_since(
             dim=codec.dim,
             slots=slots,
             codes=len(vectors.sample) * settings.slotwise,
-            autoencoder=codec.fingerprint if isinstance(codec, Fingerprinted) else "",
+            autoencoder=getattr(codec, "fingerprint", ""),
             unmoved=unmoved,
         )
         network = Emb2Emb(config)
@@ -123,7 +124,7 @@ def fit_mapping_since(
 
 
 def _classifier_steps(steps_an_epoch: int, over_words: bool) -> int:
-    """Words' codes share little, so the classifier has to meet each word several times."""
+    """Choose the steps. Words' codes share little, so each word must be met several times."""
     if not over_words:
         return _CLASSIFIER_STEPS
     return min(max(_EPOCHS * steps_an_epoch, _CLASSIFIER_STEPS), _MOST_WORD_CLASSIFIER_STEPS)
@@ -137,7 +138,7 @@ def _optimise(
     seed: int,
     report: Callable[[Progress], None],
 ) -> None:
-    """Leaves the network at its best validation score; of equals, the latest."""
+    """Train, and leave the network at its best validation score; of equals, the latest."""
     network, deadline = mapping._network, budget.deadline
     objective = MappingObjective(network, validation.paired, mapping._codec)
     loop = Loop(

@@ -5,16 +5,16 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from penblend.corpus.arguments import check_range, text_list
 from penblend.corpus.styles.weights import style_index
-from penblend.emb2emb.codec import Codec, Fingerprinted, Settling
+from penblend.emb2emb.codec import Codec, details_of, encoded
 from penblend.emb2emb.config import MappingConfig
-from penblend.emb2emb.emb2emb import Emb2Emb
-from penblend.emb2emb.fgim import fgim as refine
+from penblend.emb2emb.fgim import refined
+from penblend.emb2emb.network import Emb2Emb
+from penblend.emb2emb.slotwise import slots_of
 from penblend.errors import PenblendError
 from penblend.storage.checked import CheckedFolder, with_config
 from penblend.storage.folders import exclusive, is_vacant, replace_files
@@ -28,7 +28,7 @@ _BATCH_ROWS = 256
 
 
 class Mapping:
-    """Made by `penblend.fit_mapping` or `Mapping.load`, and bound to the codec that it serves."""
+    """It is made by `penblend.fit_mapping` or `Mapping.load`, and is bound to its codec."""
 
     def __init__(self, codec: Codec, config: MappingConfig, network: Emb2Emb) -> None:
         self._codec, self._config, self._network = codec, config, network
@@ -45,7 +45,7 @@ class Mapping:
         strength: float = 1,
         fgim: Fgim = None,
     ) -> list[str]:
-        """Decode(Map(Encode(text))), with no checks. `strength` scales the move."""
+        """Encode, map and decode each text, with no checks. `strength` scales the move."""
         check_range("strength", strength, 0, MAX_STRENGTH)
         texts, style = text_list(texts), self._target(to, fgim)
         if not strength:
@@ -57,7 +57,7 @@ class Mapping:
         return rewritten
 
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """A folder under a model's `mappings/` is found by `rewrite(mapping=NAME)`."""
+        """Write a new folder. One under a model's `mappings/` serves `rewrite(mapping=NAME)`."""
         _fingerprint(self._codec)
         with exclusive(folder := Path(folder)):
             if not is_vacant(folder):
@@ -102,48 +102,14 @@ class Mapping:
         with torch.no_grad():
             mapped = torch.lerp(source, network(source, to), strength)
         if fgim:
-            mapped = _refined(network, mapped, source, to, fgim)
+            mapped = refined(network, mapped, source, to, full=fgim == "full")
         moved = network.unscaled(network.decodable(mapped, source)).flatten(1)
         moved = torch.cat([moved, vectors[:, moved.shape[1] :]], 1)
-        if network.settings.slotwise and isinstance(self._codec, Settling):
-            return self._codec._settled(moved)
-        return moved
-
-
-def _refined(network: Emb2Emb, mapped: Tensor, source: Tensor, to: Tensor, fgim: Fgim) -> Tensor:
-    settings = network.settings
-
-    def loss(z: Tensor, rows: Tensor) -> Tensor:
-        if fgim == "classifier":
-            return network.style_loss(z, to[rows])
-        parts = network.losses(z, z, source[rows], to[rows], settings.style_weight)
-        return torch.stack(list(parts.values())).sum(0)
-
-    @torch.no_grad()
-    def confidence(z: Tensor, rows: Tensor) -> Tensor:
-        return (-network.style_loss(z, to[rows])).exp()
-
-    return refine(mapped, loss, confidence, 1 - settings.fgim_threshold, network.spread)
-
-
-def slots_of(vectors: Tensor, shape: tuple[int, int]) -> Tensor:
-    """[B, S, width], without the slots past the last one that any row fills."""
-    slots = vectors[:, : shape[0] * shape[1]].unflatten(1, shape)
-    return slots[:, : int((slots.any(2).any(0) * torch.arange(shape[0])).max()) + 1]
-
-
-def encoded(codec: Codec, texts: list[str]) -> Tensor:
-    vectors = torch.from_numpy(np.array(codec.encode(texts), dtype=np.float32))
-    if vectors.shape != (len(texts), codec.dim) or not vectors.isfinite().all():
-        raise PenblendError(
-            f"The codec's encode must give finite numbers of shape ({len(texts)}, {codec.dim}); "
-            f"it gave shape {tuple(vectors.shape)}."
-        )
-    return vectors
+        return details_of(self._codec).settled(moved) if network.settings.slotwise else moved
 
 
 def _fingerprint(codec: Codec) -> str:
-    if not isinstance(codec, Fingerprinted):
+    if not hasattr(codec, "fingerprint"):
         raise PenblendError(
             "To save or load a mapping, its codec needs a `fingerprint`: a string that changes "
             "whenever the vectors would."

@@ -1,4 +1,7 @@
-"""Networks for vectors that are a row of slots [B, S, width], with one set of weights for all."""
+"""Mapping a vector that is a row of slots [B, S, width], with one set of weights for all.
+
+The paper has no such vectors. Mapped whole, they scored a tenth of the BLEU.
+"""
 
 import torch
 import torch.nn.functional as F
@@ -9,12 +12,18 @@ _POSITION_UNIT = 20
 _DROPPED_BELOW = 0.5  # of its length before the mapping
 
 
+def slots_of(vectors: Tensor, shape: tuple[int, int]) -> Tensor:
+    """Take the slots [B, S, width], without those past the last one that any row fills."""
+    slots = vectors[:, : shape[0] * shape[1]].unflatten(1, shape)
+    return slots[:, : int((slots.any(2).any(0) * torch.arange(shape[0])).max()) + 1]
+
+
 def context_size(width: int) -> int:
     return 2 * _REACH * width + 2
 
 
 def context(slots: Tensor) -> Tensor:
-    """For each slot, its neighbours and its distance from each end."""
+    """Give each slot's neighbours, and its distance from each end."""
     filled = slots.any(2, keepdim=True).cumsum(1)
     position = torch.cat([filled, filled[:, -1:] - filled], 2) / _POSITION_UNIT
     return torch.cat([*_neighbours(slots, _REACH), position], 2)
@@ -26,7 +35,7 @@ def _neighbours(slots: Tensor, reach: int) -> list[Tensor]:
 
 
 class Pooled(nn.Module):
-    """Sums what `reader` says of each run of three slots."""
+    """It sums what `reader` says of each run of three slots."""
 
     SPAN = 3
 
@@ -41,7 +50,7 @@ class Pooled(nn.Module):
 
 
 def snapped(mapped: Tensor, source: Tensor, codes: Tensor, glued: Tensor) -> Tensor:
-    """Each slot as the decoder should take it: empty, as it was, or the nearest of `codes`.
+    """Make each slot one that the decoder can take: empty, as it was, or the nearest of `codes`.
 
     `glued` marks the codes that continue a word. So that no word is broken, one of several slots
     is only kept or dropped, and as a whole. The gradient passes straight through.

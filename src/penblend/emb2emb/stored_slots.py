@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from penblend.corpus.corpus import Corpus
-from penblend.emb2emb.codec import Codec
-from penblend.emb2emb.mapping import encoded, slots_of
+from penblend.emb2emb.codec import Codec, encoded
+from penblend.emb2emb.slotwise import slots_of
 from penblend.emb2emb.stored_vectors import Moves
 from penblend.errors import PenblendError
 from penblend.text.limits import MAX_CODES
@@ -51,7 +51,7 @@ class StoredSlots:
 def _numbered_slots(
     texts: list[str], codec: Codec, shape: tuple[int, int]
 ) -> tuple[list[list[int]], Tensor]:
-    """The empty slot is number 0."""
+    """Give each text as the numbers of its slots, and the slots by number. The empty one is 0."""
     numbers, codes, rows = {0.0: 0}, [torch.zeros(shape[1])], []
     mixer = torch.randn(shape[1], generator=torch.Generator().manual_seed(0), dtype=torch.double)
     for start in range(0, len(texts), _ENCODING_ROWS):

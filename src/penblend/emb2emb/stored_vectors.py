@@ -11,8 +11,7 @@ from torch import Tensor
 
 from penblend.corpus.corpus import Corpus
 from penblend.corpus.spool import selected
-from penblend.emb2emb.codec import Bounded, Codec
-from penblend.emb2emb.mapping import encoded
+from penblend.emb2emb.codec import Codec, details_of, encoded
 from penblend.errors import PenblendWarning
 
 _BATCH_ROWS = 128
@@ -28,11 +27,11 @@ class Moves(NamedTuple):
 
 
 def encodable(corpus: Corpus, codec: Codec, stored: int, deadline: float) -> Corpus:
-    """The rows that fit in the codec's vector, before the deadline, and in memory.
+    """Keep the rows that fit in the codec's vector, before the deadline, and in memory.
 
     Each row takes `stored` numbers, or none if its slots are looked up.
     """
-    kept = _short_enough(corpus, codec) if isinstance(codec, Bounded) else corpus
+    kept = _short_enough(corpus, codec)
     room = _MOST_NUMBERS / stored if stored else math.inf
     if deadline < math.inf and len(kept) > _ENCODING_ROWS:
         trial, began = kept.sample(_TIMED_ROWS), time.monotonic()
@@ -58,8 +57,8 @@ def encodable(corpus: Corpus, codec: Codec, stored: int, deadline: float) -> Cor
     return kept
 
 
-def _short_enough(corpus: Corpus, codec: Bounded) -> Corpus:
-    fits = list(map(codec._fitting, corpus.texts.values()))
+def _short_enough(corpus: Corpus, codec: Codec) -> Corpus:
+    fits = list(map(details_of(codec).fitting, corpus.texts.values()))
     if corpus.paired:
         fits = [fits[0] & fits[1]] * 2
     groups = zip(corpus.texts.items(), fits, strict=True)
@@ -69,7 +68,7 @@ def _short_enough(corpus: Corpus, codec: Bounded) -> Corpus:
 
 
 class StoredVectors:
-    """The first `moved` numbers of each style's vectors, times `scale`.
+    """It holds the first `moved` numbers of each style's vectors, times `scale`.
 
     A batch depends only on the seed and the step.
     """
@@ -91,7 +90,7 @@ class StoredVectors:
         return torch.stack([block.mean(0) for block in self.vectors.split(self.sizes.tolist())])
 
     def labelled(self, step: int) -> tuple[Tensor, Tensor]:
-        """Vectors and their styles, which are drawn evenly."""
+        """Draw vectors with their styles, each style as often as any other."""
         random = np.random.default_rng([self.seed, step])
         styles = random.integers(len(self.sizes), size=_BATCH_ROWS)
         rows = self.sizes.cumsum()[styles] - 1 - random.integers(self.sizes[styles])

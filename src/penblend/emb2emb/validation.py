@@ -6,8 +6,8 @@ import numpy as np
 import torch
 
 from penblend.corpus.corpus import Corpus
-from penblend.emb2emb.codec import Bounded
-from penblend.emb2emb.mapping import Mapping, encoded
+from penblend.emb2emb.codec import details_of, encoded
+from penblend.emb2emb.mapping import Mapping
 from penblend.text.metrics.bleu import corpus_bleu
 from penblend.text.metrics.sari import corpus_sari, sari_counts
 from penblend.text.metrics.words import words
@@ -17,7 +17,7 @@ _SENTENCES = 300
 
 @torch.no_grad()
 def validation_score(mapping: Mapping, held_out: Corpus) -> float:
-    """SARI for pairs; otherwise accuracy plus source BLEU."""
+    """Give SARI for pairs, and otherwise accuracy plus source BLEU, as the paper does."""
     groups = [
         texts[: max(_SENTENCES // len(held_out.styles), 1)] for texts in held_out.texts.values()
     ]
@@ -37,9 +37,7 @@ def validation_score(mapping: Mapping, held_out: Corpus) -> float:
         sources += map(words, texts)
         outputs += map(words, rewritten)
         # The mapped vector fools the classifier by design; the decoded text, encoded anew, may not.
-        if isinstance(codec, Bounded):
-            rewritten = list(compress(rewritten, codec._fitting(rewritten)))
-        if rewritten:
+        if rewritten := list(compress(rewritten, details_of(codec).fitting(rewritten))):
             votes = network.classifier(network.scaled(encoded(codec, rewritten))).argmax(1)
             right += int((votes == to).sum())
     return 100 * right / len(sources) + corpus_bleu(outputs, sources)

@@ -53,7 +53,7 @@ def add_page(app: APIRouter, model: Model, worker: Worker) -> None:
 
 def _steps(model: Model, first: str, last: str) -> list[str]:
     """Walk from one sentence to the other, leaving out blank and repeated steps."""
-    fitting = model._fitting(text_list([first, last]))
+    fitting = model._vectors().fitting(text_list([first, last]))
     for end, fits in zip(("first", "last"), fitting, strict=True):
         if not fits:
             raise PenblendError(f"The {end} sentence is too long for a walk. Shorten it.")

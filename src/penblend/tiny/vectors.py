@@ -8,8 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from penblend.emb2emb.codec import Vectors
-from penblend.emb2emb.lengths import check_lengths
+from penblend.emb2emb.codec import Vectors, check_lengths
 from penblend.errors import PenblendError
 from penblend.gmm_wae.plane import Plane
 from penblend.protocols import Point

@@ -8,10 +8,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from penblend.corpus.arguments import Vectors
 from penblend.corpus.spool import chunked
 from penblend.emb2emb.bottleneck.decoder import Decoder
-from penblend.emb2emb.codec import Vectors
-from penblend.emb2emb.lengths import check_lengths
+from penblend.emb2emb.codec import CodecDetails, check_lengths
 from penblend.errors import PenblendError
 from penblend.gmm_wae.gaussians import StylePrior
 from penblend.gmm_wae.plane import Plane
@@ -20,8 +20,8 @@ from penblend.protocols import Point
 _BATCH_ROWS = 128
 
 
-class BottleneckVectors:
-    slots, has_style_block = (0, 0), False
+class BottleneckVectors(CodecDetails):
+    slots = 0, 0
 
     def __init__(self, decoder: Decoder, prior: StylePrior, longest: int) -> None:
         self._decoder, self._prior, self._longest = decoder, prior, longest
@@ -51,9 +51,6 @@ class BottleneckVectors:
 
     def continues_word(self, slots: Vectors) -> list[bool]:
         raise PenblendError("This model's vectors have no slots.")
-
-    def settled(self, vectors: Tensor) -> Tensor:
-        return vectors
 
     def token_loss(self, vectors: Tensor, targets: Sequence[str]) -> Tensor:
         return self._decoder.loss(vectors, *self._decoder.tokens(targets))

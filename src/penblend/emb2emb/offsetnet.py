@@ -1,4 +1,8 @@
-"""Emb2Emb's maps from a sentence vector to another, each told which style is wanted."""
+"""The kinds of mapping Phi: OffsetNet, and the three that the paper compares it with.
+
+The slide "Conclusion" only announces OffsetNet, so these follow the authors' code, with one block
+and SELU for s. Theirs serve one direction. Ours have a bias b for each style, and serve them all.
+"""
 
 import torch
 import torch.nn.functional as F
@@ -10,7 +14,7 @@ _SHARPNESS = 2
 
 
 class MLP(nn.Module):
-    """U s(W z + b_to). A bias for each style lets one mapping serve them all.
+    """It gives U s(W z + b).
 
     A `slotwise` one maps each slot of z [B, S, dim], and W also reads the slot's context. Its s is
     ReLU, whose units can leave other tokens alone.
@@ -35,7 +39,11 @@ class MLP(nn.Module):
 
 
 class OffsetNet(MLP):
-    """z + V s(W z), which starts as the identity. It moves each number by its `spread`."""
+    """It gives z + V s(W z + b).
+
+    Unlike the authors', V starts at 0, so that a short run starts from the identity. The offset is
+    in units of each number's `spread`, for the reason in `Emb2Emb.calibrate`.
+    """
 
     def __init__(self, dim: int, width: int, styles: int, slotwise: bool = False) -> None:
         super().__init__(dim, width, styles, slotwise)
@@ -47,7 +55,7 @@ class OffsetNet(MLP):
 
 
 class ResNet(OffsetNet):
-    """U s(OffsetNet(z))"""
+    """It gives U s(OffsetNet(z))."""
 
     def __init__(self, dim: int, width: int, styles: int, slotwise: bool = False) -> None:
         super().__init__(dim, width, styles, slotwise)
@@ -58,7 +66,10 @@ class ResNet(OffsetNet):
 
 
 class MeanOffset(nn.Module):
-    """z + mean of the target - mean of the source, which is the nearest other style."""
+    """It gives z + the target's mean - the source's mean. The paper's factor is `strength`.
+
+    The source's style is not given, so it is taken to be the nearest other than the target.
+    """
 
     means: Tensor
 
@@ -71,4 +82,4 @@ class MeanOffset(nn.Module):
         return z + self.means[to] - self.means[distances.argmin(1)]
 
 
-MAPPINGS = {"offsetnet": OffsetNet, "resnet": ResNet, "mlp": MLP, "mean-offset": MeanOffset}
+KINDS = {"offsetnet": OffsetNet, "resnet": ResNet, "mlp": MLP, "mean-offset": MeanOffset}
