@@ -16,7 +16,7 @@ from penblend.inference.server import ServerBackend
 from penblend.writing.augmentation.choice import Rows
 from penblend.writing.augmentation.drafts import Draft, NewRows, confusable_groups
 from penblend.writing.augmentation.gain import cross_validated
-from penblend.writing.augmentation.labeller import Labeller, is_plain
+from penblend.writing.augmentation.labeller import Labeller, is_clear
 
 
 def test_new_rows_have_their_label_and_are_counted(cli, tmp_path):
@@ -61,7 +61,7 @@ def test_a_margin_is_that_of_a_labeller_fitted_without_the_row():
         margins.append(scores[0] - scores[1:].max().clamp(min=0))
     assert Labeller(vectors, labels).margins()[::3].allclose(torch.stack(margins), atol=1e-4)
     drafts = normalize(torch.tensor([[1.0, 0, 0, 0, 0, 0], [0, 1, 1, 0, 0, 0]]))
-    passes = is_plain(torch.cat([vectors, drafts]), torch.cat([labels, torch.tensor([0, 1])]))
+    passes = is_clear(torch.cat([vectors, drafts]), torch.cat([labels, torch.tensor([0, 1])]))
     assert passes[30:].tolist() == [True, False]
 
 
@@ -80,13 +80,13 @@ def test_labels_that_are_alike_share_a_group():
 
 
 def test_a_prompt_shows_one_half_of_the_rows_of_every_label_in_its_group():
-    real = {label: [text for text, own in REQUESTS if own == label] for _, label in REQUESTS}
+    real = {label: [text for text, name in REQUESTS if name == label] for _, label in REQUESTS}
     with chatting(lambda *_: "Is it cold?") as server:
         drafts = NewRows(ServerBackend(server.url), real, 0)({"weather": 2, "music": 0}, 1, 0)
         sent = json.dumps(server.requests)
     assert drafts == [Draft("Is it cold?", "weather", 1)] * 2
     assert {text for text, _ in REQUESTS if text in sent} == {
-        text for own in real.values() for text in own[1::2]
+        text for rows in real.values() for text in rows[1::2]
     }
 
 

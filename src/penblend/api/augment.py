@@ -31,7 +31,7 @@ from penblend.writing.augmentation.drafts import (
     confusable_groups,
 )
 from penblend.writing.augmentation.gain import Gain, cross_validated
-from penblend.writing.augmentation.labeller import is_plain
+from penblend.writing.augmentation.labeller import is_clear
 from penblend.writing.pipeline import Sample
 
 _DRAWS = 0.7  # in a turn, for each row that is wanted
@@ -54,7 +54,7 @@ def augment(
     seed: int | None = None,
     device: Device = "auto",
 ) -> list[Sample]:
-    """`n` new rows for each label of `data`, as strings whose `style` is the label.
+    """Write `n` new rows for each label of `data`, as strings whose `style` is the label.
 
     `base` is the chat model that writes them, and `encoder` the sentence encoder that checks
     their labels. With `paraphrase`, they are the real rows in other words. The URL of an
@@ -68,7 +68,7 @@ def augment(
 
 
 class Augmentation:
-    """One run, which gives its rows in rounds. `wrap` can stand a journal before its chat model."""
+    """It gives one run's rows in rounds. `wrap` can put a journal before its chat model."""
 
     def __init__(
         self,
@@ -91,10 +91,10 @@ class Augmentation:
         self.n, self.drawn, self._labels = n, 0, list(corpus.styles)
         most = _FITTED // len(corpus.styles)
         self._real = {
-            label: own[:: (len(own) - 1) // most + 1] for label, own in corpus.texts.items()
+            label: rows[:: (len(rows) - 1) // most + 1] for label, rows in corpus.texts.items()
         }
         # A label with few rows is described by its name.
-        few = [name for name, own in corpus.texts.items() if len(set(own)) < MIN_SENTENCES_A_STYLE]
+        few = [name for name, rows in corpus.texts.items() if len({*rows}) < MIN_SENTENCES_A_STYLE]
         described = corpus.described({name: name for name in few})
         chat_model = None if base is None else os.fspath(base)
         engine = prompted_engine(described, chat_model, device, server, requests)
@@ -108,14 +108,14 @@ class Augmentation:
         self._encoder = SentenceEncoder(
             pinned(os.fspath(encoder or SENTENCE_ENCODER)), chosen_device(device)
         )
-        self._vectors = {label: self._encoder(own) for label, own in self._real.items()}
+        self._vectors = {label: self._encoder(rows) for label, rows in self._real.items()}
         self._tested: list[Draft] = []  # each label's first drafts, before any was refused
 
     @torch.inference_mode()
     def rounds(self) -> Iterator[list[Sample]]:
         """Yield the new rows, for one group of confusable labels after another."""
         kept: Counter[str] = Counter()
-        centres = torch.stack([own.mean(0) for own in self._vectors.values()])
+        centres = torch.stack([vectors.mean(0) for vectors in self._vectors.values()])
         for group in confusable_groups(centres):
             yield from self._of_group([self._labels[place] for place in group], kept)
         if short := [f"{label!r} {kept[label]}" for label in self._real if kept[label] < self.n]:
@@ -152,17 +152,17 @@ class Augmentation:
             if window == 0:
                 self._tested += drafts
             vectors = self._encoder([draft.text for draft in drafts])
-            passes = is_plain(*self._beside_the_real(drafts, vectors))
-            plain = passes[len(passes) - len(drafts) :].nonzero()[:, 0].tolist()
-            for label, own in rows.items():
-                places = [place for place in plain if drafts[place].label == label]
+            passes = is_clear(*self._beside_the_real(drafts, vectors))
+            clear = passes[len(passes) - len(drafts) :].nonzero()[:, 0].tolist()
+            for label, known in rows.items():
+                places = [place for place in clear if drafts[place].label == label]
                 texts = [drafts[place].text for place in places]
-                chosen = own.choose(texts, vectors[places], self.n - kept[label])
+                chosen = known.choose(texts, vectors[places], self.n - kept[label])
                 kept[label] += len(chosen)
                 yield [Sample(text, label) for text in chosen]
 
     def _beside_the_real(self, drafts: Sequence[Draft], vectors: Tensor) -> tuple[Tensor, Tensor]:
         """Give the vectors and the labels of the real rows, followed by those of the drafts."""
-        real = [label for label, own in self._real.items() for _ in own]
+        real = [label for label, rows in self._real.items() for _ in rows]
         labels = map(self._labels.index, [*real, *(draft.label for draft in drafts)])
         return torch.cat([*self._vectors.values(), vectors]), torch.tensor(list(labels))

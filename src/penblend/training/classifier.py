@@ -1,4 +1,4 @@
-"""Fitting a classifier of token rows: a model's own, or a judge."""
+"""Fitting a classifier of token rows: a part of a model, or a judge."""
 
 import math
 from dataclasses import dataclass
@@ -43,7 +43,7 @@ def fit_classifier(
     seed: int,
     deadline: float = math.inf,
 ) -> None:
-    """The classifier ends frozen."""
+    """Fit the classifier, and then freeze it."""
     if len(examples.groups) > 1:
         size = min(schedule.batch_tokens, int(examples.rows.lengths.sum()))
         order = BatchOrder(examples.groups, examples.rows.lengths, size, seed)

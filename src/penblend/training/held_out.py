@@ -23,6 +23,6 @@ _LINES = {
 
 
 def held_out_lines(scores: Mapping[str, float]) -> Iterator[str]:
-    """The score of the user's task comes last."""
+    """Put each score in words, with that of the user's task last."""
     known = defaultdict(lambda: math.nan, scores)
     return (line.format_map(known) for name, line in _LINES.items() if name in scores)

@@ -19,5 +19,5 @@ def is_leader() -> bool:
 
 
 def command_start() -> float:
-    """The monotonic time from which a command's minutes count."""
+    """Give the monotonic time from which a command's minutes count."""
     return float(os.environ.get(STARTED, time.monotonic()))

@@ -51,7 +51,7 @@ class TrainingRun:
                 parameter.data.copy_(state[name])
 
     def finish(self, report: Report) -> None:
-        """If `report` raises KeyboardInterrupt, the run is saved at that step."""
+        """Take the remaining steps. If `report` raises KeyboardInterrupt, save the run there."""
         budget, interval = self.budget, self.trainable.pacing.checkpoint_seconds
         workers, due, timed = self.workers, time.monotonic() + interval, False
         for losses in self.loop.run(self.trainable.batch, budget):

@@ -54,7 +54,7 @@ class Soap(torch.optim.Optimizer):
 
 
 def _principal_axes(spread: Tensor) -> Tensor:
-    """As columns. Apple's GPUs have no such kernel, and a matrix of low rank needs the ridge."""
+    """Give the axes as columns. Apple's GPUs lack the kernel, and a low rank needs the ridge."""
     scaled = spread.cpu() / spread.max().clamp(min=1e-30).cpu()
     _, axes = torch.linalg.eigh(scaled + 1e-6 * torch.eye(len(scaled)))
     return axes.contiguous().to(spread.device)

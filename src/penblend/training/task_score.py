@@ -49,7 +49,7 @@ class TaskScore:
 
 @torch.inference_mode()
 def score_task(whole: Engine, corpus: Corpus, deadline: float) -> TaskScore:
-    """Pairs go to their target, and labelled sentences to the next style."""
+    """Rewrite pairs to their target, and labelled sentences to the next style, and score that."""
     train, held_out = hold_out(corpus)
     # A chat model would take a minute to load, and training has not changed it.
     engine = whole.student()

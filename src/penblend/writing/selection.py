@@ -10,13 +10,13 @@ from penblend.text.metrics.words import words
 
 @dataclass
 class Selection:
-    """One call's. The best drafts are often alike, so it remembers the word pairs that it kept."""
+    """The best drafts are often alike, so it remembers the word pairs that one call has kept."""
 
     similarity_penalty: float
     pairs: set[tuple[str, str]] = field(default_factory=set)
 
     def best(self, drafts: Sequence[Draft], count: int) -> list[Draft]:
-        """In the order that they were drawn."""
+        """Keep the best `count` drafts, in the order that they were drawn."""
         if not self.similarity_penalty:
             places = sorted(range(len(drafts)), key=lambda place: drafts[place].penalty)[:count]
             return [drafts[place] for place in sorted(places)]

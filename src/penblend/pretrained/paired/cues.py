@@ -19,7 +19,7 @@ _STEPS = {
 
 
 def cue(backward: bool, values: Sequence[str], controls: Mapping[str, float]) -> str:
-    """Empty for the commonest request, which then costs no tokens."""
+    """Word a request. The commonest one has an empty cue, and so costs no tokens."""
     steps = [
         names[bisect(bounds, controls[control])]
         for control, (names, bounds) in _STEPS.items()
@@ -29,7 +29,7 @@ def cue(backward: bool, values: Sequence[str], controls: Mapping[str, float]) ->
 
 
 def measured_controls(source: str, rewritten: str) -> dict[str, float]:
-    """The rewrite's words over the source's, and the share of them that are new."""
+    """Measure the rewrite's words over the source's, and the share of them that are new."""
     old, new = words(source), words(rewritten)
     return {
         "length": len(new) / max(len(old), 1),

@@ -57,7 +57,7 @@ class PairedDataset:
         )
 
     def spread(self, style: int, tokens: int) -> Indices:
-        """Evenly spaced examples that go into this style, with about `tokens` in all."""
+        """Choose evenly spaced examples that go into this style, with about `tokens` in all."""
         return self.groups[style][:: int(self._lengths[:, self.groups[0]].sum()) // tokens + 1]
 
     def texts(self, example: int) -> tuple[str, str]:
@@ -65,7 +65,7 @@ class PairedDataset:
         return self.sides[1 - style][pair], self.sides[style][pair]
 
     def batch(self, examples: Indices, random: Random | None, repeated: bool = False) -> Batch:
-        """With `random`, some examples are told of their own controls."""
+        """Make a batch. With `random`, some examples are told the controls that they meet."""
         tokenizer, asked, answers = self.tokenizer, [], []
         for example in examples.tolist():
             source, answer = tokenizer.encode(self.texts(example))

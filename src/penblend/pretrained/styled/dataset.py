@@ -76,12 +76,12 @@ class StyledDataset:
         return BatchOrder(groups, sizes, batch_tokens, seed, shares=shares)
 
     def spread(self, tokens: int) -> Indices:
-        """Evenly spaced examples, shortest first, with about `tokens` in all."""
+        """Choose evenly spaced examples, shortest first, with about `tokens` in all."""
         chosen = np.concatenate(self.groups)[:: int(self._lengths.sum()) // tokens + 1]
         return chosen[np.argsort(self._lengths[chosen])]
 
     def batch(self, examples: Indices, random: Random | None, repeated: bool = False) -> Batch:
-        """With `random`, some examples are told of their own topic."""
+        """Make a batch. With `random`, some examples are told their topic."""
         tokenizer, rows, labels, leading = self.tokenizer, [], [], []
         for example in examples.tolist():
             if example < len(self.texts):
@@ -98,7 +98,7 @@ class StyledDataset:
             sentences = tokenizer.encode(texts)
             rows.append([*asked, *[tokenizer.end] * PREFIX_TOKENS, *chain(*sentences)])
             leading.append([0] * len(asked) + [1] * PREFIX_TOKENS + [0] * sum(map(len, sentences)))
-            # Each sentence is taught to end. The next one's first token is left to the base.
+            # Each sentence's labels end the line. The next one's first token is left to the base.
             ended = ([*tokens[1:], self._line_break] for tokens in sentences)
             unsaid = [NO_LABEL] * (len(asked) + PREFIX_TOKENS - 1)
             labels.append([*unsaid, sentences[0][0], *chain(*ended)])
@@ -120,7 +120,7 @@ class StyledDataset:
         return run
 
     def _topic(self, text: str, random: Random) -> Tokens:
-        """One of the sentence's longer words, which is likely to say what it is about."""
+        """Pick one of the sentence's longer words, which is likely to say what it is about."""
         named = [word for word in text.split() if word.isalpha() and len(word) >= _LONG_WORD]
         if not named or random.random() >= _WITH_A_TOPIC:
             return []
@@ -129,7 +129,7 @@ class StyledDataset:
 
 
 def has_an_order(corpus: Corpus) -> bool:
-    """Whether a sentence shares more words with the next one than with a distant one."""
+    """Say whether a sentence shares more words with the next one than with a distant one."""
     near, far = [], []
     for texts in corpus.texts.values():
         bags = [_long_words(text) for text in texts[:_NEIGHBOURS]]

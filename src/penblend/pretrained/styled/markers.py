@@ -18,7 +18,7 @@ _SMOOTHING = 3  # tokens, shared out as the styles' sizes are
 
 
 def text_statistics(styles: Iterable[Sequence[str]], tokenizer: BaseTokenizer) -> dict[str, Tensor]:
-    """`tokens` [n] are those that occur, `counts` is [styles, n], and `phrases` are hashes."""
+    """Find the `tokens` [n] that occur, their `counts` [styles, n], and hashes of `phrases`."""
     rows, phrases = [], []
     for texts in styles:
         encoded = map(tokenizer.encode, chunked(texts[:: len(texts) // _COUNTED + 1]))
@@ -42,7 +42,7 @@ class Markers:
 
     @cached_property
     def letters(self) -> Tensor:
-        """[vocabulary]: the length of a token that is all letters; negative inside a word."""
+        """Give the length of each token that is all letters, negated if it is inside a word."""
         tokenizer, lengths = self._tokenizer, []
         for token in self._tokens.tolist():
             text = tokenizer.decode([token])
@@ -52,7 +52,7 @@ class Markers:
         return self._spread(torch.tensor([lengths]))[0]
 
     def rates(self, styles: Sequence[int]) -> Tensor:
-        """[styles, vocabulary]"""
+        """Give [styles, vocabulary]: each token's share of a style's text."""
         return self._spread(self._counts[styles] / self._totals[styles, None])
 
     def odds(self, styles: Sequence[int]) -> Tensor:

@@ -15,7 +15,7 @@ from penblend.storage.tensors import assemble, read_tensors
 
 
 class TextStatistics(nn.Module):
-    """The training text's counts and hashes, by which samples are steered and filtered."""
+    """It holds the training text's counts and hashes, which steer and filter the samples."""
 
     tokens: Tensor  # those that occur
     counts: Tensor  # [styles, tokens]

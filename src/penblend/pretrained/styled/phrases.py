@@ -12,7 +12,7 @@ _MULTIPLIER, _MODULUS = 1_000_003, 2**31 - 1  # part of the saved format
 
 
 def stock_phrases(tokens: Tensor) -> Tensor:
-    """Sorted hashes of the runs that recur. The others would spell out the training text."""
+    """Hash the runs that recur, and sort them. The others would spell out the training text."""
     if len(tokens) < _LENGTH:
         return tokens.new_zeros(0).int()
     hashes, counts = _hashes(tokens.unfold(0, _LENGTH, 1).unbind(1)).unique(return_counts=True)
@@ -20,7 +20,7 @@ def stock_phrases(tokens: Tensor) -> Tensor:
 
 
 def completes_a_phrase(phrases: Tensor, lines: Sequence[Line], options: Tensor) -> Tensor:
-    """[lines, options]"""
+    """Give [lines, options]: whether the token would complete a stock phrase in the line."""
     if len(lines[0].tokens) < _LENGTH - 1 or not len(phrases):
         return torch.zeros_like(options, dtype=torch.bool)
     before = options.new_tensor([line.tokens[1 - _LENGTH :] for line in lines])

@@ -62,10 +62,9 @@ class StyledProposer:
         request = self._request
         if not request.options.paraphrase:
             return tuple(request.target.weights)
-        own = (
-            int(self._style_scores([source]).argmax()) if request.origin is None else request.origin
-        )
-        return tuple(float(style == own) for style in range(len(request.target.weights)))
+        if (origin := request.origin) is None:
+            origin = int(self._style_scores([source]).argmax())
+        return tuple(float(style == origin) for style in range(len(request.target.weights)))
 
     def _suffix(self, weights: Sequence[float]) -> Tensor:
         prefix, runtime = self._parts.prefix, self._runtime

@@ -1,5 +1,7 @@
 """Drafts of new sentences: a draw from the styles' Gaussians leads the base's text."""
 
+from statistics import fmean
+
 import torch
 from torch import Tensor
 
@@ -12,7 +14,6 @@ from penblend.pretrained.config import LanguageConfig
 from penblend.pretrained.styled.markers import Markers
 from penblend.pretrained.styled.parts import StyledParts
 from penblend.pretrained.styled.phrases import completes_a_phrase
-from penblend.pretrained.styled.sense import SPARE_DRAWS, most_tokens, sense_penalty
 from penblend.pretrained.styled.voices import Blend, OneVoice
 from penblend.pretrained.topics import topic_penalty, topic_words
 from penblend.protocols import Draft, SamplingParams
@@ -21,7 +22,9 @@ from penblend.training.tokens.seen import Seen
 
 _BATCH_ROWS = 256
 _FOR_A_BLEND = 2  # times the draws
-_FOR_THE_TOPIC = 3
+_SPARE_DRAWS = 1.25  # since some run out of room, and a second batch is slow
+_BEST_LENGTH, _MOST_LENGTH, _SPARE_TOKENS = 0.87, 1.4, 3  # of the style's usual length
+_FOR_LENGTH, _FOR_THE_TOPIC = 2, 3
 _RECENT = 30  # tokens
 _FOR_A_REPEAT, _FOR_A_STOCK_PHRASE = 2, 1.2
 
@@ -43,12 +46,9 @@ class StyledSampler:
         return self.settings.draws * (_FOR_A_BLEND if target.is_blend else 1)
 
     def draw(self, target: Target, count: int, params: SamplingParams) -> list[Draft]:
-        tokenizer, constraints, weights = (
-            self.runtime.tokenizer,
-            params.constraints,
-            torch.tensor(target.weights),
-        )
-        count = round(count * SPARE_DRAWS) if params.steered else count
+        tokenizer, constraints = self.runtime.tokenizer, params.constraints
+        weights, longest = torch.tensor(target.weights), self.settings.longest
+        count = round(count * _SPARE_DRAWS) if params.steered else count
         count = min(count, _BATCH_ROWS // constraints.sentences)
         voice = (
             Blend(self._markers, weights, count, params.decoding.generator)
@@ -67,9 +67,9 @@ class StyledSampler:
             return logit_bias - _FOR_A_REPEAT * repeats - _FOR_A_STOCK_PHRASE * stock
 
         steps, room = self._started(voice, start, params)
-        tokens = min(
-            constraints.sentences * most_tokens(usual, params, self.settings.longest), room
-        )
+        if params.steered:
+            longest = min(round(_MOST_LENGTH * usual) + _SPARE_TOKENS, longest)
+        tokens = min(constraints.sentences * longest, room)
         min_p = self.settings.min_p * voice.evenness**2  # or a lesser voice's words are all cut off
         limits = Limits(constraints.sentences, tokens, min_p, bool(start))
         lines = sampled(
@@ -79,7 +79,7 @@ class StyledSampler:
         for line in lines:
             text = tokenizer.decode(start + line.tokens)
             penalty = voice.penalty(line.tokens) + topic_penalty(constraints.about, text)
-            penalty += sense_penalty(line, constraints.sentences, usual)
+            penalty += _nonsense_penalty(line, constraints.sentences, usual)
             text = natural(text, *self._form)
             drafts.append(Draft(text, line.ended, penalty * params.steered))
         return drafts
@@ -87,22 +87,19 @@ class StyledSampler:
     def _started(
         self, voice: OneVoice | Blend, start: Tokens, params: SamplingParams
     ) -> tuple[Steps, int]:
-        """Rows that have read any topic, their prefix and the start; and the room left to them."""
-        runtime, about, (count, styles) = (
-            self.runtime,
-            params.constraints.about,
-            voice.weights.shape,
-        )
+        """Have each row read any topic, its prefix and the start. Say how much room is left."""
+        runtime, about = self.runtime, params.constraints.about
+        count, styles = voice.weights.shape
         shape = count, styles if params.independent else 1, self.settings.latent
         noise = torch.randn(shape, generator=params.decoding.generator)
         leading = self.prefix(self.prefix.prior.blend(voice.weights, noise))
         subjects, begun = map(runtime.embed, (voice.subjects.tolist(), [start] * count))
-        own = torch.cat([subjects, leading.to(begun), begun], 1)
+        by_row = torch.cat([subjects, leading.to(begun), begun], 1)
         shared = runtime.tokenizer.opening + (runtime.tokenizer.encode([about])[0] if about else [])
-        return runtime.start(shared, own), runtime.positions - len(shared) - own.shape[1]
+        return runtime.start(shared, by_row), runtime.positions - len(shared) - by_row.shape[1]
 
     def _repeats(self, lines: list[Line], options: Tensor) -> Tensor:
-        """1 for an option that would repeat an uncommon token, and 1 for a pair of tokens."""
+        """Count 1 for an option that would repeat an uncommon token, and 1 for a pair of tokens."""
         recent = options.new_tensor([line.tokens[-_RECENT:] for line in lines])
         same = options[:, :, None] == recent[:, None]
         pairs = same[:, :, 1:] & (recent[:, :-1] == recent[:, -1:])[:, None]
@@ -113,6 +110,12 @@ class StyledSampler:
 
     def was_trained_on(self, text: str) -> bool:
         return self._seen.has_sentence(text)
+
+
+def _nonsense_penalty(line: Line, sentences: int, usual: float) -> float:
+    """A small model's line makes sense less often if its length is odd or its words unlikely."""
+    length = len(line.tokens) / sentences / usual
+    return _FOR_LENGTH * abs(length - _BEST_LENGTH) + fmean(line.surprises or [0])
 
 
 def _topic_bias(topic: Tokens, lines: list[Line], options: Tensor) -> Tensor:

@@ -56,7 +56,7 @@ class FineTuned:
 
     @torch.inference_mode(False)
     def merged(self) -> Any:
-        """Return the base with the adapters added into its own weights."""
+        """Return the base with the adapters added into its weights."""
         model = self.take_base()
         adapters.merge(model, self.adapters)
         return model

@@ -30,7 +30,7 @@ _WEIGHTS_LOADED_A_SECOND = 30e6
 
 
 class Task(Protocol):
-    """What differs between fine-tuning on pairs, on styles, and as an autoencoder."""
+    """It holds what differs between fine-tuning on pairs, on styles, and as an autoencoder."""
 
     @property
     def engine(self) -> Engine: ...
@@ -53,7 +53,7 @@ TaskMaker = Callable[[Corpus, Any, FineTuned, dict[str, Any]], Task]
 
 
 class FineTuning:
-    """A base in training, as `training.run` drives it."""
+    """It is a base in training, as a `TrainingRun` drives it."""
 
     def __init__(
         self, plan: "FineTuningPlan", corpus: Corpus, tuned: FineTuned, context: RunContext

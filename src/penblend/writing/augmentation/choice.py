@@ -11,7 +11,7 @@ _MOST_ALIKE = 0.75  # shared words over all the words, of a new row and any othe
 
 
 class Rows:
-    """One label's rows, real and chosen, as sets of words and as vectors."""
+    """It holds one label's rows, real and chosen, as sets of words and as vectors."""
 
     def __init__(self, texts: Sequence[str], vectors: Tensor) -> None:
         self._bags, self._vectors = [set(bare_words(text)) for text in texts], vectors

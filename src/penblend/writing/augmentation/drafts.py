@@ -58,7 +58,8 @@ class NewRows:
     def __init__(self, backend: ChatBackend, real: Mapping[str, Sequence[str]], seed: int) -> None:
         self._backend, self._seed = backend, seed
         self._real = {
-            label: [text[:MAX_PARAGRAPH_CHARACTERS] for text in own] for label, own in real.items()
+            label: [text[:MAX_PARAGRAPH_CHARACTERS] for text in rows]
+            for label, rows in real.items()
         }
         texts = list(chain(*self._real.values()))
         # Spaces would miscount Chinese, and "isn't" is one word.
@@ -79,7 +80,7 @@ class NewRows:
         decoding = Decoding(_TEMPERATURE, 1, 1, torch.Generator().manual_seed(seed), _MIN_P)
         params = SamplingParams(decoding, ContentConstraints(), False, False)
         replies = zip(labels, self._backend.sample(chats, params), strict=True)
-        drafts = (Draft(own[0].text, label, half) for label, own in replies if own)
+        drafts = (Draft(found[0].text, label, half) for label, found in replies if found)
         return [draft for draft in drafts if not (flaw(draft.text) or loops(draft.text))]
 
     def _examples(self, label: str, half: int, window: int) -> list[tuple[str, str]]:
@@ -94,14 +95,14 @@ def _request(label: str) -> Message:
 
 
 class Paraphrases:
-    """The real rows in other words: every row's best, and then every row's second best."""
+    """It gives the real rows in other words: every row's best, then every row's second best."""
 
     def __init__(self, engine: Engine, real: Mapping[str, Sequence[str]], most: int) -> None:
         """About `most` come from each half of a label, if it has the rows for that."""
         self._engine, self._most = engine, most
         self._waiting = {
-            (label, half): self._of(label, own[half :: len(HALVES)][:most])
-            for label, own in real.items()
+            (label, half): self._of(label, rows[half :: len(HALVES)][:most])
+            for label, rows in real.items()
             for half in HALVES
         }
 

@@ -29,6 +29,6 @@ class Labeller:
         return (_SHARPNESS * (vectors @ self._vectors.T - 1)).exp()
 
 
-def is_plain(vectors: Tensor, labels: Tensor) -> Tensor:
-    """Say of each row whether all the others plainly give it its label."""
+def is_clear(vectors: Tensor, labels: Tensor) -> Tensor:
+    """Say of each row whether all the others clearly give it its label."""
     return Labeller(vectors, labels).margins() > _LEAST_MARGIN
