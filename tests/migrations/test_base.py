@@ -14,11 +14,11 @@ from toy import styles_in
 
 import penblend
 from penblend import PenblendError
+from penblend.migrations.on_base.adapted import GAP
 from penblend.migrations.on_base.backbone import load_backbone
+from penblend.migrations.on_base.engine import BaseVocabulary
 from penblend.migrations.on_base.gap_search import fill_gaps
-from penblend.migrations.on_base.gaps import GAP
 from penblend.training.tokens.sequences import pad
-from penblend.training.tokens.tokenizer import Tokenizer
 
 FORMAT_2 = Path(__file__).parents[1] / "fixtures" / "format-2"
 
@@ -53,7 +53,7 @@ def test_the_base_writes_in_the_style(trained, options):
 
 def test_stepping_through_the_cache_agrees_with_one_pass(trained):
     parts = trained[0]._engine.parts
-    writer, centre = parts.autoencoder.network().writer, parts.autoencoder.centres()[:1]
+    writer, centre = parts.autoencoder.network().adapted, parts.autoencoder.centres()[:1]
     tokens = pad(parts.tokenizer.encode(["The soup was awful today."]))
     state, token, total = writer.start(centre), tokens[:, -1], 0
     for wanted in tokens.T:
@@ -65,13 +65,13 @@ def test_stepping_through_the_cache_agrees_with_one_pass(trained):
 @only_bart
 def test_gaps_are_filled_in_the_style_and_the_rest_is_copied(trained):
     parts = trained[0]._engine.parts
-    writer, centres = parts.autoencoder.network().writer, parts.autoencoder.centres()
+    writer, centres = parts.autoencoder.network().adapted, parts.autoencoder.centres()
     before, after = parts.tokenizer.encode([f"The {UNSEEN_THING} was", "today."])
     rows, bonus = pad([[*before, GAP, *after]] * 2), torch.zeros(2, len(writer.bias))
-    filled = [parts.lines(own) for own in fill_gaps(writer, rows, centres, bonus, 3)]
-    for style, own in zip(trained[0].styles, filled, strict=True):
-        assert styles_in(own[0]) == {style}
-        assert all(t.startswith(f"The {UNSEEN_THING} was") and t.endswith("today.") for t in own)
+    filled = [parts.lines(fills) for fills in fill_gaps(writer, rows, centres, bonus, 3)]
+    for style, texts in zip(trained[0].styles, filled, strict=True):
+        assert styles_in(texts[0]) == {style}
+        assert all(t.startswith(f"The {UNSEEN_THING} was") and t.endswith("today.") for t in texts)
 
 
 def test_bfloat16_scores_as_float32_does(trained, monkeypatch, unseen_negatives):
@@ -83,8 +83,8 @@ def test_bfloat16_scores_as_float32_does(trained, monkeypatch, unseen_negatives)
     tokens = pad(model._engine.parts.tokenizer.encode(unseen_negatives))
     centres = model._engine.parts.autoencoder.centres()[:1].expand(len(tokens), -1)
     exact, near = (
-        own._engine.parts.autoencoder.network().writer.log_likelihood(tokens, centres)
-        for own in (model, halved)
+        each._engine.parts.autoencoder.network().adapted.log_likelihood(tokens, centres)
+        for each in (model, halved)
     )
     assert 0 < (exact - near).abs().max() < 0.5
     assert styles_in(halved.rewrite(unseen_negatives[0], "positive")[0].text) == {"positive"}
@@ -144,7 +144,7 @@ def test_what_sentencepiece_lacks_is_spelled_in_bytes_or_marked_as_garbled(fallb
         tokenizers.models.Unigram([(piece, -1.0) for piece in pieces], 0, fallback)
     )
     theirs.pre_tokenizer = tokenizers.pre_tokenizers.Metaspace()
-    ours = Tokenizer(theirs.to_str())
+    ours = BaseVocabulary(theirs.to_str())
     assert ours.decode(ours.encode(["a é😀"])) == [spelled]
 
 

@@ -8,7 +8,8 @@ from penblend.emb2emb.bottleneck.config import RECIPE as BOTTLENECK
 from penblend.emb2emb.bottleneck.engine import BottleneckEngine
 from penblend.emb2emb.bottleneck.plan import bottleneck_plan
 from penblend.errors import PenblendError
-from penblend.migrations.format2 import OLD_ENGINES, read_old_engine
+from penblend.migrations.folders import ON_BASE, MigratedFolder
+from penblend.migrations.on_base.engine import OnBaseEngine
 from penblend.pretrained.config import DEFAULT, FLUENT, PROMPTED
 from penblend.pretrained.engine import LanguageEngine
 from penblend.pretrained.plan import LanguagePlan
@@ -24,15 +25,15 @@ _READERS: dict[str, Callable[[CheckedFolder], Engine]] = {
     "latent": LatentEngine.read,
     "bottleneck": BottleneckEngine.read,
     "language": LanguageEngine.read,
-    **dict.fromkeys(OLD_ENGINES, read_old_engine),
+    ON_BASE: OnBaseEngine.read,
 }
 _RECIPES = DEFAULT, PROMPTED, FLUENT, *LATENT_RECIPES, BOTTLENECK
 
 
 def read_engine(folder: CheckedFolder) -> Engine:
     """Open a folder's engine."""
-    name = str(folder.config.get("engine", "latent"))  # format 1 had no other
-    if name not in _READERS:
+    folder = MigratedFolder(folder)
+    if (name := folder.reader) not in _READERS:
         raise PenblendError(f"{folder.config_path}: there is no engine {name!r}. Upgrade penblend.")
     return _READERS[name](folder)
 

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from penblend.storage.config import BaseReference, ModelConfig, Share, Size, Validated, Weight
+from penblend.storage.config import ModelConfig, Share, Size, Validated, Weight
 from penblend.text.limits import MAX_TOKENS
 
 
@@ -19,7 +19,6 @@ class Settings(Validated):
     hidden: Size = 256
     encoder: Size = 128
     slot: Size = 48
-    adapter: Size = 64
     latent_feed: Literal["inputs", "state", "both"] = "inputs"
     labels: Literal["none", "embedding", "separate"] = "none"
     seq2seq: Literal["no", "direct", "mlp"] = "no"
@@ -81,22 +80,9 @@ class Settings(Validated):
         return self
 
 
-class BaseConfig(BaseReference):
-    width: int = Field(ge=1, le=2**15)
-    layers: int = Field(ge=1, le=256)
-    learned: int = Field(ge=2, le=65536)  # how many tokens, from the first, the editor can write
-
-
 class LatentConfig(ModelConfig):
     engine: Literal["latent"] = "latent"
     settings: Settings
-    base: BaseConfig | None = None
     vocabulary: int = Field(ge=1, le=2**19)
     max_tokens: int = Field(ge=1, le=MAX_TOKENS)
     buckets: int = Field(ge=1, le=2**20)
-
-    @model_validator(mode="after")
-    def _base_fits(self) -> Self:
-        if self.base and self.settings.network != "slots":
-            raise ValueError("a base needs network=slots")
-        return self

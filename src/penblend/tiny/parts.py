@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import torch
+from rapidfuzz.distance import Indel
 from torch import Tensor
 
 from penblend.errors import PenblendError
@@ -12,16 +13,16 @@ from penblend.text.sentences import Span
 from penblend.tiny.config import LatentConfig
 from penblend.tiny.networks.autoencoder import Autoencoder
 from penblend.tiny.networks.edit_search import edit, read_content
-from penblend.tiny.networks.networks import SlotNetwork
-from penblend.tiny.networks.search import beam_search, write
+from penblend.tiny.networks.networks import Network, SlotNetwork
+from penblend.tiny.networks.search import Writer, beam_search, write
 from penblend.training.tokens.seen import Seen
 from penblend.training.tokens.sequences import pad, sorted_batches
 from penblend.training.tokens.tokenizer import END, Tokenizer
 
 BATCH_ROWS = 256
 
-
-GREEDY = Decoding()
+_GREEDY = Decoding()
+_FAITHFUL = 0.8  # the share of characters that a reconstruction must have in common
 
 
 @dataclass
@@ -37,8 +38,15 @@ class LatentParts:
         return self.tokenizer.count(text) <= self.config.max_tokens
 
     def unfamiliar(self, text: str) -> list[Span]:
-        """What the model knows nothing of. Pairs teach endings, and a base knows many words."""
-        return self.seen.unfamiliar(text, words=not (self.config.paired or self.config.base))
+        """Find what the model knows nothing of. Pairs teach endings, even of new words."""
+        return self.seen.unfamiliar(text, words=not self.config.paired)
+
+    def reconstructs(self, texts: Sequence[str], vectors: Tensor) -> list[bool]:
+        """Say whether each text comes back from its vector."""
+        if self.autoencoder.content_dim:  # slots hold the tokens as they are
+            return [True] * len(texts)
+        pairs = zip(texts, self.decode(vectors), strict=True)
+        return [Indel.normalized_similarity(*pair) >= _FAITHFUL for pair in pairs]
 
     def texts(self, tokens: Tensor) -> list[str]:
         return self.lines(tokens.tolist())
@@ -76,16 +84,20 @@ class LatentParts:
     def write(
         self,
         condition: Tensor,
-        decoding: Decoding = GREEDY,
+        decoding: Decoding = _GREEDY,
         steer: Callable[[Tensor], Tensor] | None = None,
     ) -> Tensor:
         """Tokens [B, max_tokens + 1]. A row that does not finish in END ran out of room."""
         steps, min_p = self.config.max_tokens + 1, self.config.settings.min_p
         tokens = torch.empty(len(condition), steps, dtype=torch.long)
         for network, rows in self.autoencoder.route(condition):
+            writer = self._writer(network)
             if decoding.beam > 1:
-                tokens[rows] = beam_search(network.writer, condition[rows], steps, decoding.beam)
+                tokens[rows] = beam_search(writer, condition[rows], steps, decoding.beam)
             else:
                 sampling = decoding.temperature, decoding.top_p, min_p, decoding.generator
-                tokens[rows] = write(network.writer, condition[rows], steps, *sampling, steer)
+                tokens[rows] = write(writer, condition[rows], steps, *sampling, steer)
         return tokens
+
+    def _writer(self, network: Network) -> Writer:
+        return network.decoder

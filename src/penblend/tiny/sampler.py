@@ -10,19 +10,18 @@ from penblend.protocols import Draft, SamplingParams
 from penblend.tiny.parts import LatentParts
 from penblend.training.tokens.tokenizer import END
 
-_BATCH_ROWS, _BASE_ROWS = 384, 128
 _CLOSE_TO_A_STYLE, _CLOSE_TO_A_BLEND = 0.3, 0.15
 _STYLE_POOL, _BLEND_POOL = 1.15, 2.5
 
 
 class LatentSampler:
     takes_constraints = False
+    at_once, batch_rows, similarity_penalty = 20_000, 384, 0.0
 
     def __init__(self, parts: LatentParts) -> None:
         self._parts, settings = parts, parts.config.settings
         self.temperature, self.selects = settings.temperature, settings.select
         self.blends = settings.labels != "separate"
-        self.at_once, self.similarity_penalty = 1000 if parts.config.base else 20_000, 0.0
 
     def surplus(self, target: Target) -> float:
         return _BLEND_POOL if target.is_blend else _STYLE_POOL
@@ -30,7 +29,7 @@ class LatentSampler:
     def draw(self, target: Target, count: int, params: SamplingParams) -> list[Draft]:
         decoding, steer = params.decoding, params.steered
         parts, model, weights = self._parts, self._parts.autoencoder, torch.tensor(target.weights)
-        count = min(count, (_BASE_ROWS if parts.config.base else _BATCH_ROWS) // decoding.beam)
+        count = min(count, self.batch_rows // decoding.beam)
         shape = count, len(weights) if params.independent else 1, model.settings.latent
         latent = model.prior.blend(weights, torch.randn(shape, generator=decoding.generator))
         steering = partial(model.classifier.steering, weights, parts.config.vocabulary)
@@ -41,7 +40,7 @@ class LatentSampler:
         return list(map(Draft, parts.texts(tokens), ended.tolist(), penalties.tolist()))
 
     def invents_a_word(self, text: str) -> bool:
-        return not (self._parts.config.base or self._parts.seen.has_every_word(text))
+        return not self._parts.seen.has_every_word(text)
 
     def was_trained_on(self, text: str) -> bool:
         return self._parts.seen.has_sentence(text)

@@ -9,12 +9,13 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from penblend.migrations.on_base.backbone import Backbone, Memory
-from penblend.migrations.on_base.gaps import GAP
-from penblend.tiny.config import BaseConfig
+from penblend.migrations.on_base.config import BaseSizes
 from penblend.training.tokens.sequences import through_end
 from penblend.training.tokens.tokenizer import END
 
-_COMMON_TOKENS = 1500  # of the base's own, which training must learn to hold down
+GAP = -1  # stands for any number of tokens, or none
+
+_COMMON_TOKENS = 1500  # of the base's, which training learned to hold down
 _HANDICAP = 2  # nats, on tokens that training did not hold down
 _BARRED = 30.0  # nats, on the base's own marks, which are no text
 _GAIN = 0.1
@@ -25,12 +26,10 @@ class Adapter(nn.Module):
         super().__init__()
         self.down, self.up = nn.Linear(width, inner), nn.Linear(inner, width)
         self.style = nn.Linear(condition, inner, bias=False)
-        nn.init.zeros_(self.up.weight)
-        nn.init.zeros_(self.up.bias)
 
     def forward(self, states: Tensor, condition: Tensor) -> Tensor:
         # Bases differ a thousandfold in the size of their states, and a few numbers dwarf the rest.
-        size = states.detach().abs().mean(-1, keepdim=True)
+        size = states.abs().mean(-1, keepdim=True)
         inner = self.down((states / size).clamp(-5, 5)) + self.style(condition)[:, None]
         return states + _GAIN * size * self.up(F.gelu(inner))
 
@@ -54,7 +53,7 @@ class AdaptedDecoder(nn.Module):
     handicap: Tensor
     backbone: Backbone
 
-    def __init__(self, base: BaseConfig, inner: int, vocabulary: int, condition: int) -> None:
+    def __init__(self, base: BaseSizes, inner: int, vocabulary: int, condition: int) -> None:
         super().__init__()
         self.adapters = nn.ModuleList(
             Adapter(base.width, inner, condition) for _ in range(base.layers + 1)

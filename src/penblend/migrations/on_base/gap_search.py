@@ -4,9 +4,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from penblend.migrations.on_base.adapted import AdaptedDecoder
+from penblend.migrations.on_base.adapted import GAP, AdaptedDecoder
 from penblend.migrations.on_base.backbone import Memory
-from penblend.migrations.on_base.gaps import GAP
 from penblend.training.tokens.tokenizer import END
 
 _LONGEST_FILL = 4
@@ -34,16 +33,16 @@ def fill_gaps(
         expected = gapped[row, read + in_gap]
         logits, column = writer.short_logits(state[0], expected)
         log_p = logits.log_softmax(1)
-        free = (log_p + bonus[row]).scatter(1, column[:, None], -torch.inf).topk(width)
+        guesses = (log_p + bonus[row]).scatter(1, column[:, None], -torch.inf).topk(width)
         closed = ~in_gap | (filled >= _LONGEST_FILL)
         # Choice 0 copies the expected token, which ends any gap.
         gains = [
             log_p.gather(1, column[:, None]),
-            free.values.masked_fill(closed[:, None], -torch.inf),
+            guesses.values.masked_fill(closed[:, None], -torch.inf),
         ]
         scores = score[:, None] + torch.cat(gains, 1)
         parent, choice = _best_of_each_row(scores, row, width)
-        token = torch.cat([expected[:, None], free.indices], 1)[parent, choice]
+        token = torch.cat([expected[:, None], guesses.indices], 1)[parent, choice]
         for ended in parent[token == END].tolist():
             found[row[ended]].append((float(scores[ended, 0]), written[ended, 1:].tolist()))
         parent, choice, token = (part[token != END] for part in (parent, choice, token))

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from itertools import chain, islice
 
-from penblend.migrations.on_base.adapted import AdaptedDecoder
+from penblend.migrations.on_base.adapted import GAP, AdaptedDecoder
 from penblend.migrations.on_base.gap_search import fill_gaps
-from penblend.migrations.on_base.gaps import gapped
 from penblend.tiny.parts import LatentParts
-from penblend.training.tokens.edits import edit_script
+from penblend.training.tokens.edits import INSERT, KEEP, edit_script
 from penblend.training.tokens.sequences import sorted_batches
 
 _PATTERNS, _FILLS = 3, 5
@@ -19,6 +18,7 @@ _BATCH_ROWS = 48
 
 def refilled(
     parts: LatentParts,
+    writer: AdaptedDecoder,
     sources: Sequence[str],
     candidates: Sequence[Sequence[str]],
     origins: Sequence[int],
@@ -29,8 +29,7 @@ def refilled(
     The edits of pairs take out content as well as style, and a base would invent other content.
     """
     found: list[list[str]] = [[] for _ in sources]
-    writer = parts.autoencoder.network().writer
-    if not isinstance(writer, AdaptedDecoder) or writer.backbone.gap is None or parts.config.paired:
+    if writer.backbone.gap is None or parts.config.paired:
         return found
     patterns = [_patterns(parts, *pair) for pair in zip(sources, candidates, strict=True)]
     owners = [number for number, gappings in enumerate(patterns) for _ in gappings]
@@ -50,7 +49,18 @@ def refilled(
 def _patterns(parts: LatentParts, source: str, candidates: Sequence[str]) -> list[tuple[int, ...]]:
     tokens, *others = parts.tokenizer.encode([source, *candidates])
     words = parts.tokenizer.words
-    every = (
-        tuple(gapped(tokens, edit_script(words(tokens), words(candidate)))) for candidate in others
-    )
+    every = (_gapped(tokens, edit_script(words(tokens), words(candidate))) for candidate in others)
     return list(islice(dict.fromkeys(every), _PATTERNS))
+
+
+def _gapped(source: Sequence[int], script: Sequence[int]) -> tuple[int, ...]:
+    """Give the tokens that the script keeps, with a gap wherever it changes them."""
+    row: list[int] = []
+    read = 0
+    for action in script[:-1]:  # the last one copies the end mark
+        if action == KEEP:
+            row.append(source[read])
+        elif row[-1:] != [GAP]:
+            row.append(GAP)
+        read += action != INSERT
+    return tuple(row)

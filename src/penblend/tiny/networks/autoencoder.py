@@ -8,12 +8,9 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from penblend.gmm_wae.gaussians import StylePrior
-from penblend.migrations.on_base.network import PretrainedNetwork
 from penblend.tiny.config import LatentConfig
 from penblend.tiny.networks.classifier import NgramClassifier
 from penblend.tiny.networks.networks import Network, RecurrentNetwork, SlotNetwork
-
-_NETWORKS: dict[str, type[Network]] = {"lstm": RecurrentNetwork, "slots": SlotNetwork}
 
 
 class Autoencoder(nn.Module):
@@ -31,7 +28,7 @@ class Autoencoder(nn.Module):
         self.label_dim = 0 if settings.labels == "none" else styles
         condition = settings.latent + self.label_dim
         self.dim = self.content_dim + condition
-        kind = PretrainedNetwork if config.base else _NETWORKS[settings.network]
+        kind = SlotNetwork if self.content_dim else RecurrentNetwork
         self.networks = nn.ModuleList(
             kind(config, condition) for _ in range(styles if settings.labels == "separate" else 1)
         )

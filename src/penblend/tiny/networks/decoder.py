@@ -17,16 +17,10 @@ State = tuple[Tensor, Tensor]  # an LSTM's output and cell, each [B, hidden]
 
 
 class Decoder(nn.Module):
-    """Tokens past `vocabulary` are read with embeddings `lent` by a base.
-
-    They are never written: the last output stands for them all.
-    """
-
-    lent: Tensor
+    """An LSTM whose output layer is tied to its embeddings."""
 
     def __init__(self, settings: Settings, vocabulary: int, condition: int) -> None:
         super().__init__()
-        self.register_buffer("lent", torch.empty(0, device="cpu"), persistent=False)
         self.embedding = nn.Embedding(vocabulary, settings.embedding)
         nn.init.normal_(self.embedding.weight, std=settings.embedding**-0.5)
         self.scale = settings.embedding**0.5
@@ -40,25 +34,14 @@ class Decoder(nn.Module):
         self.project = nn.Linear(settings.hidden + joined, settings.embedding)
         self.bias = nn.Parameter(torch.zeros(vocabulary))
         self.dropout = nn.Dropout(settings.dropout)
-
-    @property
-    def unwritable(self) -> list[int]:
-        """Outputs that an edit may not choose."""
-        return [END, len(self.bias) - 1] if len(self.lent) else [END]
+        self.unwritable = [END]  # outputs that cannot stand inside a sentence
 
     def embed(self, tokens: Tensor) -> Tensor:
         if self.normalises:  # embeddings grow in training, and would saturate the cells that copy
             return NORMALISED_SIZE * F.layer_norm(
                 self.embedding(tokens), [self.embedding.embedding_dim]
             )
-        if not len(self.lent):
-            return self.embedding(tokens) * self.scale
-        learned = (tokens < len(self.bias) - 1)[..., None]
-        trained = self.embedding(self._output_of(tokens))
-        return torch.where(learned, trained, self.lent[tokens]) * self.scale
-
-    def _output_of(self, tokens: Tensor) -> Tensor:
-        return tokens.clamp(max=len(self.bias) - 1)
+        return self.embedding(tokens) * self.scale
 
     def start(self, condition: Tensor) -> State:
         if self.first_state is None:
@@ -102,9 +85,7 @@ class Decoder(nn.Module):
     ) -> Tensor:
         """The summed cross-entropy of `target` [N] under `logits`."""
         wanted = self.project(self._join(states, condition)) + correction
-        return linear_cross_entropy(
-            wanted, self.embedding.weight, self.bias, self._output_of(target)
-        )
+        return linear_cross_entropy(wanted, self.embedding.weight, self.bias, target)
 
     def sentence_loss(self, states: Tensor, condition: Tensor, target: Tensor) -> Tensor:
         """The mean cross-entropy of whole sentences [B, T], end marks included."""
@@ -112,10 +93,12 @@ class Decoder(nn.Module):
         return self.loss(states[real], condition[real.nonzero()[:, 0]], target[real]) / real.sum()
 
     def log_likelihood(self, tokens: Tensor, condition: Tensor) -> Tensor:
-        """[B], of whole sentences, end mark included."""
+        """Score whole sentences [B, T], end marks included."""
+        return self._summed_log_p(self(tokens, condition), condition, tokens)
+
+    def _summed_log_p(self, states: Tensor, condition: Tensor, tokens: Tensor) -> Tensor:
         real = through_end(tokens)
-        rows = real.nonzero()[:, 0]
-        states, targets = self(tokens, condition)[real], self._output_of(tokens[real])
+        states, rows, targets = states[real], real.nonzero()[:, 0], tokens[real]
         blocks = zip(*(part.split(_BLOCK_ROWS) for part in (states, rows, targets)), strict=True)
         surprises = [
             F.cross_entropy(self.logits(block, condition[row]), target, reduction="none")

@@ -14,7 +14,7 @@ NO_ACTION = -1  # pads a script
 
 
 class Editor(nn.Module):
-    def __init__(self, settings: Settings, context: int, controlled: bool) -> None:
+    def __init__(self, settings: Settings, controlled: bool, context: int = 0) -> None:
         super().__init__()
         width = settings.hidden
         self.scale = settings.slot**0.5

@@ -8,7 +8,6 @@ from penblend.tiny.config import LatentConfig
 from penblend.tiny.networks.bilstm import BiLSTM
 from penblend.tiny.networks.decoder import Decoder
 from penblend.tiny.networks.editor import Editor
-from penblend.tiny.networks.search import Writer
 from penblend.training.tokens.tokenizer import END
 
 MEAN_GAIN = 3
@@ -38,10 +37,6 @@ class RecurrentNetwork(nn.Module):
             nn.LayerNorm(2 * settings.encoder), GaussianHead(2 * settings.encoder, settings.latent)
         )
 
-    @property
-    def writer(self) -> Writer:
-        return self.decoder
-
     def posterior(self, tokens: Tensor) -> Tensor:
         last = ((tokens != END).sum(1) - 1).clamp(min=0)
         ahead, back = self.reader(self.decoder.embed(tokens), last)
@@ -52,14 +47,11 @@ class RecurrentNetwork(nn.Module):
 class SlotNetwork(nn.Module):
     """A content block of one unit-length code a token, beside a small latent block of style."""
 
-    def __init__(
-        self, config: LatentConfig, condition: int, learned: int = 0, context: int = 0
-    ) -> None:
-        """With a base, only `learned` tokens are its own, and each slot has a `context`."""
+    def __init__(self, config: LatentConfig, condition: int) -> None:
         super().__init__()
         settings, self.vocabulary = config.settings, config.vocabulary
-        self.decoder = Decoder(settings, learned or config.vocabulary, condition)
-        self.editor = Editor(settings, context, config.paired)
+        self.decoder = Decoder(settings, config.vocabulary, condition)
+        self.editor = Editor(settings, config.paired)
         self.to_code = nn.Linear(settings.embedding, settings.slot, bias=False)
         self.pair_features = nn.Linear(2 * settings.slot, settings.encoder)
         self.to_latent = nn.Sequential(
@@ -68,11 +60,8 @@ class SlotNetwork(nn.Module):
             GaussianHead(settings.encoder, settings.latent),
         )
 
-    @property
-    def writer(self) -> Writer:
-        return self.decoder
-
     def context(self, tokens: Tensor) -> Tensor:
+        """Give what the editor reads beside each slot [B, S, width], which here is nothing."""
         return torch.empty(*tokens.shape, 0, device=tokens.device)
 
     def slots(self, tokens: Tensor) -> Tensor:

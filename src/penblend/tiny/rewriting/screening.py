@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from rapidfuzz.distance import Indel, Levenshtein
+from rapidfuzz.distance import Levenshtein
 from torch import Tensor
 
 from penblend.text.differences import pieces
@@ -12,7 +12,6 @@ from penblend.text.sentences import Span
 from penblend.tiny.parts import LatentParts
 from penblend.training.tokens.seen import Seen
 
-_FAITHFUL = 0.8  # the share of characters that a reconstruction must have in common
 _MOSTLY = 0.7
 _COMPOUND = re.compile(r"(?<!\w)\w+(?:-\w+)+")
 
@@ -24,11 +23,7 @@ def source_faults(
     unfamiliar: Sequence[Sequence[Span]],
 ) -> list[Fault | None]:
     """Say why each source cannot be rewritten, if it cannot."""
-    if parts.autoencoder.content_dim:  # slots hold the tokens as they are
-        faithful = list(map(parts.tokenizer.keeps, sources))
-    else:
-        pairs = zip(sources, parts.decode(vectors), strict=True)
-        faithful = [Indel.normalized_similarity(*pair) >= _FAITHFUL for pair in pairs]
+    faithful = parts.reconstructs(sources, vectors)
     faults: list[Fault | None] = []
     for source, whole, spans in zip(sources, faithful, unfamiliar, strict=True):
         if not whole:

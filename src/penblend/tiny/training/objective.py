@@ -66,7 +66,7 @@ class Objective(nn.Module):
         tokens = network.decoder.sentence_loss(states[some], condition[some], batch.target[some])
         losses = {"tokens": tokens}
         if isinstance(network, SlotNetwork):
-            context = states.new_zeros(*batch.source.shape, 0)  # which only a base would give
+            context = network.context(batch.source)
             slots, lengths = network.slots(batch.source), (batch.source != END).sum(1)
             memory = network.editor.read(slots, lengths, shift, context, batch.controls)
             edits = network.editor.loss(

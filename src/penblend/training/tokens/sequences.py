@@ -25,8 +25,9 @@ def sorted_batches(rows: Sequence[Sequence[int]], size: int) -> Iterator[tuple[l
         yield places, pad([rows[place] for place in places])
 
 
-def unpad(tokens: Tensor) -> list[list[int]]:
-    return [[token for token in row if token != END] for row in tokens.tolist()]
+def trimmed(tokens: Tensor) -> Tensor:
+    """Drop the padding that no row needs."""
+    return tokens[:, : int((tokens != END).sum(1).max()) + 1]
 
 
 def through_end(tokens: Tensor) -> Tensor:

@@ -1,6 +1,5 @@
-"""A vocabulary: penblend's own lossless byte-level BPE, or a pretrained base's."""
+"""A lossless byte-level BPE, fitted to the training text."""
 
-import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Self
@@ -70,11 +69,6 @@ class Tokenizer:
         """The characters of `text` that each of its tokens covers."""
         return [(start - 1, end - 1) for start, end in self._bpe.encode(f" {text}").offsets]
 
-    def keeps(self, text: str) -> bool:
-        """Whether its tokens spell the text exactly. SentencePiece lacks some characters."""
-        tokens = [token + 1 for token in self._bpe.encode(f" {text}").ids]
-        return self.decode([tokens]) == [text]
-
     def count(self, text: str) -> int:
         return len(self._bpe.encode(f" {text}")) if text else 0
 
@@ -86,17 +80,10 @@ class Tokenizer:
     @cached_property
     def _bytes(self) -> list[bytes]:
         numbers = self._bpe.get_vocab()
-        symbols = sorted(numbers, key=numbers.__getitem__)
-        if not isinstance(self._bpe.decoder, decoders.ByteLevel):
-            return [b"", *map(_piece_bytes, symbols)]
-        return [b"", *(bytes(map(_BYTE_OF_SYMBOL.__getitem__, token)) for token in symbols)]
+        return [b"", *map(self._spelling, sorted(numbers, key=numbers.__getitem__))]
 
-
-def _piece_bytes(piece: str) -> bytes:
-    """SentencePiece spells a character that it lacks in bytes, or else marks it as unknown."""
-    if byte := re.fullmatch("<0x([0-9A-F]{2})>", piece):
-        return bytes.fromhex(byte[1])
-    return ("\ufffd" if piece == "<unk>" else piece.replace("▁", " ")).encode()
+    def _spelling(self, token: str) -> bytes:
+        return bytes(map(_BYTE_OF_SYMBOL.__getitem__, token))
 
 
 def _continues_word(spelling: bytes) -> bool:
