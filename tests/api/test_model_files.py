@@ -38,6 +38,16 @@ def test_a_format_1_model_opens_and_behaves_as_it_did(name, monkeypatch):
         assert [result.text for result in rewrite(mapping="slotwise")] == expected["mapped"]
 
 
+@pytest.mark.parametrize("name", ["pairs", "on-base"])
+def test_a_format_1_model_is_saved_again_in_todays_terms(name, monkeypatch, tmp_path):
+    monkeypatch.chdir(FORMAT_1)
+    (model := penblend.load(name)).save(tmp_path / name)
+    config = json.loads((tmp_path / name / "config.json").read_text())
+    assert (config["engine"], config["recipe"]) == ("latent", "tiny")
+    assert ("adapter" in config["settings"]) == (name == "on-base")
+    assert penblend.load(tmp_path / name).fingerprint == model.fingerprint
+
+
 @pytest.mark.parametrize("name", ["fluent", "taught"])
 def test_a_format_2_rewriter_opens_and_behaves_as_it_did(name, monkeypatch):
     monkeypatch.chdir(FORMAT_1.with_name("format-2"))  # where its config finds its base
@@ -128,6 +138,7 @@ def test_saving_replaces_only_a_model_and_only_when_told(model, folder, tmp_path
         ("model.safetensors", lambda _: b"version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
         ("tokenizer.json", lambda data: data.replace(b"soup", b"stew"), "checksum"),
         ("config.json", lambda data: data[:50], "damaged"),
+        ("config.json", lambda data: data.replace(b'"settings"', b'"other"'), "damaged"),
         ("config.json", lambda data: data.replace(b'version": 3', b'version": 4'), "Upgrade"),
         (
             "config.json",

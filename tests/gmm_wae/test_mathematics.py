@@ -1,26 +1,25 @@
-"""Known answers for the penalties, the prior, the output layer, the search and SOAP."""
+"""Known answers for the loss, the prior, the network and the search."""
 
 import math
 from itertools import product
 
 import pytest
 import torch
-import torch.nn.functional as F
 
+from penblend.gmm_wae import loss, penalties
+from penblend.gmm_wae.baselines import fitted_gaussian
+from penblend.gmm_wae.decoder import Decoder
 from penblend.gmm_wae.gaussians import StylePrior
-from penblend.tiny.config import Settings
-from penblend.tiny.networks import penalties
-from penblend.tiny.networks.bilstm import BiLSTM
-from penblend.tiny.networks.cross_entropy import linear_cross_entropy
-from penblend.tiny.networks.decoder import Decoder
-from penblend.tiny.networks.search import (
+from penblend.gmm_wae.network import BiLSTM
+from penblend.gmm_wae.recipes import THESIS_RECIPES
+from penblend.gmm_wae.search import (
     beam_search,
     draw,
     nucleus,
     without_tail,
     write,
 )
-from penblend.training.soap import Soap
+from penblend.gmm_wae.settings import AutoencoderSettings
 from penblend.training.tokens.sequences import pad, through_end
 
 
@@ -81,6 +80,34 @@ def test_the_kl_terms_by_hand():
     assert penalties.kl(q).item() == pytest.approx(math.log(4 / 2) + (4 + 4) / 32 - 0.5)
 
 
+@pytest.mark.parametrize(
+    ("recipe", "weights"),
+    [("gmm-wae", {"mmd": 3, "unit_variance": 1}), ("gmm-vae", {"kl": 0.05 / 2})],
+)
+def test_a_quarter_into_the_run_j_has_the_thesiss_terms_and_no_others(recipe, weights):
+    chosen = {n: v for n, v in THESIS_RECIPES[recipe].items() if n in penalties.PENALTIES}
+    latent, prior = torch.randn(8, 4), StylePrior(1, 4, trainable=True)
+    q = penalties.Posterior(latent, torch.ones(8, 4), latent, torch.zeros(8).long(), prior)
+    torch.manual_seed(1)
+    terms = loss.penalties(q, AutoencoderSettings(**chosen), progress=0.25)
+    torch.manual_seed(1)
+    torch.testing.assert_close(
+        terms, {n: w * penalties.PENALTIES[n](q) for n, w in weights.items()}
+    )
+
+
+def test_reconstruction_is_the_mean_over_tokens_and_end_marks():
+    decoder = Decoder(AutoencoderSettings(embedding=8, hidden=8), vocabulary=5, condition=2)
+    target, latent = pad([[1, 2, 3], [4]]), torch.randn(2, 2)
+    found = loss.reconstruction(decoder, decoder(target, latent), latent, target)
+    torch.testing.assert_close(found, -decoder.log_likelihood(target, latent).sum() / 6)
+
+
+def test_a_baselines_gaussian_has_the_spread_of_the_means_and_of_the_noise():
+    mean, log_std = torch.tensor([[-2.0], [4.0]]), torch.full((2, 1), math.log(4))
+    assert fitted_gaussian(mean, log_std, 0)[:, 0].tolist() == pytest.approx([1, math.log(5)])
+
+
 def test_push_apart_falls_with_distance_and_then_stops():
     costs = [
         penalties.push_apart(posterior(0.0, 1.0, 0, prior_of([0.0, d], [1, 1])))
@@ -91,18 +118,10 @@ def test_push_apart_falls_with_distance_and_then_stops():
 
 def test_shared_noise_keeps_the_spread_and_independent_draws_shrink_it():
     prior, weights = prior_of([0.0, 10.0, 99.0], [1.0, 3.0, 9.0]), torch.tensor([0.75, 0.25, 0])
-    shared, independent = (prior.blend(weights, torch.randn(40_000, k, 1)).detach() for k in (1, 3))
+    rows = weights.expand(40_000, -1)
+    shared, independent = (prior.draw(rows, apart, None).detach() for apart in (False, True))
     assert [shared.mean(), independent.mean()] == pytest.approx([2.5, 2.5], abs=0.03)
     assert [shared.std(), independent.std()] == pytest.approx([1.5, 0.75 * 2**0.5], abs=0.03)
-
-
-def test_the_fused_output_layer_equals_the_plain_one():
-    parts = [torch.randn(shape, requires_grad=True) for shape in [(500, 8), (30, 8), (30,)]]
-    target = torch.randint(30, (500,))
-    fused = linear_cross_entropy(*parts, target) / 7
-    plain = F.cross_entropy(F.linear(*parts), target, reduction="sum") / 7
-    torch.testing.assert_close(fused, plain)
-    torch.testing.assert_close(torch.autograd.grad(fused, parts), torch.autograd.grad(plain, parts))
 
 
 def test_padding_does_not_reach_the_reader():
@@ -129,7 +148,9 @@ def test_draws_follow_the_probabilities():
 @pytest.mark.parametrize("feed", ["inputs", "state", "both"])
 @torch.no_grad()
 def test_a_wide_beam_is_exhaustive_and_a_beam_of_one_is_greedy(feed):
-    decoder = Decoder(Settings(embedding=8, hidden=8, latent_feed=feed), vocabulary=3, condition=2)
+    decoder = Decoder(
+        AutoencoderSettings(embedding=8, hidden=8, latent_feed=feed), vocabulary=3, condition=2
+    )
     decoder.project.weight *= 8
     conditions = 3 * torch.randn(12, 2)
     assert torch.equal(beam_search(decoder, conditions, 4, 1), write(decoder, conditions, 4))
@@ -137,34 +158,3 @@ def test_a_wide_beam_is_exhaustive_and_a_beam_of_one_is_greedy(feed):
     for condition, found in zip(conditions, beam_search(decoder, conditions, 4, 40), strict=True):
         scores = decoder.log_likelihood(every, condition.expand(len(every), 2))
         assert torch.equal(found, every[(scores / through_end(every).sum(1)).argmax()])
-
-
-def soap(weight, rate):
-    group = {"params": [weight], "lr": rate, "weight_decay": 0}
-    return Soap([group], (0.9, 0.98), torch.float32)
-
-
-def test_soaps_first_step_is_one_rate_along_each_principal_axis():
-    turn = torch.tensor([[0.6, 0.8], [-0.8, 0.6]])
-    weight = torch.zeros(3, 2, requires_grad=True)
-    along_axes = torch.tensor([[5.0, 0.2], [5.0, -0.1], [-10.0, 0.05]])  # orthogonal columns
-    weight.grad = along_axes @ turn
-    soap(weight, 0.1).step()
-    torch.testing.assert_close(weight.detach(), -0.1 * along_axes.sign() @ turn)
-
-
-def test_soap_fits_correlated_inputs_far_sooner_than_adamw():
-    inputs = torch.randn(200, 8) * torch.logspace(0, -2, 8) @ torch.linalg.qr(torch.randn(8, 8)).Q
-    wanted = torch.randn(16, 8)
-
-    def error(optimiser_of):
-        weight = torch.zeros_like(wanted, requires_grad=True)
-        optimiser = optimiser_of(weight)
-        for _ in range(150):
-            optimiser.zero_grad()
-            (inputs @ (weight - wanted).T).square().mean().backward()
-            optimiser.step()
-        return (weight - wanted).square().mean()
-
-    by_adamw = error(lambda weight: torch.optim.AdamW([weight], 0.05, (0.9, 0.98), weight_decay=0))
-    assert error(lambda weight: soap(weight, 0.05)) < by_adamw / 5

@@ -23,7 +23,7 @@ class Plane:
         self._axes = torch.nn.functional.pad(axes, (0, 1))[:, :2]  # [latent, 2]
 
     def outlines(self) -> list[list[list[float]]]:
-        """Each style's Gaussian at two deviations."""
+        """Outline each style's Gaussian at two deviations."""
         angles = torch.arange(_OUTLINE_POINTS) * 2 * math.pi / _OUTLINE_POINTS
         circle = _DEVIATIONS * torch.stack([angles.cos(), angles.sin()], 1)
         values, vectors = torch.linalg.eigh(self._axes.T * self._variances[:, None] @ self._axes)
@@ -31,5 +31,5 @@ class Plane:
         return (rings + ((self._means - self._middle) @ self._axes)[:, None]).tolist()
 
     def points(self, latents: Tensor) -> list[list[float]]:
-        """Of rows that start with the prior's dimensions."""
+        """Place rows that start with the prior's dimensions."""
         return ((latents[:, : len(self._middle)] - self._middle) @ self._axes).tolist()

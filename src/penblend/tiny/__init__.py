@@ -1,1 +1,1 @@
-"""Small networks over a sentence vector: the papers' recipes, and the default one."""
+"""The engine of small networks that need no download: `tiny`, and the papers' recipes."""

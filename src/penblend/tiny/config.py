@@ -4,56 +4,38 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from penblend.storage.config import ModelConfig, Share, Size, Validated, Weight
+from penblend.gmm_wae.settings import AutoencoderSettings
+from penblend.storage.config import ModelConfig, Share, Size, Weight
 from penblend.text.limits import MAX_TOKENS
 
 
-class Settings(Validated):
-    """Everything that a recipe chooses. docs/training.md explains each field."""
+class Settings(AutoencoderSettings):
+    """These are all that a recipe chooses. docs/training.md explains each field."""
 
     # Network
     network: Literal["slots", "lstm"] = "slots"
     vocabulary: int = Field(default=4000, ge=256, le=65000)
     longest: int = Field(default=MAX_TOKENS, ge=16, le=MAX_TOKENS)
-    embedding: Size = 128
-    hidden: Size = 256
-    encoder: Size = 128
     slot: Size = 48
-    latent_feed: Literal["inputs", "state", "both"] = "inputs"
     labels: Literal["none", "embedding", "separate"] = "none"
     seq2seq: Literal["no", "direct", "mlp"] = "no"
 
     # Input noise
     noise: Literal["none", "delete", "swap"] = "swap"
     noise_rate: Share = 0.9
-    word_dropout: Share = 0
-    dropout: Share = 0
 
     # Bottleneck and prior
-    latent: Size = 16
     bottleneck: Literal["stochastic", "deterministic", "bounded"] = "stochastic"
     prior: Literal["styles", "standard"] = "styles"
     prior_spread: Weight = 1
     prior_pace: Weight = 4
     prior_steps: int = Field(default=0, ge=0)  # after which the Gaussians stay still; 0 for never
-    style_dims: int = Field(default=0, ge=0)
-
-    # Penalty weights, beside a cross-entropy per token of weight 1
-    mmd: Weight = 3
-    unit_variance: Weight = 1
-    kl: Weight = 0
-    rate: Weight = 0.6
-    mixture: Weight = 1
-    push_apart: Weight = 3
-    multitask: Weight = 0
-    disentangle: Weight = 0
 
     # Optimisation
     learning_rate: float = Field(default=6e-3, gt=0)
     optimiser: Literal["adamw", "soap"] = "adamw"
     embedding_pace: Weight = 1
     memory: int = Field(default=0, ge=0)
-    copying: bool = False
     batch_tokens: int = Field(default=1024, ge=16)
     writing: float = Field(default=1, gt=0, le=1)
     one_style_batches: bool = False

@@ -12,7 +12,7 @@ _GAIN = 5
 
 
 def measured_controls(script: Sequence[int]) -> dict[str, float]:
-    """The target's tokens over the source's, and the share of them that are new."""
+    """Measure the target's tokens over the source's, and the share of them that are new."""
     read, written = len(script) - script.count(INSERT), len(script) - script.count(DELETE)
     low, high = CONTROL_RANGES["length"]
     return {"length": min(max(written / read, low), high), "new": 1 - script.count(KEEP) / written}
@@ -24,7 +24,7 @@ def misfit(script: Sequence[int], controls: Mapping[str, float]) -> float:
 
 
 def control_features(controls: Mapping[str, float]) -> list[float]:
-    """For each control, whether it is given, and its value."""
+    """Say for each control whether it is given, and its value."""
     values = {"length": math.log(controls.get("length", 1)), "new": controls.get("new", 0)}
     return [
         number

@@ -8,13 +8,14 @@ from rapidfuzz.distance import Indel
 from torch import Tensor
 
 from penblend.errors import PenblendError
+from penblend.gmm_wae.loss import reconstruction
+from penblend.gmm_wae.search import Writer, beam_search, write
 from penblend.protocols import Decoding
 from penblend.text.sentences import Span
 from penblend.tiny.config import LatentConfig
-from penblend.tiny.networks.autoencoder import Autoencoder
+from penblend.tiny.networks.autoencoder import Autoencoder, Network
 from penblend.tiny.networks.edit_search import edit, read_content
-from penblend.tiny.networks.networks import Network, SlotNetwork
-from penblend.tiny.networks.search import Writer, beam_search, write
+from penblend.tiny.networks.slots import SlotNetwork
 from penblend.training.tokens.seen import Seen
 from penblend.training.tokens.sequences import pad, sorted_batches
 from penblend.training.tokens.tokenizer import END, Tokenizer
@@ -27,7 +28,7 @@ _FAITHFUL = 0.8  # the share of characters that a reconstruction must have in co
 
 @dataclass
 class LatentParts:
-    """What the sampler, the rewriter and training all work on."""
+    """The sampler, the rewriter and training all work on these."""
 
     config: LatentConfig
     tokenizer: Tokenizer
@@ -52,7 +53,7 @@ class LatentParts:
         return self.lines(tokens.tolist())
 
     def lines(self, rows: Iterable[Sequence[int]]) -> list[str]:
-        """One line each, whatever the decoder wrote."""
+        """Spell one line for each row, whatever the decoder wrote."""
         return [" ".join(text.splitlines()) for text in self.tokenizer.decode(rows)]
 
     def encode(self, rows: Sequence[Sequence[int]]) -> Tensor:
@@ -62,7 +63,7 @@ class LatentParts:
         return vectors
 
     def decode(self, vectors: Tensor) -> list[str]:
-        """Greedily. A vector with an empty content block is written from its style alone."""
+        """Decode greedily. A vector with an empty content block is written from its style."""
         slots, condition = self.autoencoder.split(vectors)
         if not isinstance(network := self.autoencoder.network(), SlotNetwork):
             return self.texts(self.write(condition))
@@ -79,7 +80,7 @@ class LatentParts:
                 f"Recipe {self.config.recipe} gives no gradient through its decoder. Use dae."
             )
         decoder, tokens = self.autoencoder.network().decoder, pad(self.tokenizer.encode(targets))
-        return decoder.sentence_loss(decoder(tokens, vectors), vectors, tokens)
+        return reconstruction(decoder, decoder(tokens, vectors), vectors, tokens)
 
     def write(
         self,
@@ -87,7 +88,7 @@ class LatentParts:
         decoding: Decoding = _GREEDY,
         steer: Callable[[Tensor], Tensor] | None = None,
     ) -> Tensor:
-        """Tokens [B, max_tokens + 1]. A row that does not finish in END ran out of room."""
+        """Write tokens [B, max_tokens + 1]. A row that does not finish in END ran out of room."""
         steps, min_p = self.config.max_tokens + 1, self.config.settings.min_p
         tokens = torch.empty(len(condition), steps, dtype=torch.long)
         for network, rows in self.autoencoder.route(condition):

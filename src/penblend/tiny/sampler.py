@@ -30,10 +30,10 @@ class LatentSampler:
         decoding, steer = params.decoding, params.steered
         parts, model, weights = self._parts, self._parts.autoencoder, torch.tensor(target.weights)
         count = min(count, self.batch_rows // decoding.beam)
-        shape = count, len(weights) if params.independent else 1, model.settings.latent
-        latent = model.prior.blend(weights, torch.randn(shape, generator=decoding.generator))
+        rows = weights.expand(count, -1)
+        latent = model.prior.draw(rows, params.independent, decoding.generator)
         steering = partial(model.classifier.steering, weights, parts.config.vocabulary)
-        condition = model.condition(latent, weights.expand(count, -1))
+        condition = model.condition(latent, rows)
         tokens = parts.write(condition, decoding, steering if steer else None)
         penalties = self._penalties(tokens, target) if steer else torch.zeros(count)
         ended = tokens[:, -1] == END
@@ -46,7 +46,7 @@ class LatentSampler:
         return self._parts.seen.has_sentence(text)
 
     def _penalties(self, tokens: Tensor, target: Target) -> Tensor:
-        """How far the model's own classifier finds each sentence from the weights asked for.
+        """Say how far the model's classifier finds each sentence from the weights asked for.
 
         It is flat once a sentence is close enough, so selection does not favour caricatures.
         """

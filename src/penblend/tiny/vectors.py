@@ -12,7 +12,7 @@ from penblend.emb2emb.codec import Vectors, check_lengths
 from penblend.errors import PenblendError
 from penblend.gmm_wae.plane import Plane
 from penblend.protocols import Point
-from penblend.tiny.networks.networks import SlotNetwork
+from penblend.tiny.networks.slots import SlotNetwork
 from penblend.tiny.parts import BATCH_ROWS, LatentParts
 from penblend.tiny.rewriting.screening import without_invented_words
 from penblend.training.tokens.rows import TokenRows
@@ -41,7 +41,7 @@ class LatentVectors:
         return [text for batch in batches for text in self._parts.decode(batch)]
 
     def between(self, first: str, last: str, count: int) -> list[str]:
-        """The condition moves in a straight line, and the slots cross over a word at a time.
+        """Move the condition in a straight line, and cross the slots over a word at a time.
 
         On a straight line they would all change token together, half way.
         """
@@ -74,7 +74,7 @@ class LatentVectors:
 
     @torch.inference_mode()
     def points(self, texts: Sequence[str]) -> list[Point]:
-        """A text too long for the vector is placed by its start."""
+        """Place the texts. One that is too long for the vector is placed by its start."""
         parts = self._parts
         rows = [row[: parts.config.max_tokens] for row in parts.tokenizer.encode(texts)]
         return self._plane.points(parts.autoencoder.split(parts.encode(rows))[1])
@@ -85,6 +85,6 @@ class LatentVectors:
 
 
 def _crossed(first: str, last: str, share: float) -> str:
-    """This share of `last`'s words, and then the rest of `first`'s."""
+    """Take this share of `last`'s words, and then the rest of `first`'s."""
     old, new = first.split(), last.split()
     return " ".join(new[: round(share * len(new))] + old[round(share * len(old)) :]) or first

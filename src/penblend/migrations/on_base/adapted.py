@@ -17,7 +17,7 @@ GAP = -1  # stands for any number of tokens, or none
 
 _COMMON_TOKENS = 1500  # of the base's, which training learned to hold down
 _HANDICAP = 2  # nats, on tokens that training did not hold down
-_BARRED = 30.0  # nats, on the base's own marks, which are no text
+_BARRED = 30.0  # nats, on the base's marks, which are no text
 _GAIN = 0.1
 
 
@@ -36,7 +36,7 @@ class Adapter(nn.Module):
 
 @dataclass
 class Past:
-    """The base's attention cache. Taking rows of it changes it."""
+    """It holds the base's attention cache. Taking rows of it changes it."""
 
     cache: Any = None
 
@@ -80,22 +80,20 @@ class AdaptedDecoder(nn.Module):
         return self.adapters[block](states, condition)
 
     def read_gapped(self, gapped: Tensor) -> Memory:
-        """For writing those sentences out with their gaps filled."""
+        """Read sentences that are to be written out with their gaps filled."""
         assert self.backbone.gap is not None
         ids = self.base_ids[gapped].masked_fill(gapped == GAP, self.backbone.gap)
         return self.backbone.memory(ids, (gapped != END).sum(1))
 
-    def log_likelihood(
-        self, tokens: Tensor, condition: Tensor, memory: Memory | None = None
-    ) -> Tensor:
-        """[B], of whole sentences."""
+    def log_likelihood(self, tokens: Tensor, condition: Tensor) -> Tensor:
+        """Score whole sentences [B, T]."""
         real = through_end(tokens)
-        states = self._decode(tokens[:, :-1], condition, memory=memory)[0][real]
+        states = self._decode(tokens[:, :-1], condition)[0][real]
         log_p = -F.cross_entropy(*self.short_logits(states, tokens[real]), reduction="none")
         return log_p.new_zeros(len(tokens)).index_add(0, real.nonzero()[:, 0], log_p)
 
     def short_logits(self, states: Tensor, expected: Tensor) -> tuple[Tensor, Tensor]:
-        """Logits of the common tokens, and last of an `expected` rare one; and its column."""
+        """Give logits of the common tokens and then of an `expected` rare one, and its column."""
         common = len(self.bias)
         logits = F.linear(states.to(self.head.dtype), self.head[:common]).float()
         rare = (states * self.head[expected]).sum(1) - _HANDICAP
@@ -114,11 +112,11 @@ class AdaptedDecoder(nn.Module):
         memory: Memory | None = None,
     ) -> tuple[Tensor, Past]:
         cache = state[1].cache
-        tokens = token[:, None][:, : cache is not None]  # the base has its own start mark
+        tokens = token[:, None][:, : cache is not None]  # the base has a start mark
         states, cache = self._decode(tokens, condition, memory=memory, cache=cache, caching=True)
         return states[:, -1], Past(cache)
 
     def logits(self, states: Tensor, condition: Tensor) -> Tensor:
-        """Over the whole vocabulary, so that it can write words that the corpus lacks."""
+        """Score the whole vocabulary, so as to write words that the corpus lacks."""
         bias = F.pad(self.bias, (0, len(self.head) - len(self.bias))) - self.handicap
         return F.linear(states.to(self.head.dtype), self.head) + bias

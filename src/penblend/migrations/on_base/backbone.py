@@ -28,14 +28,14 @@ def _adjusted(number: int, block: nn.Module, inputs: Any, output: Any) -> Any:
 
 
 class Memory(NamedTuple):
-    """What a decoder attends to."""
+    """A decoder attends to this."""
 
     states: Tensor  # [B, S, width]
     real: Tensor  # [B, S]
 
 
 class Backbone:
-    """Not a module, so that no state dict, optimiser or `train()` reaches it. Ids are its own."""
+    """It is not a module, so that no state dict reaches it. It takes the base's ids."""
 
     def __init__(self, model: Any, tokenizer: Any) -> None:
         self.model, config = model.eval().requires_grad_(False), model.config
@@ -79,7 +79,7 @@ class Backbone:
 
     @torch.no_grad()
     def read(self, ids: Tensor, lengths: Tensor) -> Tensor:
-        """A state [B, S, width] for each token and the end mark; a causal one is from before it."""
+        """Give a state [B, S, width] for each token and the end; a causal one is from before it."""
         if self._encoder is None:
             return self.decode(ids[:, :-1])[0]
         return self.memory(ids, lengths).states[:, len(self._opening) :]
@@ -100,7 +100,7 @@ class Backbone:
         cache: Any = None,
         caching: bool = False,
     ) -> tuple[Tensor, Any]:
-        """The state after each id, and with no `cache` the one before them all; and a new cache."""
+        """Give the state after each id, with no `cache` also the one before, and a new cache."""
         inputs: dict[str, Any] = {"input_ids": _after(self.start if cache is None else [], ids)}
         if memory is not None:
             inputs["encoder_hidden_states"], inputs["encoder_attention_mask"] = memory

@@ -7,6 +7,7 @@ from typing import Self, cast
 from tokenizers import decoders
 from torch import Tensor
 
+from penblend.gmm_wae.search import Writer
 from penblend.inference.loading import check_digest
 from penblend.migrations.on_base.backbone import load_backbone
 from penblend.migrations.on_base.config import OnBaseConfig
@@ -15,9 +16,7 @@ from penblend.migrations.on_base.refilling import refilled
 from penblend.storage.checked import CheckedFolder
 from penblend.text.sentences import Span
 from penblend.tiny.engine import LatentEngine, read_tokenizer, read_weights
-from penblend.tiny.networks.autoencoder import Autoencoder
-from penblend.tiny.networks.networks import Network
-from penblend.tiny.networks.search import Writer
+from penblend.tiny.networks.autoencoder import Autoencoder, Network
 from penblend.tiny.parts import LatentParts
 from penblend.tiny.rewriting.proposer import LatentProposer
 from penblend.tiny.rewriting.ranking import Contender, Ranking

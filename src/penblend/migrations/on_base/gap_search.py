@@ -15,7 +15,7 @@ _HOPELESS_NATS = 9
 def fill_gaps(
     writer: AdaptedDecoder, gapped: Tensor, condition: Tensor, bonus: Tensor, width: int
 ) -> list[list[list[int]]]:
-    """Up to `width` ways to complete each row of `gapped` [B, S].
+    """Find up to `width` ways to complete each row of `gapped` [B, S].
 
     `bonus` [B, common tokens] is added to the log probability of a token written in a gap.
     """
@@ -56,7 +56,7 @@ def fill_gaps(
 
 
 def _best_of_each_row(scores: Tensor, row: Tensor, width: int) -> tuple[Tensor, Tensor]:
-    """Places in `scores` [hypotheses, choices]. `row` [hypotheses] is sorted, and stays so."""
+    """Choose places in `scores` [hypotheses, choices]. Their `row` is sorted, and stays so."""
     flat, rows = scores.flatten(), row.repeat_interleave(scores.shape[1])
     order = flat.argsort(descending=True, stable=True)
     order = order[rows[order].argsort(stable=True)]

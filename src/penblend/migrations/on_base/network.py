@@ -4,12 +4,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from penblend.gmm_wae.decoder import Decoder
 from penblend.migrations.on_base.adapted import AdaptedDecoder
 from penblend.migrations.on_base.backbone import Backbone
 from penblend.migrations.on_base.config import OnBaseConfig
-from penblend.tiny.networks.decoder import Decoder
 from penblend.tiny.networks.editor import Editor
-from penblend.tiny.networks.networks import SlotNetwork
+from penblend.tiny.networks.slots import SlotNetwork
 from penblend.training.tokens.sequences import through_end
 from penblend.training.tokens.tokenizer import END
 
@@ -33,7 +33,7 @@ class LentDecoder(Decoder):
 
 
 class PretrainedNetwork(SlotNetwork):
-    """Call `attach` before use. The base's own weights are never in the state dict."""
+    """Call `attach` before use. The base's weights are never in the state dict."""
 
     embedding_mean: Tensor
     embedding_axes: Tensor
@@ -62,7 +62,7 @@ class PretrainedNetwork(SlotNetwork):
         self.decoder.lent = F.normalize(reduced[self.adapted.base_ids], dim=1)
 
     def read(self, tokens: Tensor) -> Tensor:
-        """The frozen base's states [B, S, width], standardised."""
+        """Give the frozen base's states [B, S, width], standardised."""
         states = self.adapted.backbone.read(self.adapted.base_ids[tokens], (tokens != END).sum(1))
         return (states - self.state_mean) / self.state_std
 

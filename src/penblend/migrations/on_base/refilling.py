@@ -24,7 +24,7 @@ def refilled(
     origins: Sequence[int],
     to: int,
 ) -> list[list[str]]:
-    """For each source, other words in the places that its first few candidates changed.
+    """Find other words for each source, in the places that its first few candidates changed.
 
     The edits of pairs take out content as well as style, and a base would invent other content.
     """

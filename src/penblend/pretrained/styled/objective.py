@@ -1,4 +1,7 @@
-"""GMM-WAE's loss: a sentence from its own encoding, which is held to its style's Gaussian."""
+"""GMM-WAE's loss (eq. 4.4) for a student: a sentence from its encoding, and MMD.
+
+An encoding's noise is fixed, so the auxiliary KL (eq. 4.3) has nothing to do.
+"""
 
 from typing import Any
 
@@ -12,7 +15,7 @@ from penblend.pretrained.styled.dataset import Batch
 from penblend.pretrained.styled.prefix import Prefix
 from penblend.training.finetuning.objective import Objective
 
-_RIVALS = 48  # many tokens can come next in a new sentence, where few can in a rewrite
+_HARD_NEGATIVES = 48  # many tokens can come next in a new sentence, where few can in a rewrite
 _NOISE = 0.7  # of an encoding, in its Gaussian's deviations
 
 
@@ -22,7 +25,7 @@ class StyledObjective(nn.Module):
     ) -> None:
         super().__init__()
         self.decoder, self.prefix, self.mmd = Objective(model, tokenizer, on_cpu), prefix, mmd
-        self.decoder.hard_negatives = min(_RIVALS, tokenizer.size)
+        self.decoder.hard_negatives = min(_HARD_NEGATIVES, tokenizer.size)
         width = embedding_width(model)
         self.encoder = nn.Linear(width, prefix.projection.in_features, bias=False)
 
@@ -34,9 +37,8 @@ class StyledObjective(nn.Module):
         return self.written(batch, offsets) | {"mmd": self.mmd * apart}
 
     def written(self, batch: Batch, offsets: Tensor) -> dict[str, Tensor]:
-        """`offsets` [B, latent] are from each row's mean, in its Gaussian's deviations."""
-        mean, log_std = self.prefix.prior.of(batch.styles)
-        leading = self.prefix(mean + log_std.exp() * offsets).flatten(0, 1)
+        """Score the rows from `offsets` [B, latent], which are in their Gaussians' deviations."""
+        leading = self.prefix(self.prefix.prior.sample(batch.styles, offsets)).flatten(0, 1)
 
         def lead(table: nn.Module, tokens: Any, vectors: Tensor) -> Tensor:
             return vectors.index_put((batch.leading,), leading.to(vectors.dtype))
@@ -45,7 +47,7 @@ class StyledObjective(nn.Module):
             return self.decoder(batch, 0)
 
     def _encoded(self, batch: Batch) -> Tensor:
-        """From the mean of the sentence's own embeddings, less that of its style's other rows."""
+        """Encode the mean of a sentence's embeddings, less that of its style's rows."""
         said = batch.attention_mask & (batch.leading.flip(1).cumsum(1).flip(1) == 0)
         vectors = self.decoder.model.get_input_embeddings()(batch.inputs) * said[..., None]
         bags = vectors.sum(1) / said.sum(1, keepdim=True)

@@ -11,7 +11,7 @@ _USUAL_SIZE = _SPREAD / 12**0.5
 
 
 class Prefix(nn.Module):
-    size: Tensor  # of a number in the base's own embeddings
+    size: Tensor  # of a number in the base's embeddings
 
     def __init__(self, styles: int, latent: int, width: int, size: float = 1) -> None:
         super().__init__()
@@ -20,6 +20,6 @@ class Prefix(nn.Module):
         self.register_buffer("size", torch.tensor(float(size)))
 
     def forward(self, latent: Tensor) -> Tensor:
-        """[rows, PREFIX_TOKENS, width]"""
+        """Give the vectors [rows, PREFIX_TOKENS, width]."""
         vectors = self.projection(latent / _USUAL_SIZE) * self.size
         return vectors.view(len(latent), PREFIX_TOKENS, -1)

@@ -88,11 +88,9 @@ class StyledSampler:
         self, voice: OneVoice | Blend, start: Tokens, params: SamplingParams
     ) -> tuple[Steps, int]:
         """Have each row read any topic, its prefix and the start. Say how much room is left."""
-        runtime, about = self.runtime, params.constraints.about
-        count, styles = voice.weights.shape
-        shape = count, styles if params.independent else 1, self.settings.latent
-        noise = torch.randn(shape, generator=params.decoding.generator)
-        leading = self.prefix(self.prefix.prior.blend(voice.weights, noise))
+        runtime, about, count = self.runtime, params.constraints.about, len(voice.weights)
+        generator = params.decoding.generator
+        leading = self.prefix(self.prefix.prior.draw(voice.weights, params.independent, generator))
         subjects, begun = map(runtime.embed, (voice.subjects.tolist(), [start] * count))
         by_row = torch.cat([subjects, leading.to(begun), begun], 1)
         shared = runtime.tokenizer.opening + (runtime.tokenizer.encode([about])[0] if about else [])

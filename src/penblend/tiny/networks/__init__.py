@@ -1,1 +1,1 @@
-"""Tensors in, tensors out: networks, penalties and search."""
+"""Tensors in, tensors out: the slots, their editor, and the model that holds either network."""

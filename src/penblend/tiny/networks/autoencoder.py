@@ -8,9 +8,12 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from penblend.gmm_wae.gaussians import StylePrior
+from penblend.gmm_wae.network import RecurrentNetwork
 from penblend.tiny.config import LatentConfig
 from penblend.tiny.networks.classifier import NgramClassifier
-from penblend.tiny.networks.networks import Network, RecurrentNetwork, SlotNetwork
+from penblend.tiny.networks.slots import SlotNetwork
+
+Network = RecurrentNetwork | SlotNetwork
 
 
 class Autoencoder(nn.Module):
@@ -22,15 +25,16 @@ class Autoencoder(nn.Module):
     def __init__(self, config: LatentConfig) -> None:
         super().__init__()
         self.settings = settings = config.settings
-        self.paired = config.paired
         styles = len(config.styles)
         self.content_dim = config.max_tokens * settings.slot if settings.network == "slots" else 0
         self.label_dim = 0 if settings.labels == "none" else styles
         condition = settings.latent + self.label_dim
         self.dim = self.content_dim + condition
-        kind = SlotNetwork if self.content_dim else RecurrentNetwork
         self.networks = nn.ModuleList(
-            kind(config, condition) for _ in range(styles if settings.labels == "separate" else 1)
+            SlotNetwork(config, condition)
+            if self.content_dim
+            else RecurrentNetwork(settings, config.vocabulary, condition)
+            for _ in range(styles if settings.labels == "separate" else 1)
         )
         self.prior = StylePrior(
             styles, settings.latent, settings.prior == "styles", settings.prior_spread
@@ -41,21 +45,17 @@ class Autoencoder(nn.Module):
             width = settings.latent
             self.bridge = nn.Sequential(nn.Linear(width, width), nn.SELU(), nn.Linear(width, width))
 
-    @property
-    def device(self) -> torch.device:
-        return self.classifier.bias.device
-
     def network(self, style: int = 0) -> Network:
         return cast(Network, self.networks[style if len(self.networks) > 1 else 0])
 
     def route(self, weights: Tensor) -> Iterator[tuple[Network, Tensor]]:
-        """Each network with its rows, chosen by the style weights that end each row."""
+        """Yield each network with its rows, chosen by the style weights that end each row."""
         chosen = weights[:, -len(self.networks) :].argmax(1)
         for style in chosen.unique().tolist():
             yield self.network(style), (chosen == style).nonzero()[:, 0]
 
     def gaussian(self, posterior: Tensor) -> tuple[Tensor, Tensor]:
-        """The bottleneck: an encoder's output as a mean and a log deviation."""
+        """Pass an encoder's output through the bottleneck, as a mean and a log deviation."""
         mean, log_std = posterior.float().chunk(2, -1)
         if self.settings.bottleneck == "stochastic":
             return mean, log_std.clamp(-10, 5)
@@ -66,12 +66,12 @@ class Autoencoder(nn.Module):
         return torch.cat([latent, weights[:, : self.label_dim]], 1)
 
     def centres(self) -> Tensor:
-        """Each style's mean condition [styles, latent + labels]."""
+        """Give each style's mean condition [styles, latent + labels]."""
         means, _ = self.prior.every()
-        return self.condition(means, torch.eye(len(means), device=self.device))
+        return self.condition(means, torch.eye(len(means), device=means.device))
 
     def encode(self, tokens: Tensor) -> Tensor:
-        """Vectors [B, dim]. Recipes that need a label get the classifier's guess."""
+        """Give vectors [B, dim]. Recipes that need a label get the classifier's guess."""
         guess = self.classifier(tokens)
         weights = F.one_hot(guess.argmax(1), guess.shape[1]).float()
         latent = weights.new_empty(len(tokens), self.settings.latent)
@@ -84,13 +84,13 @@ class Autoencoder(nn.Module):
         return torch.cat([F.pad(content, (0, self.content_dim - content.shape[1])), condition], 1)
 
     def split(self, vectors: Tensor) -> tuple[Tensor, Tensor]:
-        """The content block as slots [B, S, slot], and the condition."""
+        """Split vectors into slots [B, S, slot], and the condition."""
         slots = self.content_dim // self.settings.slot
         content = vectors[:, : self.content_dim].reshape(len(vectors), slots, self.settings.slot)
         return content, vectors[:, self.content_dim :]
 
     def settled(self, vectors: Tensor) -> Tensor:
-        """With the style block that their slots have now, or the editor would undo any change."""
+        """Give vectors the style that their slots have now, or the editor would undo any change."""
         network = cast(SlotNetwork, self.network())
         style, _ = self.gaussian(network.slot_posterior(*network.tidy(self.split(vectors)[0])))
         return torch.cat([vectors[:, : self.content_dim], style], 1)

@@ -1,4 +1,4 @@
-"""The model's own opinion of a sentence's style: a linear model of hashed token n-grams."""
+"""The model's classifier of style: a linear model of hashed token n-grams."""
 
 import torch
 import torch.nn.functional as F
@@ -15,7 +15,7 @@ class NgramClassifier(nn.Module):
         self.bias = nn.Parameter(torch.zeros(styles))
 
     def evidence(self, before: Tensor, tokens: Tensor) -> Tensor:
-        """What each token, alone and with the one before, says for each style: [B, T, styles]."""
+        """Give what each token, alone and with the one before, says: [B, T, styles]."""
         grams = torch.stack([tokens, (before + 1) * 1_000_003 + tokens * 7919]) % len(self.weight)
         return self.weight.index_select(0, grams.flatten()).view(*grams.shape, -1).sum(0)
 
@@ -25,7 +25,7 @@ class NgramClassifier(nn.Module):
         return (evidence * (real / real.sum(1, keepdim=True).sqrt())[..., None]).sum(1) + self.bias
 
     def steering(self, weights: Tensor, vocabulary: int, written: Tensor) -> Tensor:
-        """[B, vocabulary]: how much each next token would bring `written` [B, T] to `weights`.
+        """Score each next token [B, vocabulary] by how far it brings `written` to `weights`.
 
         It is the gradient of the weights' log likelihood, so it is zero where they are met.
         """
@@ -33,5 +33,5 @@ class NgramClassifier(nn.Module):
         return lacking @ self.token_evidence(vocabulary).T
 
     def token_evidence(self, vocabulary: int) -> Tensor:
-        """[vocabulary, styles]: what each token says alone."""
+        """Give what each token says alone: [vocabulary, styles]."""
         return self.weight[torch.arange(vocabulary, device=self.weight.device) % len(self.weight)]

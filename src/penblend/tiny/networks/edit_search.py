@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from penblend.tiny.networks.networks import SlotNetwork
-from penblend.tiny.networks.search import draw
+from penblend.gmm_wae.search import draw
+from penblend.tiny.networks.slots import SlotNetwork
 from penblend.training.tokens.edits import ACTIONS, DELETE, INSERT, KEEP, REPLACE
 from penblend.training.tokens.tokenizer import END
 
-FREE, KEPT, SEALED = range(3)  # a sealed slot is kept, and nothing is inserted before it
+EDITABLE, KEPT, SEALED = range(3)  # a sealed slot is kept, and nothing is inserted before it
 
 _PLAUSIBLE_NATS = 5  # guidance may only promote choices this near the best
 _TEMPERATURE = 0.8
@@ -20,7 +20,7 @@ _EVERY_ROW = slice(None)
 
 @dataclass(frozen=True)
 class Reading:
-    """Rows of content to decode, under one view of the style, or two for guidance."""
+    """It holds rows to decode, under one view of the style, or two for guidance."""
 
     tokens: Tensor  # [B, S], the slots' nearest tokens
     memory: Tensor  # [views, B, S, hidden]
@@ -62,11 +62,11 @@ def edit(
     caution: float = 0,
     nudges: Tensor | None = None,
 ) -> Tensor:
-    """Tokens [B * draws, T], greedy except where `uniform` [B, draws, steps, 2] is in [0, 1).
+    """Write tokens [B * draws, T], greedily unless `uniform` [B, draws, steps, 2] is in [0, 1).
 
     Draws that have chosen alike so far are one path, which is computed once.
     Guidance g scores a choice by log p + g (log p - log p'), with p' from the second view.
-    `locks` [B, S] holds FREE, KEPT or SEALED for each slot.
+    `locks` [B, S] holds EDITABLE, KEPT or SEALED for each slot.
     With `caution` c, a new token needs p(action) p(token)^c above the probability of keeping.
     `nudges` [draws, actions], in place of `uniform`, are added to the scores for starting an edit.
     """
@@ -95,7 +95,7 @@ def edit(
             reading.tokens[row, read],
             locks[row, read],
         )
-        logits[:, (in_view == END) | (lock != FREE), DELETE : REPLACE + 1] = _BARRED
+        logits[:, (in_view == END) | (lock != EDITABLE), DELETE : REPLACE + 1] = _BARRED
         logits[:, (written >= room[row]) | (lock == SEALED), DELETE:] = _BARRED
         scores = _guided(logits, guidance)[path]
         if nudges is not None:
@@ -114,8 +114,8 @@ def edit(
                 guided.argmax(1)[place] if chance is None else _drawn(guided, chance[new, 1], place)
             )
             if total is not None:
-                sense_penalty = total[place] - guesses[0, place, guess]
-                sure = scores[new, action[new]] - scores[new, KEEP] > caution * sense_penalty
+                surprise = total[place] - guesses[0, place, guess]
+                sure = scores[new, action[new]] - scores[new, KEEP] > caution * surprise
                 action[new[~sure]] = KEEP
                 new, guess = new[sure], guess[sure]
             token[new] = guess
@@ -145,7 +145,7 @@ def edit(
 
 
 def _guided(logits: Tensor, guidance: float) -> Tensor:
-    """Scores [N, choices] from `logits` [views, N, choices]."""
+    """Give scores [N, choices] from `logits` [views, N, choices]."""
     scores = logits[0]
     if not guidance:
         return scores
@@ -154,6 +154,6 @@ def _guided(logits: Tensor, guidance: float) -> Tensor:
 
 
 def _drawn(scores: Tensor, uniform: Tensor, rows: Tensor | slice = _EVERY_ROW) -> Tensor:
-    """A choice for each of `rows`; the best one where `uniform` is negative."""
+    """Draw a choice for each of `rows`, or take the best where `uniform` is negative."""
     drawn = draw((scores / _TEMPERATURE).softmax(1)[rows], uniform.clamp(min=0))
     return torch.where(uniform < 0, scores.argmax(1)[rows], drawn)

@@ -4,10 +4,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from penblend.gmm_wae.decoder import Decoder
+from penblend.gmm_wae.network import BiLSTM
 from penblend.tiny.config import Settings
 from penblend.tiny.controls import CONTROL_FEATURES
-from penblend.tiny.networks.bilstm import BiLSTM
-from penblend.tiny.networks.decoder import Decoder
 from penblend.training.tokens.edits import ACTIONS, DELETE, INSERT, KEEP, REPLACE
 
 NO_ACTION = -1  # pads a script
@@ -41,7 +41,7 @@ class Editor(nn.Module):
         context: Tensor,
         controls: Tensor | None,
     ) -> Tensor:
-        """Memory [B, S, hidden]. `shift` is the style asked for, less the slots' own."""
+        """Read slots into memory [B, S, hidden]. `shift` is the style asked for, less theirs."""
         given = shift.new_zeros(self.controls) if controls is None else controls
         asked = torch.cat([shift, given.expand(len(shift), -1)], 1)[:, None]
         inputs = torch.cat([slots * self.scale, asked.expand(-1, slots.shape[1], -1), context], -1)
@@ -52,7 +52,7 @@ class Editor(nn.Module):
         return F.gelu(memory + self.from_state(states) + self.from_previous(previous))
 
     def correction(self, considered: Tensor, action: Tensor) -> Tensor:
-        """What the slots add to the language model's guess at a new token."""
+        """Give what the slots add to the language model's guess at a new token."""
         return self.correct(considered + self.from_action(action))
 
     def loss(
@@ -64,7 +64,7 @@ class Editor(nn.Module):
         script: Tensor,
         target: Tensor,
     ) -> Tensor:
-        """The summed cross-entropy of the scripts' actions and of the tokens that they write."""
+        """Sum the cross-entropy of the scripts' actions and of the tokens that they write."""
         real = script != NO_ACTION
         reads, writes = (script != INSERT).long(), (script != DELETE).long()
         row = real.nonzero()[:, 0]

@@ -10,7 +10,7 @@ from torch import Tensor
 from penblend.text.sentences import Span
 from penblend.tiny.controls import control_features
 from penblend.tiny.networks.edit_search import KEPT, SEALED, edit, read_content
-from penblend.tiny.networks.networks import SlotNetwork
+from penblend.tiny.networks.slots import SlotNetwork
 from penblend.tiny.parts import LatentParts
 
 # Candidates take these multiples of the strength in turn: once greedily, then by sampling.
@@ -33,7 +33,7 @@ class Search:
 
 @dataclass(frozen=True)
 class Start:
-    """What candidates are decoded from."""
+    """Candidates are decoded from these."""
 
     vectors: Tensor
     offsets: Tensor  # to add to their conditions, times the strength
@@ -43,7 +43,7 @@ class Start:
 def propose(
     parts: LatentParts, start: Start, search: Search, locks: Tensor | None
 ) -> list[list[str]]:
-    """Each source's different candidates. They do not depend on the other sources."""
+    """Decode each source's different candidates. They do not depend on the other sources."""
     slots, condition = parts.autoencoder.split(start.vectors)
     stretches = search.strength * torch.tensor(
         _STRETCHES[: 1 if search.controls else search.candidates]
@@ -80,7 +80,7 @@ def propose(
 def slot_locks(
     parts: LatentParts, sources: Sequence[str], spans: Sequence[Sequence[Span]]
 ) -> Tensor:
-    """[sources, slots], locking the tokens that each source's spans touch."""
+    """Lock the tokens that each source's spans touch: [sources, slots]."""
     locks = torch.zeros(len(sources), parts.config.max_tokens + 1, dtype=torch.long)
     for row, (source, kept) in enumerate(zip(sources, spans, strict=True)):
         offsets = list(enumerate(parts.tokenizer.offsets(source))) if kept else []

@@ -109,7 +109,7 @@ class LatentProposer:
         return Start(vectors, centres[self.to] - centres[self._origins(tokens)], tokens)
 
     def _origins(self, tokens: Tensor) -> list[int]:
-        """Each source's style: as given, or else the likeliest other than the target.
+        """Give each source's style: as given, or else the likeliest other than the target.
 
         Only a sentence that is plainly in the target style counts as being there already.
         """

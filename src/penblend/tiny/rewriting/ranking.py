@@ -1,4 +1,4 @@
-"""Choosing among candidate rewrites, by the model's own style, fluency and content scores."""
+"""Choosing among candidate rewrites, by the model's style, fluency and content scores."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -8,9 +8,9 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 from torch import Tensor
 
+from penblend.gmm_wae.search import Writer
 from penblend.text.differences import differences, pieces
 from penblend.tiny.controls import misfit
-from penblend.tiny.networks.search import Writer
 from penblend.tiny.parts import LatentParts
 from penblend.tiny.rewriting.candidates import Search
 from penblend.training.tokens.edits import edit_script
@@ -18,7 +18,7 @@ from penblend.training.tokens.sequences import sorted_batches
 
 _MARGIN = 1  # log-odds of the wanted style, past which more of it earns little
 _MISFIT = 0.3  # a token more or fewer than the controls ask for
-# A long run of new words is the language model writing on its own, and it invents facts.
+# A long run of new words is the language model writing unguided, and it invents facts.
 _NEW_RUN, _PAST_THE_RUN = 2, 1.5
 
 
@@ -114,7 +114,7 @@ def _bare_pieces(text: str) -> list[str]:
 
 
 def _words_past_runs(source: str, text: str) -> int:
-    """Of the words that the source lacks, those past the first `_NEW_RUN` of each added span."""
+    """Count the words that the source lacks, past the first `_NEW_RUN` of each added span."""
     old = set(_bare_pieces(source))
     added = (_bare_pieces(span) for kind, span in differences(source, text) if kind == "added")
     runs = (sum(piece.isalnum() and piece not in old for piece in span) for span in added)

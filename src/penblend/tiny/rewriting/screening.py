@@ -49,7 +49,7 @@ def without_invented_words(source: str, candidate: str, seen: Seen) -> str:
 
 
 def _with_whole_compounds(source: str, candidate: str) -> str:
-    """An edit of one half, as from "rip-off" to "great-off", is undone."""
+    """Undo an edit of one half, as from "rip-off" to "great-off"."""
     compounds = _COMPOUND.findall(source)
     by_half = {half: compound for compound in compounds for half in compound.split("-")}
 

@@ -66,7 +66,7 @@ class Examples(LabelledRows):
 
 
 def _some_controls(script: list[int], random: Random) -> list[float]:
-    """Often none or only one is given, as when rewriting."""
+    """Give the controls, but often none or only one, as when rewriting."""
     share = _CONTROL_GIVEN * (random.random() >= _UNCONTROLLED)
     measured = measured_controls(script).items()
     return control_features({name: value for name, value in measured if random.random() < share})

@@ -78,7 +78,7 @@ class StyleSwap:
 
 
 def _salience(sentences_by_style: Sequence[Sequence[list[Word]]]) -> list[dict[Word, float]]:
-    """For each style, its telling words on a scale up to 1, from log-odds against the others."""
+    """Score each style's telling words up to 1, by their log-odds against the other styles."""
     counts = [Counter(word for words in group for word in words) for group in sentences_by_style]
     overall: Counter[Word] = Counter()
     for in_style in counts:

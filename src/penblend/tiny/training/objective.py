@@ -1,4 +1,4 @@
-"""The autoencoder's losses."""
+"""A batch's losses: GMM-WAE's J, and beside it the editor's."""
 
 import math
 from typing import NamedTuple
@@ -8,13 +8,13 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from penblend.gmm_wae.gaussians import StylePrior
+from penblend.gmm_wae.loss import annealing, penalties, reconstruction
+from penblend.gmm_wae.penalties import Posterior
 from penblend.tiny.networks.autoencoder import Autoencoder
-from penblend.tiny.networks.networks import SlotNetwork
-from penblend.tiny.networks.penalties import PENALTIES, Posterior
+from penblend.tiny.networks.slots import SlotNetwork
 from penblend.training.tokens.sequences import through_end
 from penblend.training.tokens.tokenizer import END
 
-_ANNEALING_SHARE = 0.5  # of the run, over which the KL weight and word dropout rise
 _EDIT_WEIGHT = 2
 _WRITING_OF_PAIRS = 0.25  # a model of pairs is mostly for rewriting
 
@@ -39,7 +39,7 @@ class Objective(nn.Module):
         self.register_buffer("style_logits", style_logits, persistent=False)
         self.autoencoder, self.paired, self.heads = autoencoder, paired, heads
         settings = autoencoder.settings
-        # The model's own Gaussians are refitted at each checkpoint, so they cannot be this target.
+        # The model's Gaussians are refitted at each checkpoint, so they cannot be this target.
         self.standard = None
         if settings.prior == "standard":
             self.standard = StylePrior(1, settings.latent, trainable=False)
@@ -47,7 +47,6 @@ class Objective(nn.Module):
     def forward(self, batch: Batch, progress: float) -> dict[str, Tensor]:
         model, settings = self.autoencoder, self.autoencoder.settings
         network = model.network(int(batch.style[0]))
-        annealed = min(progress / _ANNEALING_SHARE, 1)
         source_mean, source_log_std = model.gaussian(network.posterior(batch.source))
         if settings.seq2seq == "no" and (batch.source_style != batch.style).any():
             mean, log_std = model.gaussian(network.posterior(batch.target))
@@ -59,11 +58,11 @@ class Objective(nn.Module):
         condition = model.condition(source_mean + shift + noise, weights)
 
         real = through_end(batch.target)
-        word_dropout = settings.word_dropout * annealed if self.training else 0
+        word_dropout = settings.word_dropout * annealing(progress) if self.training else 0
         states = network.decoder(batch.target, condition, word_dropout)
         share = settings.writing * (_WRITING_OF_PAIRS if self.paired and model.content_dim else 1)
         some = _some_rows(real, share)
-        tokens = network.decoder.sentence_loss(states[some], condition[some], batch.target[some])
+        tokens = reconstruction(network.decoder, states[some], condition[some], batch.target[some])
         losses = {"tokens": tokens}
         if isinstance(network, SlotNetwork):
             context = network.context(batch.source)
@@ -78,17 +77,14 @@ class Objective(nn.Module):
         groups = batch.style if self.standard is None else torch.zeros_like(batch.style)
         prior, length = self.standard or model.prior, int(real.sum()) / len(real)
         posterior = Posterior(mean, log_std, mean + noise, groups, prior, length)
-        with torch.autocast(mean.device.type, enabled=False):  # distances need every digit
-            for name, penalty in PENALTIES.items():
-                if weight := getattr(settings, name):
-                    losses[name] = weight * (annealed if name == "kl" else 1) * penalty(posterior)
+        losses |= penalties(posterior, settings, progress)
         if self.heads is not None:
             losses |= self.heads(posterior.sample, batch.target, batch.style)
         return losses
 
     @torch.no_grad()
     def _shift(self, batch: Batch, difference: Tensor) -> Tensor:
-        """The move that rewriting will make: along the line between the two styles' means.
+        """Give the move that rewriting will make, along the line between the two styles' means.
 
         The decoder is told nothing else of the target, or it would lean on what rewriting lacks.
         A pair moves the whole way. A noised sentence moves by the share of the usual gap between

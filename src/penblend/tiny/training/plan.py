@@ -55,7 +55,7 @@ class LatentPlan(Plan):
             parts = untrained_parts(corpus, data, self.recipe, settings, run)
         model = parts.autoencoder
         if self.init:
-            _warm_start(model, self.init)
+            _warm_start(model, corpus.paired, self.init)
             parts.seen |= self.init.seen
         soon = part_way(context.deadline, _CLASSIFIER_SHARE)
         fit_classifier(model.classifier, data.train, NGRAM_SCHEDULE, run.seed, soon)
@@ -69,10 +69,10 @@ class LatentPlan(Plan):
         return LatentTrainable(latent, prepare(corpus, latent.parts.tokenizer, self.settings))
 
 
-def _warm_start(model: Autoencoder, init: LatentParts) -> None:
-    """Only the network carries over: the prior and the classifier belong to the styles."""
+def _warm_start(model: Autoencoder, paired: bool, init: LatentParts) -> None:
+    """Carry over only the network: the prior and the classifier belong to the styles."""
     weights, fresh = init.autoencoder.networks.state_dict(), model.networks.state_dict()
-    if model.content_dim and model.paired != init.config.paired:
+    if model.content_dim and paired != init.config.paired:
         weights |= {k: w for k, w in fresh.items() if ".editor." in k}  # pairs add controls
     if {k: w.shape for k, w in weights.items()} != {k: w.shape for k, w in fresh.items()}:
         raise PenblendError(

@@ -12,15 +12,15 @@ from penblend.corpus.corpus import Corpus
 from penblend.corpus.holdout import hold_out
 from penblend.corpus.spool import Texts
 from penblend.errors import PenblendError, PenblendWarning
+from penblend.gmm_wae.initialisation import start_copying, start_remembering
+from penblend.gmm_wae.network import RecurrentNetwork
 from penblend.storage.config import Run
 from penblend.text.folding import is_lower_cased, is_tokenised
 from penblend.text.sentences import fitting_spans
 from penblend.tiny.config import LatentConfig, Settings
 from penblend.tiny.networks.autoencoder import Autoencoder
-from penblend.tiny.networks.networks import RecurrentNetwork
 from penblend.tiny.parts import LatentParts
 from penblend.tiny.training.examples import Examples
-from penblend.tiny.training.lstm_starts import start_copying, start_remembering
 from penblend.training.tokens.seen import Seen
 from penblend.training.tokens.tokenizer import Tokenizer
 
@@ -32,7 +32,6 @@ _SPARE_LENGTH = 1.25  # new text takes more tokens than the text that the vocabu
 class Prepared:
     train: Examples
     validation: Examples
-    tokenizer: Tokenizer
 
 
 def prepare(corpus: Corpus, vocabulary: Tokenizer | None, settings: Settings) -> Prepared:
@@ -50,7 +49,7 @@ def prepare(corpus: Corpus, vocabulary: Tokenizer | None, settings: Settings) ->
     if not len(examples.styles):
         raise PenblendError(f"Every pair is over {longest} tokens. Give pairs of sentences.")
     held_out, _ = _fitting_examples(validation, vocabulary, longest, one_way)
-    return Prepared(examples, held_out, vocabulary)
+    return Prepared(examples, held_out)
 
 
 def _fitting_examples(
@@ -79,11 +78,7 @@ def _fitting_examples(
 
 
 def untrained_parts(
-    corpus: Corpus,
-    data: Prepared,
-    recipe: str,
-    settings: Settings,
-    run: Run,
+    corpus: Corpus, data: Prepared, recipe: str, settings: Settings, run: Run
 ) -> LatentParts:
     lengths, sample = data.train.rows.lengths, corpus.sample()
     slots = 16 * math.ceil(_SPARE_LENGTH * np.quantile(lengths, 0.9995) / 16)
@@ -94,7 +89,7 @@ def untrained_parts(
         paired=corpus.paired,
         lower_cased=is_lower_cased(sample),
         tokenised=is_tokenised(sample),
-        vocabulary=data.tokenizer.size,
+        vocabulary=data.train.tokenizer.size,
         max_tokens=min(max(slots, _FEWEST_SLOTS), settings.longest),
         buckets=min(max(int(lengths.sum()) // 2, 1024), 2**17, 2**21 // len(corpus.styles)),
         run=run,
@@ -103,12 +98,11 @@ def untrained_parts(
     model = Autoencoder(config)
     frequencies = torch.from_numpy(data.train.rows.frequencies(config.vocabulary))
     for style in range(len(model.networks)):
-        bias = model.network(style).decoder.bias.data
-        bias.copy_(frequencies[: len(bias)].log())
+        model.network(style).decoder.bias.data.copy_(frequencies.log())
     for part in model.networks.modules():
         if settings.memory and isinstance(part, nn.LSTM):
             start_remembering(part, settings.memory)
     for network in model.networks:
         if settings.copying and isinstance(network, RecurrentNetwork):
             start_copying(network, settings.latent)
-    return LatentParts(config, data.tokenizer, model, Seen.of(corpus))
+    return LatentParts(config, data.train.tokenizer, model, Seen.of(corpus))

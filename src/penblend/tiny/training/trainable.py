@@ -5,10 +5,10 @@ from random import Random
 import torch
 from torch import Tensor, nn
 
+from penblend.gmm_wae.baselines import Heads
 from penblend.inference.loading import suits_bfloat16
 from penblend.protocols import Decoding
 from penblend.tiny.engine import LatentEngine
-from penblend.tiny.training.heads import Heads
 from penblend.tiny.training.objective import Batch, Objective
 from penblend.tiny.training.preparation import Prepared
 from penblend.tiny.training.validation import (

@@ -5,6 +5,7 @@ from random import Random
 import numpy as np
 import torch
 
+from penblend.gmm_wae.baselines import fitted_gaussian
 from penblend.text.metrics.bleu import corpus_bleu
 from penblend.text.metrics.words import words
 from penblend.tiny.networks.autoencoder import Autoencoder
@@ -21,18 +22,13 @@ _POOR_BLEU = 50
 
 
 def fit_style_gaussians(model: Autoencoder, examples: Examples) -> None:
-    """For a model trained against N(0, I) with no label: variance = Var(mu) + E[sigma²]."""
+    """Fit them if the model was trained against N(0, I) with no label."""
     if model.settings.prior == "styles" or model.label_dim or model.settings.seq2seq != "no":
         return
     for gaussian, rows in zip(model.prior.gaussians, examples.spread(_FITTING_TOKENS), strict=True):
         batches = np.array_split(rows, len(rows) // BATCH_ROWS + 1)
         posterior = torch.cat([model.network().posterior(examples.tokens(b)) for b in batches])
-        mean, log_std = model.gaussian(posterior)
-        variance = mean.var(0, correction=0) + (2 * log_std).exp().mean(0)
-        fitted = torch.stack([mean.mean(0), variance.clamp(min=1e-12).log() / 2])
-        if dims := model.settings.style_dims:  # the style is its mean, and the content N(0, I)
-            fitted[1, :dims], fitted[:, dims:] = -20, 0
-        gaussian.copy_(fitted)
+        gaussian.copy_(fitted_gaussian(*model.gaussian(posterior), model.settings.style_dims))
 
 
 def _target_groups(examples: Examples, size: int) -> list[Indices]:

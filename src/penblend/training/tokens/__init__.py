@@ -1,1 +1,1 @@
-"""penblend's own vocabulary, and rows of its tokens."""
+"""A vocabulary that is fitted to the data, and rows of its tokens."""

@@ -12,7 +12,7 @@ KEEP, DELETE, REPLACE, INSERT = ACTIONS = range(4)
 
 
 def edit_script(source: Sequence[Word], target: Sequence[Word]) -> list[int]:
-    """One action a step. The last KEEP copies the end mark."""
+    """List one action a step. The last KEEP copies the end mark."""
     numbers: dict[Word, int] = {}
     numbered = [[numbers.setdefault(w, len(numbers)) for w in side] for side in (source, target)]
     script: list[int] = []
@@ -37,7 +37,7 @@ def _rewrite_span(old: Sequence[Word], new: Sequence[Word]) -> list[int]:
 
 
 def counterparts(source: Sequence[int], target: Sequence[int]) -> list[int]:
-    """What stands in `target` in each source token's place, or 0. Insertions are left out."""
+    """Find what stands in each source token's place, or 0. Insertions are left out."""
     written = iter([*target, 0])
     script = edit_script([(token,) for token in source], [(token,) for token in target])
     taken = [(action, 0 if action == DELETE else next(written)) for action in script[:-1]]

@@ -25,7 +25,7 @@ class LabelledRows:
         self.groups = np.split(np.arange(sum(sizes)), np.cumsum(sizes)[:-1])
 
     def spread(self, tokens: int) -> list[Indices]:
-        """Evenly spaced rows of each style, with about `tokens` in all."""
+        """Choose evenly spaced rows of each style, with about `tokens` in all."""
         most = tokens // len(self.groups)
         return [rows[:: int(self.rows.lengths[rows].sum()) // most + 1] for rows in self.groups]
 

@@ -27,7 +27,7 @@ class TokenRows:
         self._ends = self.lengths.cumsum()
 
     def frequencies(self, vocabulary: int) -> NDArray[np.float64]:
-        """Each token's smoothed share of the text, end marks included."""
+        """Give each token's smoothed share of the text, end marks included."""
         counts = np.ones(vocabulary)
         for start in range(0, len(self._tokens), _COUNTED_AT_ONCE):
             counts += np.bincount(

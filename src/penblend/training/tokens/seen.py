@@ -54,7 +54,7 @@ class Seen:
         return self._has(_word_hashes(text))
 
     def unfamiliar(self, text: str, words: bool) -> list[Span]:
-        """The words and signs that have a new character; with `words`, new words too."""
+        """Find the words and signs that have a new character, and with `words` new words too."""
 
         def familiar(piece: str) -> bool:
             return self._has(_character_hashes(piece) + (_word_hashes(piece) if words else []))

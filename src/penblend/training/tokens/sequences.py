@@ -10,7 +10,7 @@ from penblend.training.tokens.tokenizer import END
 
 
 def pad(rows: Sequence[Sequence[int]], fill: int = END) -> Tensor:
-    """[rows, longest + 1], so that every row is followed by at least one `fill`."""
+    """Pad to [rows, longest + 1], so that every row is followed by at least one `fill`."""
     padded = np.full((len(rows), max(map(len, rows), default=0) + 1), fill, dtype=np.int64)
     for place, row in zip(padded, rows, strict=True):
         place[: len(row)] = row
@@ -18,7 +18,7 @@ def pad(rows: Sequence[Sequence[int]], fill: int = END) -> Tensor:
 
 
 def sorted_batches(rows: Sequence[Sequence[int]], size: int) -> Iterator[tuple[list[int], Tensor]]:
-    """Places in `rows` and their padded tokens, with similar lengths together."""
+    """Yield places in `rows` and their padded tokens, with similar lengths together."""
     order = sorted(range(len(rows)), key=lambda place: len(rows[place]))
     for start in range(0, len(order), size):
         places = order[start : start + size]
@@ -31,5 +31,5 @@ def trimmed(tokens: Tensor) -> Tensor:
 
 
 def through_end(tokens: Tensor) -> Tensor:
-    """A mask of each row's tokens and its end mark."""
+    """Mask each row's tokens and its end mark."""
     return (tokens == END).cumsum(1) <= 1

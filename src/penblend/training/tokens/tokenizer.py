@@ -13,7 +13,7 @@ END = 0
 Word = tuple[int, ...]
 
 _PIECE = r" ?['’]?[\p{L}\p{M}_]+(?:['’]\p{L}+)?| ?\p{N}+| ?[^\s\p{L}\p{M}\p{N}_]|\s"
-_FIRST_UNSPACED_SCRIPT = "\u0e00"  # from Thai on, a token counts as a word of its own
+_FIRST_UNSPACED_SCRIPT = "\u0e00"  # from Thai on, each token counts as a word
 _VISIBLE_BYTES = [*range(33, 127), *range(161, 173), *range(174, 256)]
 _BYTE_OF_SYMBOL = {chr(byte): byte for byte in _VISIBLE_BYTES} | {
     chr(256 + rank): byte for rank, byte in enumerate(sorted({*range(256)} - {*_VISIBLE_BYTES}))
@@ -66,7 +66,7 @@ class Tokenizer:
         return words
 
     def offsets(self, text: str) -> list[tuple[int, int]]:
-        """The characters of `text` that each of its tokens covers."""
+        """Find the characters of `text` that each of its tokens covers."""
         return [(start - 1, end - 1) for start, end in self._bpe.encode(f" {text}").offsets]
 
     def count(self, text: str) -> int:
@@ -74,7 +74,7 @@ class Tokenizer:
 
     @cached_property
     def continues_word(self) -> list[bool]:
-        """For each token, whether it is glued to the one before."""
+        """Say for each token whether it is glued to the one before."""
         return [bool(spelling) and _continues_word(spelling) for spelling in self._bytes]
 
     @cached_property

@@ -1,10 +1,10 @@
-"""First weights from which the papers' LSTMs learn sooner than from PyTorch's."""
+"""First weights from which the LSTMs learn sooner than from PyTorch's. Neither paper has them."""
 
 import torch
 from torch import Tensor, nn
 
-from penblend.tiny.networks.decoder import NORMALISED_SIZE
-from penblend.tiny.networks.networks import MEAN_GAIN, RecurrentNetwork
+from penblend.gmm_wae.decoder import NORMALISED_SIZE
+from penblend.gmm_wae.network import MEAN_GAIN, RecurrentNetwork
 
 _STEP = 0.15  # what a token adds to a cell: little enough for tanh to stay nearly straight
 _OPEN, _HOLDING = 2.0, 4.0  # gates' biases
@@ -16,7 +16,7 @@ _RIGHT_LOGIT = 8
 
 @torch.no_grad()
 def start_remembering(lstm: nn.LSTM, tokens: int) -> None:
-    """Tallec and Ollivier 2018. A new cell otherwise loses half of what it holds at each token."""
+    """Open the forget gates (Tallec and Ollivier 2018), or a cell loses half at each token."""
     let_in, forget, _, _ = lstm.get_parameter("bias_ih_l0").chunk(4)
     let_in.copy_(-forget.uniform_(1, tokens).log_())
 
@@ -58,7 +58,7 @@ def start_copying(network: RecurrentNetwork, latent: int) -> None:
 
 
 def _set_cells(lstm: nn.LSTM, cells: slice, code: Tensor, rotation: Tensor | None = None) -> None:
-    """They add `code` times each input to what they hold, after any `rotation` of that."""
+    """Make the cells add `code` times each input to what they hold, after any `rotation`."""
     from_input, from_state, bias, second_bias = (
         weight.unflatten(0, (4, -1))[:, cells] for weight in lstm.parameters()
     )  # each by gate: in, forget, new, out

@@ -1,4 +1,7 @@
-"""Regularisers of the latent block. Each is weighted by the setting of the same name."""
+"""Regularisers of the latent block. Each is weighted by the setting of the same name.
+
+GMM-WAE has only `mmd` and `unit_variance`, and its VAE baselines only `kl`. The rest are `tiny`'s.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,7 +18,7 @@ _PUSH_MARGIN = 10  # in standard deviations
 
 @dataclass(frozen=True)
 class Posterior:
-    """A batch's encodings [B, dim], and the Gaussians that they should follow."""
+    """It holds a batch's encodings [B, dim], and the Gaussians that they should follow."""
 
     mean: Tensor
     log_std: Tensor
@@ -26,16 +29,20 @@ class Posterior:
 
 
 def mmd(q: Posterior) -> Tensor:
-    mean, log_std = q.prior.of(q.styles)
-    return mmd_squared(q.sample, mean + log_std.exp() * torch.randn_like(mean), q.styles)
+    """Compare the encodings with draws from their Gaussians (eq. 3.4). This trains both."""
+    return mmd_squared(q.sample, q.prior.sample(q.styles, torch.randn_like(q.sample)), q.styles)
 
 
 def unit_variance(q: Posterior) -> Tensor:
-    """KL(N(mu, sigma²) ‖ N(mu, I)), which stops a stochastic encoder turning deterministic."""
+    """Give KL(N(μ, σ²) ‖ N(μ, I)) (eq. 4.3), which stops the encoder turning deterministic.
+
+    The thesis sums over the sentences. Its weight is for the mean, which its released code takes.
+    """
     return 0.5 * ((2 * q.log_std).exp() - 1 - 2 * q.log_std).sum(1).mean()
 
 
 def kl(q: Posterior) -> Tensor:
+    """Give a VAE's KL (eq. 3.2), from each encoding to its Gaussian."""
     mean, log_std = q.prior.of(q.styles)
     log_ratio = 2 * (q.log_std - log_std)
     distance = ((q.mean - mean) / log_std.exp()).square()
@@ -43,17 +50,17 @@ def kl(q: Posterior) -> Tensor:
 
 
 def rate(q: Posterior) -> Tensor:
-    """The KL per token. It keeps most of a sentence's words out of a block meant for its style."""
+    """Give the KL per token, which keeps most words out of a block that is meant for style."""
     return kl(q) / q.length
 
 
 def mixture(q: Posterior) -> Tensor:
-    """The cross-entropy of the style under the mixture of Gaussians."""
+    """Give the cross-entropy of the style under the mixture (eq. 4.1), with equal weights."""
     return F.cross_entropy(q.prior.log_density(q.sample), q.styles)
 
 
 def push_apart(q: Posterior) -> Tensor:
-    """A hinge on the distance from each row's Gaussian to every other style's."""
+    """Put a hinge on the distances between Gaussians, which the thesis leaves to future work."""
     row_mean, row_log_std = q.prior.of(q.styles)
     mean, log_std = (part.detach() for part in q.prior.every())
     # Detached, or shrinking the Gaussians would count as parting them.

@@ -1,51 +1,20 @@
-"""The two networks. Each reads tokens into the latent block's mean and log deviation."""
+"""The network of `tiny`, which keeps a sentence's tokens in slots beside its style."""
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from penblend.gmm_wae.decoder import Decoder
+from penblend.gmm_wae.network import GaussianHead
 from penblend.tiny.config import LatentConfig
-from penblend.tiny.networks.bilstm import BiLSTM
-from penblend.tiny.networks.decoder import Decoder
 from penblend.tiny.networks.editor import Editor
 from penblend.training.tokens.tokenizer import END
 
-MEAN_GAIN = 3
 _EMPTY_BELOW = 0.5  # a token's code has length 1
 
 
-class GaussianHead(nn.Linear):
-    """The mean is amplified so that it stands out from the unit noise from the first step."""
-
-    def __init__(self, inputs: int, latent: int) -> None:
-        super().__init__(inputs, 2 * latent)
-
-    def forward(self, input: Tensor) -> Tensor:
-        mean, log_std = super().forward(input).chunk(2, -1)
-        return torch.cat([MEAN_GAIN * mean, log_std / MEAN_GAIN], -1)
-
-
-class RecurrentNetwork(nn.Module):
-    """The papers' network: the whole sentence passes through the latent block."""
-
-    def __init__(self, config: LatentConfig, condition: int) -> None:
-        super().__init__()
-        settings = config.settings
-        self.decoder = Decoder(settings, config.vocabulary, condition)
-        self.reader = BiLSTM(settings.embedding, settings.encoder)
-        self.to_latent = nn.Sequential(
-            nn.LayerNorm(2 * settings.encoder), GaussianHead(2 * settings.encoder, settings.latent)
-        )
-
-    def posterior(self, tokens: Tensor) -> Tensor:
-        last = ((tokens != END).sum(1) - 1).clamp(min=0)
-        ahead, back = self.reader(self.decoder.embed(tokens), last)
-        rows = torch.arange(len(last), device=last.device)
-        return self.to_latent(torch.cat([ahead[rows, last], back[:, 0]], -1))
-
-
 class SlotNetwork(nn.Module):
-    """A content block of one unit-length code a token, beside a small latent block of style."""
+    """The content block has a unit-length code a token, and a small latent block has the style."""
 
     def __init__(self, config: LatentConfig, condition: int) -> None:
         super().__init__()
@@ -65,7 +34,7 @@ class SlotNetwork(nn.Module):
         return torch.empty(*tokens.shape, 0, device=tokens.device)
 
     def slots(self, tokens: Tensor) -> Tensor:
-        """[..., slot]; the end mark's code is zero."""
+        """Give each token's code [..., slot]. The end mark's is zero."""
         codes = F.normalize(self.to_code(self.decoder.embed(tokens)), dim=-1)
         return codes * (tokens != END)[..., None]
 
@@ -79,7 +48,7 @@ class SlotNetwork(nn.Module):
         return self.to_latent(features.sum(1) / lengths.clamp(min=1).sqrt()[:, None])
 
     def tidy(self, slots: Tensor) -> tuple[Tensor, Tensor]:
-        """Any content block as the editor knows it: unit codes, no gaps, one empty slot after."""
+        """Make any content block unit codes with no gaps and one empty slot after them."""
         filled = slots.norm(dim=-1) >= _EMPTY_BELOW
         lengths = filled.sum(1)
         order = (~filled).long().argsort(dim=1, stable=True)[:, : int(lengths.max())]
@@ -92,6 +61,3 @@ class SlotNetwork(nn.Module):
         # An empty slot ties with every token, and the first of them is the end mark.
         blocks = slots.flatten(0, 1).split(512)
         return torch.cat([(block @ codes.T).argmax(1) for block in blocks]).view(slots.shape[:2])
-
-
-Network = RecurrentNetwork | SlotNetwork

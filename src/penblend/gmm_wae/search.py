@@ -1,4 +1,4 @@
-"""Writing from a condition alone: greedy, temperature, nucleus and beam decoding."""
+"""Writing a sentence from z (§4.3): greedily, as the thesis does, or by sampling or a beam."""
 
 from collections.abc import Callable
 from typing import Any, Protocol
@@ -13,7 +13,7 @@ _COLDEST = 1e-4  # dividing by less would overflow
 
 
 class Writer(Protocol):
-    """A language model. A state is a pair that rows can be taken from; the first gives logits."""
+    """A state is a pair that rows can be taken from, and its first half gives the logits."""
 
     def start(self, condition: Tensor) -> Any: ...
 
@@ -25,7 +25,7 @@ class Writer(Protocol):
 
 
 def draw(probabilities: Tensor, uniform: Tensor) -> Tensor:
-    """One index a row of `probabilities` [B, N], which need not sum to one, by `uniform` [B]."""
+    """Draw an index by `uniform` [B] from each row [B, N], which need not sum to one."""
     cumulative = probabilities.cumsum(1)
     points = uniform[:, None] * cumulative[:, -1:]
     return torch.searchsorted(cumulative, points, right=True)[:, 0].clamp(max=len(cumulative.T) - 1)
@@ -39,7 +39,7 @@ def nucleus(probabilities: Tensor, top_p: float) -> Tensor:
 
 
 def without_tail(probabilities: Tensor, min_p: float) -> Tensor:
-    """The distribution over entries that are at least `min_p` times as likely as the likeliest."""
+    """Keep the entries that are at least `min_p` times as likely as the likeliest."""
     kept = probabilities * (probabilities >= min_p * probabilities.amax(1, keepdim=True))
     return kept / kept.sum(1, keepdim=True)
 
@@ -54,7 +54,7 @@ def write(
     generator: torch.Generator | None = None,
     steer: Callable[[Tensor], Tensor] | None = None,
 ) -> Tensor:
-    """Tokens [B, steps]; greedy at temperature 0. A row that never ended has no end mark.
+    """Write tokens [B, steps], greedily at temperature 0. A row may have no room for its end.
 
     `steer` is given the tokens so far, and answers with what to add to the next one's logits.
     """
@@ -86,7 +86,7 @@ def write(
 
 
 def beam_search(decoder: Writer, condition: Tensor, steps: int, width: int) -> Tensor:
-    """Tokens [B, steps] of each row's best hypothesis, by log probability per token."""
+    """Find the tokens [B, steps] of each row's best hypothesis, by log probability per token."""
     batch, device = len(condition), condition.device
     condition = condition.repeat_interleave(width, 0)
     first_beam = torch.arange(batch, device=device) * width

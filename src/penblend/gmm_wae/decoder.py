@@ -1,11 +1,11 @@
-"""The language model that every network decodes with, conditioned on the latent block."""
+"""The thesis's decoder (§4.3): an LSTM that starts from z, and reads z again at each step."""
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from penblend.tiny.config import Settings
-from penblend.tiny.networks.cross_entropy import linear_cross_entropy
+from penblend.gmm_wae.settings import AutoencoderSettings
+from penblend.training.cross_entropy import linear_cross_entropy
 from penblend.training.tokens.sequences import through_end
 from penblend.training.tokens.tokenizer import END
 
@@ -17,14 +17,20 @@ State = tuple[Tensor, Tensor]  # an LSTM's output and cell, each [B, hidden]
 
 
 class Decoder(nn.Module):
-    """An LSTM whose output layer is tied to its embeddings."""
+    """Unlike the thesis, it writes subwords, and ties its output layer to its embeddings."""
 
-    def __init__(self, settings: Settings, vocabulary: int, condition: int) -> None:
+    def __init__(
+        self,
+        settings: AutoencoderSettings,
+        vocabulary: int,
+        condition: int,
+        normalises: bool = False,
+    ) -> None:
         super().__init__()
         self.embedding = nn.Embedding(vocabulary, settings.embedding)
         nn.init.normal_(self.embedding.weight, std=settings.embedding**-0.5)
         self.scale = settings.embedding**0.5
-        self.normalises = settings.copying and settings.network == "lstm"
+        self.normalises = normalises
         self.feeds_inputs = settings.latent_feed != "state"
         joined = condition * self.feeds_inputs
         self.first_state = (
@@ -51,7 +57,7 @@ class Decoder(nn.Module):
         return output.tanh(), cell
 
     def forward(self, target: Tensor, condition: Tensor, word_dropout: float = 0) -> Tensor:
-        """The states [B, T, hidden] from which each token of `target` [B, T] is predicted."""
+        """Give the states [B, T, hidden] from which `target` [B, T] is predicted."""
         inputs = self.dropout(self.embed(F.pad(target[:, :-1], (1, 0), value=END)))
         if word_dropout:
             inputs = inputs * (torch.rand_like(inputs[..., :1]) >= word_dropout)
@@ -76,21 +82,16 @@ class Decoder(nn.Module):
         return let_out.sigmoid() * cell.tanh(), cell
 
     def logits(self, states: Tensor, condition: Tensor, correction: Tensor | float = 0) -> Tensor:
-        """[N, vocabulary], through the tied embeddings."""
+        """Score every next token [N, vocabulary]."""
         wanted = self.project(self._join(states, condition)) + correction
         return F.linear(wanted, self.embedding.weight, self.bias)
 
     def loss(
         self, states: Tensor, condition: Tensor, target: Tensor, correction: Tensor | float = 0
     ) -> Tensor:
-        """The summed cross-entropy of `target` [N] under `logits`."""
+        """Sum the cross-entropy of `target` [N] under `logits`."""
         wanted = self.project(self._join(states, condition)) + correction
         return linear_cross_entropy(wanted, self.embedding.weight, self.bias, target)
-
-    def sentence_loss(self, states: Tensor, condition: Tensor, target: Tensor) -> Tensor:
-        """The mean cross-entropy of whole sentences [B, T], end marks included."""
-        real = through_end(target)
-        return self.loss(states[real], condition[real.nonzero()[:, 0]], target[real]) / real.sum()
 
     def log_likelihood(self, tokens: Tensor, condition: Tensor) -> Tensor:
         """Score whole sentences [B, T], end marks included."""

@@ -42,7 +42,7 @@ class _LinearCrossEntropy(torch.autograd.Function):
 
 
 def linear_cross_entropy(inputs: Tensor, weight: Tensor, bias: Tensor, target: Tensor) -> Tensor:
-    """The summed cross-entropy of `target` [N] under the logits `inputs @ weight.T + bias`."""
+    """Sum the cross-entropy of `target` [N] under the logits `inputs @ weight.T + bias`."""
     if inputs.device.type != "cpu" or torch.is_autocast_enabled("cpu"):
         return F.cross_entropy(F.linear(inputs, weight, bias), target, reduction="sum")
     return _LinearCrossEntropy.apply(inputs, weight, bias, target)

@@ -1,12 +1,12 @@
-"""Baselines' classifiers on the latent block. They shape it in training and are then dropped."""
+"""What the baselines of §4.4 need besides their settings: fitted Gaussians, and classifiers."""
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from penblend.tiny.config import Settings
-from penblend.tiny.training.examples import Examples
+from penblend.gmm_wae.settings import AutoencoderSettings
 from penblend.training.frozen import frozen_call
+from penblend.training.tokens.labelled import LabelledRows
 from penblend.training.tokens.tokenizer import END
 
 _STOP_WORDS = 50
@@ -16,12 +16,28 @@ _ADVERSARY_WIDTH = 64
 _BAG, _STYLE_ENTROPY, _BAG_ENTROPY = 3, 1, 0.03
 
 
+def fitted_gaussian(mean: Tensor, log_std: Tensor, style_dims: int) -> Tensor:
+    """Fit a mean and a log deviation [2, dim] to one style's encodings [B, dim].
+
+    To be fair to the baseline, the variance is Var(μ) + E[σ²], which its decoder saw in training.
+    """
+    variance = mean.var(0, correction=0) + (2 * log_std).exp().mean(0)
+    fitted = torch.stack([mean.mean(0), variance.clamp(min=1e-12).log() / 2])
+    if style_dims:  # the disentangled VAE writes from its style's mean, and content from N(0, I)
+        fitted[1, :style_dims], fitted[:, style_dims:] = -20, 0
+    return fitted
+
+
 class Heads(nn.Module):
-    """`multitask` predicts the label from the style dims. `disentangle` adds John et al.'s rest."""
+    """These classifiers shape the latent block in training, and are then dropped.
+
+    `multitask` predicts the label from the style dims. `disentangle` adds the other terms of John
+    et al. 2019: a bag of words from the content dims, and an adversary on each part.
+    """
 
     content_tokens: Tensor
 
-    def __init__(self, settings: Settings, examples: Examples) -> None:
+    def __init__(self, settings: AutoencoderSettings, examples: LabelledRows) -> None:
         super().__init__()
         self.settings = settings
         styles, vocabulary = len(examples.groups), examples.tokenizer.size
@@ -63,8 +79,8 @@ def _entropy_of_frozen(adversary: nn.Module, inputs: Tensor) -> Tensor:
     return -(log_p.exp() * log_p).sum(1).mean()
 
 
-def _content_tokens(examples: Examples) -> Tensor:
-    """1 for each token that is neither among the commonest nor typical of one style."""
+def _content_tokens(examples: LabelledRows) -> Tensor:
+    """Mark each token that is neither among the commonest nor typical of one style."""
     counts = 1 + torch.stack(
         [
             examples.tokens(rows).flatten().bincount(minlength=examples.tokenizer.size)
