@@ -23,7 +23,7 @@ def rude_chats(data, count):
 
 def timed(backend, batches):
     began = time.monotonic()
-    replies = [own for batch in batches for own in backend.complete(batch)]
+    replies = [found for batch in batches for found, _ in backend.complete(batch)]
     return time.monotonic() - began, [[reply.text for reply in own] for own in replies]
 
 

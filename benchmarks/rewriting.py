@@ -152,7 +152,7 @@ def stock(backend, job, lines):
         for line in lines
     ]
     replies = zip(lines, backend.complete(chats), strict=True)
-    return [own[0].text if own else line.source for line, own in replies]
+    return [found[0].text if found else line.source for line, (found, _) in replies]
 
 
 def run(args, name, backend):

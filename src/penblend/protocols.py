@@ -249,6 +249,9 @@ class Engine(Protocol):
 
     def fits(self, text: str) -> bool: ...
 
+    def prepare(self, request: Request, texts: Iterable[str]) -> None:
+        """Download every model that rewriting these texts will need, and load none."""
+
     def stages(self, request: Request) -> list[Stage]:
         """List the proposers, cheapest first, or refuse a request that none can serve."""
 

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 from mock_chat import chatting
-from scripted_chat import scripted, use_word_models
+from scripted_chat import contents, scripted, use_word_models
 from toy import POLITE, REQUESTS, SMALLEST_CHAT, complaints, reviews, write_csv
 
 import penblend
@@ -24,10 +24,6 @@ from penblend.pretrained.synthetic_pairs import teachable
 from penblend.text.folding import natural
 
 LINES, PLAINLY = [new for _, new in POLITE], {new: old for old, new in POLITE}
-
-
-def contents(chat):
-    return [message.content for message in chat.messages]
 
 
 @pytest.mark.parametrize(
@@ -88,7 +84,8 @@ def test_a_one_off_job_takes_no_model(cli, tmp_path, model_folder, monkeypatch):
         assert "kind words" in server.requests[-1]["messages"][0]["content"]
         shown = cli("rewrite", "--like", examples, "--server", server.url, stdin="Go.\n")
         assert shown.lines == ["Please go."]
-        assert set(LINES) <= {message["content"] for message in server.requests[-1]["messages"]}
+        sent = {message["content"] for message in server.requests[-1]["messages"]}
+        assert {f"<rewrite>{line}</rewrite>" for line in LINES} <= sent
     assert "take no model" in cli("rewrite", model_folder, "--as=kind", "Go.").err
     assert "--as DESCRIPTION" in cli("rewrite").err
     assert list(tmp_path.iterdir()) == [examples]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scripted_chat import scripted, use_word_models
+from scripted_chat import contents, scripted, use_word_models
 from toy import praised, styles_in
 
 import penblend
@@ -78,7 +78,7 @@ def test_a_format_2_model_shows_its_chat_model_the_text_that_it_kept(monkeypatch
     ((pair, *_),) = json.loads(Path("wording/pairs.json").read_text())["styles"]
     backend = scripted(model := penblend.load("wording"), lambda *_: "Our harbour seemed frozen!")
     assert model.rewrite("The harbour was frozen.")[0].text == "Our harbour seemed frozen!"
-    assert backend.chats[0].messages[-2].content == pair[1]
+    assert contents(backend.chats[0])[-2] == pair[1]
 
     assert len(penblend.load("prompted").generate(2, seed=0, raw=True)) == 2
     lines = json.loads(Path("prompted/examples.json").read_text())["styles"][1]["examples"]
@@ -193,5 +193,5 @@ def test_a_format_3_model_opens_whole_and_shows_its_chat_model_its_examples(
     source = "Such dreadful zeppelins flew by quickly."
     assert model.rewrite(source, model.styles[1])[0].text == praised(source)
     kept = Path(name, "examples.json").read_text()
-    shown = [message.content for message in backend.chats[0].messages[2::2]]
+    shown = contents(backend.chats[0])[2::2]
     assert shown and all(text in kept for text in shown)

@@ -294,7 +294,8 @@ def test_so_many_requests_are_at_a_server_at_once(requests):
         server.socket.listen(64)
         backend = ServerBackend(server.url, requests)
         backend.complete([Chat([Message("user", "First.")], 9)])
-        assert all(backend.complete([Chat([Message("user", "Go.")], 9)] * 3 * requests))
+        proposals = backend.complete([Chat([Message("user", "Go.")], 9)] * 3 * requests)
+        assert all(proposal.candidates for proposal in proposals)
     assert max(counts) == requests
 
 

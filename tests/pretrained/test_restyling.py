@@ -7,7 +7,7 @@ from itertools import cycle
 
 import pytest
 from mock_chat import chatting
-from scripted_chat import scripted, use_word_models
+from scripted_chat import contents, scripted, use_word_models
 from servers import serving
 from toy import FLUENT, OPPOSITES, complaints, praised, reviews, styles_in
 
@@ -79,7 +79,7 @@ def test_by_default_the_teacher_makes_only_examples_and_the_chat_model_rewrites(
     backend = scripted(model, lambda text, _: praised(text))
     assert [r.text for r in model.rewrite(UNSEEN, "positive")] == list(map(praised, UNSEEN))
     assert len(backend.chats) == len(UNSEEN)
-    instruction, *shown, _ = (message.content for message in backend.chats[0].messages)
+    instruction, *shown, _ = contents(backend.chats[0])
     assert "positive" in instruction
     assert list(map(styles_in, shown)) == [{"negative"}, {"positive"}] * 10
 

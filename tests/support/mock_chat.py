@@ -11,9 +11,11 @@ from scripted_chat import quoted
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
+        assert self.path == "/v1/models"
         self._send(200, {"data": [{"id": name} for name in self.server.models]})
 
     def do_POST(self):
+        assert self.path == "/v1/chat/completions"
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(body | {"headers": dict(self.headers)})
         trouble = self.server.troubles.pop(0) if self.server.troubles else None
@@ -22,7 +24,7 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(trouble, int):
             return self._send(trouble, {"error": {"message": self.headers["Authorization"]}})
         if refusal := self.server.refuses(body):
-            return self._send(400, {"error": {"message": refusal}})
+            return self._send(self.server.refusing, {"error": {"message": refusal}})
         first, last = (body["messages"][place]["content"] for place in (0, -1))
         choice = self.server.answer(quoted(last), first, body.get("seed", 0))
         if isinstance(choice, str):
@@ -35,7 +37,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Retry-After", "0")
         self.send_header("Location", "/elsewhere")
         self.end_headers()
-        self.wfile.write(json.dumps(body).encode())
+        self.wfile.write(body if isinstance(body, bytes) else json.dumps(body).encode())
 
     def log_message(self, *arguments):
         pass
@@ -47,6 +49,7 @@ def chatting(answer, refuses=lambda body: ""):
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.answer, server.refuses = answer, refuses
         server.models, server.requests, server.troubles = ["only"], [], []
+        server.refusing = 400
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         try:

@@ -6,7 +6,8 @@ import zlib
 import torch
 
 from penblend.checks.models import RankerModels
-from penblend.protocols import Candidate
+from penblend.protocols import Candidate, Proposal
+from penblend.text.faults import Fault, Kind
 from penblend.text.metrics.words import bare_words
 
 
@@ -16,20 +17,32 @@ def quoted(message):
     return found[1] if found else message
 
 
+def contents(chat):
+    """Each message's text, less the tags around an example's answer."""
+    return [
+        re.sub("</?rewrite>", "", m.content) if m.role == "assistant" else m.content
+        for m in chat.messages
+    ]
+
+
 class ScriptedBackend:
     """`answer` takes a source and the chat, and gives a reply or a list of them, best first."""
 
     def __init__(self, answer):
         self.answer, self.chats = answer, []
 
+    def prepare(self):
+        pass
+
     def complete(self, chats, count=1):
         self.chats += chats
         replies = (self.answer(quoted(chat.messages[-1].content), chat) for chat in chats)
         listed = ([own] if isinstance(own, str) else own for own in replies)
-        return [[Candidate(t, -n) for n, t in enumerate(own[:count]) if t] for own in listed]
+        found = ([Candidate(t, -n) for n, t in enumerate(own[:count]) if t] for own in listed)
+        return [Proposal(own, None if own else Fault(Kind.NO_REPLY)) for own in found]
 
     def sample(self, chats, params):
-        return self.complete(chats)
+        return [proposal.candidates for proposal in self.complete(chats)]
 
 
 def scripted(model, answer):
@@ -60,4 +73,5 @@ def use_word_models(monkeypatch, contradicts=lambda old, new: False):
 
     monkeypatch.setattr(RankerModels, "encoder", staticmethod(word_vectors))
     monkeypatch.setattr(RankerModels, "entailment", staticmethod(entailment))
+    monkeypatch.setattr(RankerModels, "prepare", lambda models, texts: None)
     monkeypatch.setattr(RankerModels, "names", lambda models, texts: {})

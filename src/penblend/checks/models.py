@@ -1,6 +1,6 @@
 """The pretrained models of the checks and the ranker, and what they say of a pair of texts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from penblend.checks.entailment import EntailmentModel
 from penblend.checks.meaning import changes, usual_changes
 from penblend.checks.name_finder import NameFinder
 from penblend.checks.sentence_encoder import SentenceEncoder
-from penblend.inference.downloads import MULTILINGUAL_ENTAILMENT, Pinned, pinned
+from penblend.inference.downloads import MULTILINGUAL_ENTAILMENT, Pinned, download, pinned
 from penblend.text.languages import ENGLISH, language_of
 
 CONTRADICTION = 0.9  # the probability above which one text reverses another
@@ -44,6 +44,14 @@ class RankerModels:
 
     def __init__(self, names: ModelNames, device: str = "cpu") -> None:
         self._names, self._device, self.language = names, device, names.language
+
+    def prepare(self, texts: Iterable[str]) -> None:
+        """Download the models that these texts will need."""
+        needed = [self._names.encoder, self._names.entailment, self._names.name_finder]
+        if self.language == ENGLISH and any(language_of(text) != ENGLISH for text in texts):
+            needed.append(pinned(MULTILINGUAL_ENTAILMENT))
+        for model in filter(None, needed):
+            download(model)
 
     @cached_property
     def encoder(self) -> SentenceEncoder:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, Protocol
 
-from penblend.protocols import Candidate, SamplingParams
+from penblend.protocols import Candidate, Proposal, SamplingParams
 
 
 class Message(NamedTuple):
@@ -19,18 +19,25 @@ class BiasedSource(NamedTuple):
 
 
 class Chat(NamedTuple):
-    """One request for a one-line reply. A server cannot steer by `source` or by `avoided`."""
+    """One request for a reply. A server cannot steer by `source` or by `avoided`."""
 
     messages: Sequence[Message]
     max_tokens: int
-    source: BiasedSource | None = None
+    source: BiasedSource | None = None  # with one, the answer is asked for between tags
     avoided: tuple[str, ...] = ()  # words, in lower case, that the reply must not have
+
+    @property
+    def source_text(self) -> str:
+        return self.source.text if self.source else ""
 
 
 class ChatBackend(Protocol):
-    """Replies come back cleaned of thoughts and preambles. One that was cut short is left out."""
+    """Answers come back on one line, with no frame. One that was cut short is left out."""
 
-    def complete(self, chats: Sequence[Chat], count: int = 1) -> list[list[Candidate]]:
+    def prepare(self) -> None:
+        """Download what it needs, and load nothing."""
+
+    def complete(self, chats: Sequence[Chat], count: int = 1) -> list[Proposal]:
         """Find up to `count` different replies to each chat, the likeliest first."""
 
     def sample(self, chats: Sequence[Chat], params: SamplingParams) -> list[list[Candidate]]:

@@ -8,20 +8,21 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from penblend.corpus.corpus import tidy
-from penblend.errors import PenblendError
+from penblend.errors import PenblendError, ServerFailure
 
-_TIMEOUT_SECONDS = 120
+_TIMEOUT_VARIABLE, _USUAL_TIMEOUT_SECONDS = "PENBLEND_TIMEOUT", 300
 _RETRY_SECONDS = (0.5, 1, 2, 4)  # the waits between attempts
 _LONGEST_WAIT_SECONDS = 60  # that a server's Retry-After can ask for
 _QUOTED_CHARACTERS = 200  # of a server's own message
+_REJECTIONS = 400, 403, 413, 422  # statuses that a request's fields or text can cause
 
 
-class BadRequest(PenblendError):
-    """The server refused the request's content, so another form of it may work."""
+class Rejection(ServerFailure):
+    """The server refused what the request held, so another form or text may work."""
 
     def __init__(self, message: str, server_message: str) -> None:
-        super().__init__(message)
-        self.server_message = server_message
+        self.server_message, self.quoted = server_message, _shortened(server_message)
+        super().__init__(f"{message} {self.quoted}")
 
 
 def is_url(name: str) -> bool:
@@ -43,6 +44,13 @@ def _is_this_machine(host: str) -> bool:
     return host.rstrip(".").rpartition(".")[2] == "localhost"
 
 
+def _timeout_seconds() -> float:
+    with suppress(ValueError):
+        if 0 < (seconds := float(os.environ.get(_TIMEOUT_VARIABLE, _USUAL_TIMEOUT_SECONDS))) < 1e6:
+            return seconds
+    raise PenblendError(f"{_TIMEOUT_VARIABLE} must be a number of seconds, such as 900.")
+
+
 class Endpoint:
     """An OpenAI-compatible API. It follows no redirect, and takes no proxy to this machine."""
 
@@ -61,43 +69,61 @@ class Endpoint:
         # The caller bounds its requests, and the usual limits would queue all those over 100.
         limits = httpx2.Limits(max_connections=None, max_keepalive_connections=None)
         self._client = httpx2.Client(
-            base_url=url,
+            base_url=url.rstrip("/").removesuffix("/chat/completions"),
             headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
-            timeout=_TIMEOUT_SECONDS,
+            timeout=_timeout_seconds(),
             limits=limits,
             # A client that is given its transport ignores the proxy variables.
             transport=httpx2.HTTPTransport(limits=limits) if _is_this_machine(host) else None,
         )
 
-    def call(self, path: str, body: dict[str, Any] | None = None) -> Any:
-        """Post `body`, or get the path if there is none, and return the answer's JSON."""
+    def items(self, path: str, field: str, body: dict[str, Any] | None = None) -> list[Any]:
+        """Post `body`, or get the path if there is none, and return the list in a `field`."""
         import httpx2
 
         for wait in *_RETRY_SECONDS, None:
             try:
                 response = self._client.request("POST" if body else "GET", path, json=body)
+            except httpx2.ReadTimeout:
+                failure = ServerFailure(
+                    f"The server timed out after {self._client.timeout.read:g} seconds. To wait "
+                    f"longer, set {_TIMEOUT_VARIABLE} to a number of seconds."
+                )
             except httpx2.HTTPError as error:
-                failure = PenblendError(f"The server did not answer: {self._quoted(str(error))}")
+                failure = ServerFailure(
+                    f"The server did not answer: {_shortened(self._hidden(str(error)))}"
+                )
             else:
-                if response.is_success:
-                    return response.json()
-                failure = self._refusal(response.status_code, response.text)
-                if response.status_code not in (408, 429) and not response.is_server_error:
+                with suppress(ValueError, LookupError, TypeError):
+                    if response.is_success and isinstance(found := response.json()[field], list):
+                        return found
+                failure = self._failure(response.status_code, self._hidden(response.text))
+                # A gateway may report a passing fault with status 200.
+                may_pass = response.is_success or response.is_server_error
+                if not (may_pass or response.status_code in (408, 429)):
                     break
                 if wait and (asked := response.headers.get("Retry-After", "")).isdecimal():
                     wait = min(int(asked), _LONGEST_WAIT_SECONDS)
             time.sleep(wait or 0)
         raise failure
 
-    def _refusal(self, status: int, text: str) -> PenblendError:
+    def _failure(self, status: int, text: str) -> ServerFailure:
         message = f"The server refused with status {status}."
-        if status in (401, 403):  # whose text may quote a part of the key
-            return PenblendError(f"{message} It takes its key from {self._variable}.")
+        if status < 300:
+            return ServerFailure(f"The server's answer is not in OpenAI's form: {_shortened(text)}")
+        if status in (401, 403):
+            message += f" It takes its key from {self._variable}."
+        if status == 401:  # whose text may quote a part of the key
+            return ServerFailure(message)
         if status == 404:
             message += " Check the model's name, and the URL's /v1."
-        message += f" {self._quoted(text)}"
-        return BadRequest(message, text) if status in (400, 422) else PenblendError(message)
+        if status in _REJECTIONS:
+            return Rejection(message, text)
+        return ServerFailure(f"{message} {_shortened(text)}")
 
-    def _quoted(self, text: str) -> str:
-        hidden = text.replace(self._key, "KEY") if self._key else text
-        return tidy(hidden)[:_QUOTED_CHARACTERS]
+    def _hidden(self, text: str) -> str:
+        return text.replace(self._key, "KEY") if self._key else text
+
+
+def _shortened(text: str) -> str:
+    return tidy(text)[:_QUOTED_CHARACTERS]

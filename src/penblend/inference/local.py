@@ -10,14 +10,15 @@ from penblend.errors import PenblendError
 from penblend.inference import loading
 from penblend.inference.chat import Chat
 from penblend.inference.copying import Copying
-from penblend.inference.downloads import Pinned, check_memory
-from penblend.inference.replies import answer_in, is_complete
+from penblend.inference.downloads import Pinned, check_memory, download
+from penblend.inference.replies import OPENING_TAG, answer_in, is_closed
 from penblend.inference.runtime import Runtime
 from penblend.inference.sampling import Limits, sampled
 from penblend.inference.search import Beam, Hypothesis, SearchTask
 from penblend.inference.template import ChatTemplate
 from penblend.inference.tokenizer import Tokens
-from penblend.protocols import Candidate, SamplingParams
+from penblend.protocols import Candidate, Proposal, SamplingParams
+from penblend.text.faults import Fault, Kind
 from penblend.text.metrics.words import word_parts
 
 _BEAM_MARGIN = 8  # of log probability, behind the best reply
@@ -44,18 +45,25 @@ class LocalBackend:
     def _template(self) -> ChatTemplate:
         return ChatTemplate(self.runtime.tokenizer)
 
-    def complete(self, chats: Sequence[Chat], count: int = 1) -> list[list[Candidate]]:
-        found: list[list[Candidate]] = [[] for _ in chats]
+    def prepare(self) -> None:
+        if "runtime" not in vars(self):
+            check_memory(self._model)
+            download(self._model)
+
+    def complete(self, chats: Sequence[Chat], count: int = 1) -> list[Proposal]:
+        """Unlike a server, this writes a rewrite's opening tag itself, so no preamble can come."""
+        found = [Proposal([], Fault(Kind.NO_REPLY))] * len(chats)
         for shared, avoids, prompts in self._groups(chats):
-            tasks = [self._task(chats[place], own) for place, own in prompts.items()]
+            tasks = [self._task(chats[place], prompt) for place, prompt in prompts.items()]
             beam = Beam(max(count, _AVOIDING_WIDTH) if avoids else count, _BEAM_MARGIN)
             searched = self.runtime.search(tasks, beam, shared)
             for place, hypotheses in zip(prompts, searched, strict=True):
-                replies: dict[str, float] = {}
+                answers: dict[str, float] = {}
                 for hypothesis in hypotheses[:count]:
-                    text = answer_in(self._reply(hypothesis.tokens), _source(chats[place]))
-                    replies.setdefault(text, hypothesis.logprob)
-                found[place] = [Candidate(*reply) for reply in replies.items() if reply[0]]
+                    if answer := self._answer(chats[place], hypothesis.tokens):
+                        answers.setdefault(answer, hypothesis.logprob)
+                if answers:
+                    found[place] = Proposal(list(map(Candidate._make, answers.items())))
         return found
 
     def sample(self, chats: Sequence[Chat], params: SamplingParams) -> list[list[Candidate]]:
@@ -64,7 +72,7 @@ class LocalBackend:
         start = runtime.tokenizer.verbatim(constraints.start)
         found: list[list[Candidate]] = [[] for _ in chats]
         for shared, _, prompts in self._groups(chats):
-            rows = [own + start for own in prompts.values()]
+            rows = [prompt + start for prompt in prompts.values()]
             room = runtime.positions - len(shared) - max(map(len, rows))
             longest = min(max(chats[place].max_tokens for place in prompts), room)
             limits = Limits(constraints.sentences, longest, params.decoding.min_p, bool(start))
@@ -78,12 +86,13 @@ class LocalBackend:
         return found
 
     def _groups(self, chats: Sequence[Chat]) -> Iterator[tuple[Tokens, bool, dict[int, Tokens]]]:
-        """Yield the tokens that some chats share, whether they avoid words, and each one's own."""
+        """Yield the tokens that some chats share, whether they avoid words, and the rest."""
         groups: dict[tuple[tuple[int, ...], bool], dict[int, Tokens]] = defaultdict(dict)
         for place, chat in enumerate(chats):
             *earlier, last, reply = self._fitted(chat)
-            groups[tuple(chain(*earlier)), bool(chat.avoided)][place] = last + reply
-        return ((list(shared), avoids, own) for (shared, avoids), own in groups.items())
+            opening = self.runtime.tokenizer.verbatim(_opening(chat))
+            groups[tuple(chain(*earlier)), bool(chat.avoided)][place] = last + reply + opening
+        return ((list(shared), avoids, rest) for (shared, avoids), rest in groups.items())
 
     def _fitted(self, chat: Chat) -> list[Tokens]:
         """Leave out the earliest examples until the chat fits the model's context."""
@@ -112,13 +121,14 @@ class LocalBackend:
         return set(chat.avoided).isdisjoint(written if hypothesis.finished else written[:-1])
 
     def _stops(self, chat: Chat, tokens: Sequence[int]) -> bool:
-        """A token such as "?\\n" both ends the line and belongs to it, so it stays in the reply."""
-        breaks = self.runtime.tokenizer.breaks_line(tokens[-1])
-        return breaks and is_complete(self._reply(tokens), _source(chat))
+        return is_closed(self._reply(tokens), chat.source_text)
+
+    def _answer(self, chat: Chat, tokens: Sequence[int]) -> str:
+        return answer_in(_opening(chat) + self._reply(tokens), chat.source_text)
 
     def _reply(self, tokens: Sequence[int]) -> str:
         return self.runtime.tokenizer.decode_lines(tokens)
 
 
-def _source(chat: Chat) -> str:
-    return chat.source.text if chat.source else ""
+def _opening(chat: Chat) -> str:
+    return OPENING_TAG if chat.source else ""

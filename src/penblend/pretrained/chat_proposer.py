@@ -99,12 +99,11 @@ class ChatProposer:
         return prompt.chat(biased, request)
 
     def _proposals(self, chats: Sequence[Chat]) -> list[Proposal]:
-        proposals = []
-        for chat, replies in zip(chats, self._backend.complete(chats, self._width), strict=True):
-            assert chat.source
-            own = [Candidate(self._finished(chat.source.text, text), p) for text, p in replies]
-            proposals.append(Proposal(own, None if own else Fault(Kind.NO_REPLY)))
-        return proposals
+        proposals = self._backend.complete(chats, self._width)
+        return [
+            Proposal([Candidate(self._finished(chat.source_text, t), p) for t, p in answers], fault)
+            for chat, (answers, fault) in zip(chats, proposals, strict=True)
+        ]
 
     def _finished(self, source: str, text: str) -> str:
         for finish in self._prompt.finishing:

@@ -3,6 +3,7 @@
 import copy
 import json
 import math
+from collections.abc import Iterable
 from functools import cached_property, partial
 from typing import Any, Self
 
@@ -122,6 +123,13 @@ class LanguageEngine:
         if self.fine_tuned and self.config.student_rewrites:
             return len(self.fine_tuned.tokenizer.encode([text])[0]) <= self.config.settings.longest
         return len(text) <= MAX_PARAGRAPH_CHARACTERS
+
+    def prepare(self, request: Request, texts: Iterable[str]) -> None:
+        config = self.config
+        if config.teacher and not request.target.attributes:
+            self.backend.prepare()
+        if (ranker := self.ranker(request)) and ranker.models:
+            ranker.models.prepare(texts)
 
     def stages(self, request: Request) -> list[Stage]:
         config, controls = self.config, request.target.attributes

@@ -106,5 +106,5 @@ class FewShot:
             return []
         lines = teachable(bare)[: 2 * self._config.settings.shown]
         replies = zip(self._backend().complete(plain_chats(lines)), lines, strict=True)
-        said = [(own[0].text, text) for own, text in replies if own]
+        said = [(answers[0].text, text) for (answers, _), text in replies if answers]
         return best_pairs(sound_pairs(said, Ranker(BY_MODELS, (), self._models)), self._models)

@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 from penblend.corpus.corpus import PAIR_STYLES, UNLABELLED
 from penblend.inference.chat import BiasedSource, Chat, Message
+from penblend.inference.replies import tagged
 from penblend.pretrained.examples import Pair, StyleExamples, within
 from penblend.text.protected import MARKUP
 from penblend.text.sentences import sentences_of
 
+_HOW_TO_REPLY = "Reply with the rewrite only, between <rewrite> and </rewrite>."
 _KEEP_MEANING = "Keep its meaning."
 _SHOWN_CHARACTERS = 2400  # of all the pairs, since more take longer to read and teach no more
 _FEWEST_SHOWN = 3
@@ -25,9 +27,9 @@ class FewShotPrompt(NamedTuple):
 
     def chat(self, source: BiasedSource, request: str = "Rewrite") -> Chat:
         """Quote the source under a request, so that it is rewritten and not answered or obeyed."""
-        messages = [Message("system", f"{self.instruction} Reply with the rewrite only.")]
+        messages = [Message("system", f"{self.instruction} {_HOW_TO_REPLY}")]
         for old, new in reversed(self.pairs):
-            messages += [Message("user", f'Rewrite:\n"{old}"'), Message("assistant", new)]
+            messages += [Message("user", f'Rewrite:\n"{old}"'), Message("assistant", tagged(new))]
         messages.append(Message("user", f'{request}:\n"{source.text}"'))
         # A token is seldom under two bytes, so a reply may be about twice as long as its source.
         return Chat(messages, len(source.text.encode()) * 2 // 3 + _SPARE_TOKENS, source)

@@ -50,7 +50,7 @@ class ResponseCache:
 
     def _asked(self, chats: Sequence[Chat]) -> list[str]:
         try:
-            return [found[0].text if found else "" for found in self._backend.complete(chats)]
+            return [found[0].text if found else "" for found, _ in self._backend.complete(chats)]
         except PenblendError as error:
             raise TeacherError(str(error)) from None
 

@@ -11,6 +11,7 @@ class Kind(Enum):
     NO_STRENGTH = "the strength is 0"
     NO_WORDS = "it has no words"
     ALREADY_THERE = "it is in that style already"
+    ONLY_A_NAME = "it is only a name"
     UNSPELLED = "the base cannot spell some of its characters"
     UNRECONSTRUCTED = "the model cannot reconstruct it"
     UNFAMILIAR = "the model has not seen most of its words"
@@ -18,6 +19,7 @@ class Kind(Enum):
 
     # Of a proposer
     NO_REPLY = "the model gave no rewrite"
+    REJECTED = "the server refused it"
     NO_CHANGE = "the model made no change"
     UNSURE = "the chat model gave no sound rewrite, and the student was unsure of this one"
 

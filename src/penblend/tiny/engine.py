@@ -1,7 +1,7 @@
 """The latent engine, as the rest of penblend sees it."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -60,6 +60,9 @@ class LatentEngine:
 
     def fits(self, text: str) -> bool:
         return self.parts.fits(text)
+
+    def prepare(self, request: Request, texts: Iterable[str]) -> None:
+        """Do nothing, since all that it needs was read with its folder."""
 
     def stages(self, request: Request) -> list[Stage]:
         return [Stage(self.proposer_kind(self.parts, request), folded=True)]

@@ -1,5 +1,6 @@
 """An autoencoder on a pretrained model, as the rest of penblend sees it."""
 
+from collections.abc import Iterable
 from functools import cached_property, partial
 from typing import Any, Self
 
@@ -59,6 +60,9 @@ class BottleneckEngine:
 
     def fits(self, text: str) -> bool:
         return len(self.fine_tuned.tokenizer.encode([text])[0]) <= self.config.settings.longest
+
+    def prepare(self, request: Request, texts: Iterable[str]) -> None:
+        """Do nothing, since all that it needs was read with its folder."""
 
     def stages(self, request: Request) -> list[Stage]:
         if request.mapping is None:
