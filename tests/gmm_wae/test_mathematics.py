@@ -20,6 +20,7 @@ from penblend.gmm_wae.search import (
     write,
 )
 from penblend.gmm_wae.settings import AutoencoderSettings
+from penblend.protocols import Decoding
 from penblend.training.tokens.sequences import pad, through_end
 
 
@@ -153,7 +154,8 @@ def test_a_wide_beam_is_exhaustive_and_a_beam_of_one_is_greedy(feed):
     )
     decoder.project.weight *= 8
     conditions = 3 * torch.randn(12, 2)
-    assert torch.equal(beam_search(decoder, conditions, 4, 1), write(decoder, conditions, 4))
+    greedy = write(decoder, conditions, 4, Decoding())
+    assert torch.equal(beam_search(decoder, conditions, 4, 1), greedy)
     every = pad([row for length in range(5) for row in product([1, 2], repeat=length)])[:, :4]
     for condition, found in zip(conditions, beam_search(decoder, conditions, 4, 40), strict=True):
         scores = decoder.log_likelihood(every, condition.expand(len(every), 2))

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 import torch
 from torch import Tensor
 
+from penblend.protocols import Decoding
 from penblend.training.tokens.sequences import through_end
 from penblend.training.tokens.tokenizer import END
 
@@ -48,16 +49,15 @@ def write(
     decoder: Writer,
     condition: Tensor,
     steps: int,
-    temperature: float = 0,
-    top_p: float = 1,
-    min_p: float = 0,
-    generator: torch.Generator | None = None,
+    decoding: Decoding,
     steer: Callable[[Tensor], Tensor] | None = None,
 ) -> Tensor:
-    """Write tokens [B, steps], greedily at temperature 0. A row may have no room for its end.
+    """Write tokens [B, steps]. A row that runs out of room has no end mark.
 
     `steer` is given the tokens so far, and answers with what to add to the next one's logits.
     """
+    if decoding.beam > 1:
+        return beam_search(decoder, condition, steps, decoding.beam)
     output = condition.new_full((len(condition), steps), END, dtype=torch.long)
     live = torch.arange(len(condition), device=condition.device)
     token, state = output[:, 0].clone(), decoder.start(condition)
@@ -66,13 +66,14 @@ def write(
         logits = decoder.logits(state[0], condition)
         if steer is not None and step:
             logits += steer(output[live, :step])
-        if temperature:
-            probabilities = logits.div_(max(temperature, _COLDEST)).softmax(1)
-            if min_p:
-                probabilities = without_tail(probabilities, min_p)
-            if top_p < 1:
-                probabilities = nucleus(probabilities, top_p)
-            token = draw(probabilities, torch.rand(len(live), generator=generator).to(logits))
+        if decoding.temperature:
+            probabilities = logits.div_(max(decoding.temperature, _COLDEST)).softmax(1)
+            if decoding.min_p:
+                probabilities = without_tail(probabilities, decoding.min_p)
+            if decoding.top_p < 1:
+                probabilities = nucleus(probabilities, decoding.top_p)
+            uniform = torch.rand(len(live), generator=decoding.generator)
+            token = draw(probabilities, uniform.to(logits))
         else:
             token = logits.argmax(1)
         output[live, step] = token

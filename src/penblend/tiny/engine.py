@@ -32,11 +32,8 @@ class LatentEngine:
     sampler_kind, proposer_kind = LatentSampler, LatentProposer
 
     def __init__(self, parts: LatentParts) -> None:
-        self.parts, self.sampler, self.vectors = (
-            parts,
-            self.sampler_kind(parts),
-            LatentVectors(parts),
-        )
+        self.parts = parts
+        self.sampler, self.vectors = self.sampler_kind(parts), LatentVectors(parts)
         self.attributes: Attributes = {}
 
     @classmethod

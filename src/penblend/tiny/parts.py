@@ -1,7 +1,7 @@
 """Text to vectors and back, in batches."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from rapidfuzz.distance import Indel
@@ -9,7 +9,7 @@ from torch import Tensor
 
 from penblend.errors import PenblendError
 from penblend.gmm_wae.loss import reconstruction
-from penblend.gmm_wae.search import Writer, beam_search, write
+from penblend.gmm_wae.search import Writer, write
 from penblend.protocols import Decoding
 from penblend.text.sentences import Span
 from penblend.tiny.config import LatentConfig
@@ -89,15 +89,11 @@ class LatentParts:
         steer: Callable[[Tensor], Tensor] | None = None,
     ) -> Tensor:
         """Write tokens [B, max_tokens + 1]. A row that does not finish in END ran out of room."""
-        steps, min_p = self.config.max_tokens + 1, self.config.settings.min_p
+        steps = self.config.max_tokens + 1
+        decoding = replace(decoding, min_p=self.config.settings.min_p)
         tokens = torch.empty(len(condition), steps, dtype=torch.long)
         for network, rows in self.autoencoder.route(condition):
-            writer = self._writer(network)
-            if decoding.beam > 1:
-                tokens[rows] = beam_search(writer, condition[rows], steps, decoding.beam)
-            else:
-                sampling = decoding.temperature, decoding.top_p, min_p, decoding.generator
-                tokens[rows] = write(writer, condition[rows], steps, *sampling, steer)
+            tokens[rows] = write(self._writer(network), condition[rows], steps, decoding, steer)
         return tokens
 
     def _writer(self, network: Network) -> Writer:

@@ -90,11 +90,8 @@ def edit(
     while len(live):
         chance = None if uniform is None else uniform.flatten(0, 1)[live, step % uniform.shape[2]]
         considered = editor.consider(reading.memory[:, row, read], state, previous)
-        logits, in_view, lock = (
-            editor.choose(considered),
-            reading.tokens[row, read],
-            locks[row, read],
-        )
+        logits = editor.choose(considered)
+        in_view, lock = reading.tokens[row, read], locks[row, read]
         logits[:, (in_view == END) | (lock != EDITABLE), DELETE : REPLACE + 1] = _BARRED
         logits[:, (written >= room[row]) | (lock == SEALED), DELETE:] = _BARRED
         scores = _guided(logits, guidance)[path]
@@ -126,11 +123,8 @@ def edit(
         token, parent = choices & 2**32 - 1, (choices >> 32) // len(ACTIONS)
         previous = (choices >> 32) % len(ACTIONS)
         writes = previous != DELETE
-        row, read, written = (
-            row[parent],
-            read[parent] + (previous != INSERT),
-            written[parent] + writes,
-        )
+        row = row[parent]
+        read, written = read[parent] + (previous != INSERT), written[parent] + writes
         before = state[:, parent], cell[:, parent]
         after = decoder.step(
             token.repeat(views),

@@ -85,7 +85,7 @@ def slot_locks(
     for row, (source, kept) in enumerate(zip(sources, spans, strict=True)):
         offsets = list(enumerate(parts.tokenizer.offsets(source))) if kept else []
         for start, end in kept:
-            start -= source[:start].endswith(" ")  # the space before it may be a token of its own
+            start -= source[:start].endswith(" ")  # the space before it may be a separate token
             if touched := [slot for slot, (low, high) in offsets if low < end and high > start]:
                 locks[row, touched[0]] = max(KEPT, int(locks[row, touched[0]]))
                 locks[row, touched[1:]] = SEALED

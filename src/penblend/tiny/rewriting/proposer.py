@@ -9,7 +9,6 @@ from penblend.corpus.styles.controls import measured_only
 from penblend.errors import PenblendError
 from penblend.protocols import Candidate, Proposal, Request, Source
 from penblend.text.faults import Fault, Kind
-from penblend.text.protected import Protected
 from penblend.tiny.parts import LatentParts
 from penblend.tiny.rewriting.candidates import Search, Start, propose, slot_locks
 from penblend.tiny.rewriting.ranking import Ranking
@@ -42,41 +41,34 @@ class LatentProposer:
         )
 
     def __call__(self, sources: Sequence[Source]) -> list[Proposal]:
-        texts, protected = [source.text for source in sources], self.request.protected
+        texts = [source.text for source in sources]
         rows = self.parts.tokenizer.encode(texts)
-        options: list[list[str]] = [[] for _ in texts]
-        faults: list[Fault | None] = [None for _ in texts]
         size = self.batch_sources // (1 if self.search.candidates == 1 else 2)
+        found: dict[int, tuple[list[str], Fault | None]] = {}
         for places, tokens in sorted_batches(rows, size):
-            vectors = self.parts.autoencoder.encode(tokens)
-            if protected is None:
-                decoded = propose(self.parts, self._start(tokens, vectors), self.search, None)
-                for place, candidates in zip(places, decoded, strict=True):
-                    options[place] = candidates
-            else:
-                batch = self._screened([texts[p] for p in places], tokens, vectors, protected)
-                for place, found in zip(places, batch, strict=True):
-                    options[place], faults[place] = found
+            batch = self._decoded([texts[place] for place in places], tokens)
+            found.update(zip(places, batch, strict=True))
+        options = [found[place][0] for place in range(len(texts))]
         if self.search.candidates == 1 or not texts:
             scores = [dict.fromkeys(candidates, 0.0) for candidates in options]
         else:
             origins, wanted = self._origins(pad(rows)), self.request.options.n
-            scores = self._ranked(
-                Ranking(self.parts, texts, origins, self.to, self.search, wanted), options
-            )
+            ranking = Ranking(self.parts, texts, origins, self.to, self.search, wanted)
+            scores = self._ranked(ranking, options)
         return [
-            Proposal(list(map(Candidate._make, scored.items())), fault)
-            for scored, fault in zip(scores, faults, strict=True)
+            Proposal(list(map(Candidate._make, scored.items())), found[place][1])
+            for place, scored in enumerate(scores)
         ]
 
     def _ranked(self, ranking: Ranking, options: list[list[str]]) -> list[dict[str, float]]:
         return ranking.shortlists(options)
 
-    def _screened(
-        self, sources: list[str], tokens: Tensor, vectors: Tensor, protected: Protected
-    ) -> list[tuple[list[str], Fault | None]]:
+    def _decoded(self, sources: list[str], tokens: Tensor) -> list[tuple[list[str], Fault | None]]:
         """Give each source's candidates, or else why it has none."""
-        parts = self.parts
+        parts, vectors = self.parts, self.parts.autoencoder.encode(tokens)
+        if (protected := self.request.protected) is None:  # a plain pass refuses nothing
+            start = self._start(tokens, vectors)
+            return [(texts, None) for texts in propose(parts, start, self.search, None)]
         unfamiliar = list(map(parts.unfamiliar, sources))
         faults = source_faults(parts, sources, vectors, unfamiliar)
         if self.request.mapping is None:
