@@ -6,6 +6,7 @@ import pytest
 from toy import FLUENT, complaints, praised
 
 import penblend
+from penblend.corpus.reading import read_corpus
 from penblend.storage.hub import is_hub_id
 
 
@@ -88,7 +89,7 @@ def holding_text(hub, tmp_path):
 def test_a_private_repository_stays_private_and_loses_stale_text(
     hub, cli, holding_text, model_folder
 ):
-    assert cli("push", holding_text, "someone/tone").status == 0
+    assert cli("push", holding_text, "someone/tone", "--with-text").status == 0
     repo = hub.repos["someone/tone"]
     repo["files"]["LICENSE"] = b"Mine"
     assert "is private" in cli("push", model_folder, "someone/tone", "--public").err
@@ -97,8 +98,20 @@ def test_a_private_repository_stays_private_and_loses_stale_text(
     assert "examples.json" not in repo["files"] and "LICENSE" in repo["files"]
 
 
-def test_publishing_text_takes_its_own_flag_and_the_card_says_so(hub, cli, holding_text):
-    assert "--with-text" in cli("push", holding_text, "someone/tone", "--public").err
+@pytest.mark.parametrize("flags", [[], ["--public"]], ids=["private", "public"])
+def test_any_upload_of_text_takes_a_flag_and_the_card_says_so(hub, cli, holding_text, flags):
+    refusal = cli("push", holding_text, "someone/tone", *flags)
+    assert refusal.status == 1 and "--with-text" in refusal.err
     assert not hub.repos
-    assert cli("push", holding_text, "someone/tone", "--public", "--with-text").status == 0
+    assert cli("push", holding_text, "someone/tone", *flags, "--with-text").status == 0
     assert b"its training text, word for word" in hub.repos["someone/tone"]["files"]["README.md"]
+
+
+def test_no_file_that_is_pushed_without_the_flag_holds_a_sentence(
+    hub, cli, model_folder, reviews_csv
+):
+    assert cli("push", model_folder, "someone/reviews").status == 0
+    files = hub.repos["someone/reviews"]["files"]
+    assert files["metrics.jsonl"] and files["README.md"] and files["config.json"]
+    sentences = read_corpus(reviews_csv).sample()
+    assert not [name for name in files if any(s.encode() in files[name] for s in sentences)]

@@ -1,9 +1,8 @@
 import sys
-import warnings
 from pathlib import Path
 
 import penblend
-from penblend.errors import PenblendError, PenblendWarning
+from penblend.errors import PenblendError
 
 
 def push(model: Path, name: str, /, *, public: bool = False, with_text: bool = False) -> None:
@@ -18,22 +17,19 @@ def push(model: Path, name: str, /, *, public: bool = False, with_text: bool = F
     public
         Let anyone download it. A model holds the words of its training text.
     with_text
-        Publish a model even though it holds your sentences, word for word.
+        Upload a model that holds your examples or descriptions, word for word.
     """
     from penblend.storage.hub import upload
 
     loaded = penblend.load(model)
     if folders := loaded._config.local_folders:
         raise PenblendError(f"It depends on the folder {folders[0]}, which others do not have.")
-    if loaded._config.holds_text:
-        if public and not with_text:
-            raise PenblendError(
-                "This model holds your sentences word for word. To let anyone read them, add "
-                "--with-text."
-            )
-        readers = "anyone" if public else "anyone with access"
-        message = f"This model holds its examples word for word, and {readers} can read them."
-        warnings.warn(message, PenblendWarning, stacklevel=1)
+    if loaded._config.holds_text and not with_text:
+        readers = "anyone" if public else "the Hub, and anyone with access,"
+        raise PenblendError(
+            f"This model holds your examples or descriptions word for word, and {readers} could "
+            "read them. To upload them, add --with-text."
+        )
     files = {path: content for path, content in loaded._files().items() if content is not None}
     upload(name, files, public)
     print(f"Uploaded {name}", file=sys.stderr)
