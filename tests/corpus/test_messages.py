@@ -8,11 +8,13 @@ from email.message import EmailMessage
 import pytest
 from toy import reviews, write_csv
 
+import penblend
 from penblend import PenblendError, PenblendWarning
 from penblend.corpus.layout import Layout
 from penblend.corpus.reading import read_corpus
 
 TEXTS = [text for text, _ in reviews(40)]
+ALL = Layout(only="all")
 SEPARATOR = b"From 17@xxx Mon Mar 03 10:00:00 +0000 2025\n"
 
 
@@ -57,6 +59,9 @@ OLD_HEADERS = "From: Bo <bo@example.org>\nSent: Monday, 3 March 2025 09:00\nTo: 
         "Von: Bo <bo@example.org>\nGesendet: Montag\nAn: Ana\n\nAlt.",
         f"---------- Forwarded message ---------\n{OLD_HEADERS}\n\nOld.",
         "Sent from my iPhone\n\n> On 3 Mar 2025, at 09:00, Bo wrote:\n> Old.",
+        "Kimden: Bo <bo@example.org>\nGönderildi: Pazartesi\nKime: Ana\n\nEski.",
+        "Feladó: Bo [mailto:bo@example.org]\nKüldve: hétfő\nCímzett: Ana\n\nRégi.",
+        "    > Old, and indented.",
         "Best wishes,\nAna Vale\nHarbour Office | +44 7700 900123",
         "Best,\n\nAna",
         "This email and any attachments are confidential.",
@@ -109,7 +114,7 @@ def test_a_mailbox_of_every_kind_of_body(tmp_path, name, ending):
     ]
     content = mbox(tmp_path / "source", mails).read_bytes().replace(b"\n", ending)
     save(tmp_path / name, gzip.compress(content) if name.endswith(".gz") else content)
-    corpus = read_corpus(tmp_path / name.partition("/")[0])
+    corpus = read_corpus(tmp_path / name.partition("/")[0], layout=ALL)
     assert corpus.texts == {
         "Ana Vale": ["Tea & cake. Yes.", "See the file.", "From here it is far.", "Thanks!"],
         "Zoë Ng": ["Le café était fermé."],
@@ -123,6 +128,56 @@ def test_a_mailbox_of_every_kind_of_body(tmp_path, name, ending):
     }
 
 
+@pytest.mark.parametrize(
+    "mark", ['id="divRplyFwdMsg"', 'class="ydp1a2byahoo_quoted"', 'class="moz-forward-container"']
+)
+def test_old_mail_in_html_is_left_out_in_any_language(tmp_path, mark):
+    page = f"<p>The boat is late.</p><div {mark}>Bo έγραψε</div><p>Old.</p>"
+    path = save(tmp_path / "a.eml", bytes(mail(page, subtype="html")))
+    assert read_corpus(path).texts == {"Ana Vale": ["The boat is late."]}
+
+
+def chat_of(path, *names):
+    lines = (f"1/2/24, 09:00 - {names[n % len(names)]}: {text}" for n, text in enumerate(TEXTS))
+    return save(path, "\n".join(lines))
+
+
+def test_no_command_stores_or_sends_several_authors_unasked(cli, tmp_path, model_folder):
+    chat, output = chat_of(tmp_path / "chats" / "a.txt", "Ana", "Bo"), tmp_path / "out"
+    for data in chat, chat.parent:
+        for command in [
+            ("train", data, "-o", output),
+            ("augment", data, "-o", output),
+            ("map", model_folder, data, "--name", "chat"),
+            ("rewrite", "--like", data, "Hello."),
+        ]:
+            outcome = cli(*command)
+            assert outcome.status == 1
+            assert re.search("2 authors.*'Ana', 'Bo'.*--only NAME.*--only all", outcome.err)
+        assert json.loads(cli("inspect", data, "--json").out)["styles"] == {"Ana": 20, "Bo": 20}
+    for call in penblend.train, penblend.augment:
+        with pytest.raises(PenblendError, match="2 authors.*--only all"):
+            call(chat)
+    assert list(tmp_path.iterdir()) == [chat.parent]
+
+
+def test_authors_are_counted_across_files_and_however_little_they_wrote(tmp_path):
+    chat_of(tmp_path / "a.txt", "Ana", "ANA")
+    assert len(read_corpus(tmp_path)) == len(TEXTS)
+    save(tmp_path / "b.eml", bytes(mail("Hello.", "Bo <bo@example.org>")))
+    with pytest.raises(PenblendError, match="authors.*'Bo'"):
+        read_corpus(tmp_path)
+
+
+def test_all_is_everyone_unless_someone_has_that_name(tmp_path):
+    assert read_corpus(chat_of(tmp_path / "a.txt", "Ana", "Bo"), layout=ALL).styles == ["Ana", "Bo"]
+    assert read_corpus([("a", "b")], layout=ALL).paired
+    chat = chat_of(tmp_path / "b.txt", "Ana", "All")
+    with pytest.warns(PenblendWarning, match="just the one of that name"):
+        assert read_corpus(chat, layout=ALL).styles == ["All"]
+        assert read_corpus(chat, layout=Layout(only=("all", "Ana"))).styles == ["All", "Ana"]
+
+
 def test_spaces_at_the_ends_of_a_mails_lines(tmp_path):
     text = "The café by the harbour was shut, " * 3 + "so we left."
     path = save(tmp_path / "a.eml", bytes(mail(text, cte="quoted-printable")))
@@ -133,7 +188,7 @@ def test_spaces_at_the_ends_of_a_mails_lines(tmp_path):
 def test_people_who_share_a_list_address_stay_apart(tmp_path):
     for name in "Ana", "Bo":
         save(tmp_path / f"{name}.eml", plain_mail(f"{name} via Boats <all@example.org>", "Hello."))
-    assert read_corpus(tmp_path).styles == ["Ana", "Bo"]
+    assert read_corpus(tmp_path, layout=ALL).styles == ["Ana", "Bo"]
 
 
 def test_only_comes_before_the_limit_on_styles(cli, tmp_path):
@@ -143,7 +198,7 @@ def test_only_comes_before_the_limit_on_styles(cli, tmp_path):
     outcome = cli("inspect", path, "--json", "--only", "ANA@example.com")
     assert (outcome.status, outcome.err) == (0, "")
     assert json.loads(outcome.out)["styles"] == {"Ana Vale": 40}
-    corpus = read_corpus(path)
+    corpus = read_corpus(path, layout=ALL)
     assert corpus.texts == {"Ana Vale": TEXTS}
     assert corpus.skipped == {"messages of authors with fewer than 5": 210}
 
@@ -177,7 +232,7 @@ def test_phone_numbers_and_addresses_are_no_style_names(tmp_path):
     mails = mbox(tmp_path / "a.mbox", [mail("Hi.", '"ana@example.com" <ana@example.com>')])
     labels = ["ana@example.com", "07700 900123", "person 1", "2024-01-02", "1990-1999"]
     with pytest.warns(PenblendWarning, match="no name for a style"):
-        assert read_corpus(chat).styles == ["Bo", "person 1", "person 2"]
+        assert read_corpus(chat, layout=ALL).styles == ["Bo", "person 1", "person 2"]
         assert read_corpus(chat, layout=Layout(only="+447700900123")).styles == ["person 2"]
         assert read_corpus(chat, layout=Layout(only="person 2")).styles == ["person 2"]
         assert read_corpus(mails).styles == ["person 1"]
@@ -210,7 +265,7 @@ def test_whatsapp_in_any_language(tmp_path, stamp):
         "~\u202fAna: IMG-1.jpg (archivo adjunto)\nMy boat - 2 * 3 m, my_old_one <3",
     ]
     path = save(tmp_path / "a.txt", "\n".join(stamp + line for line in notices + messages))
-    corpus = read_corpus(path)
+    corpus = read_corpus(path, layout=ALL)
     assert corpus.texts == {
         "Ana": ["My boat - 2 * 3 m, my_old_one <3"],
         "Bo": ["Soup at 12: fine? Or bread."],
@@ -255,7 +310,8 @@ def test_a_slack_folder(tmp_path):
     save(tmp_path / "boats" / "2025-01-01.json", first)
     day = save(tmp_path / "quay" / "2025-01-02.json", second)
     bo = {"Bo": ["Yes @Ana Vale, 1 < 2."]}
-    assert read_corpus(tmp_path).texts == {"Ana Vale": ["@here Tea & cake in #boats"], **bo}
+    texts = read_corpus(tmp_path, layout=ALL).texts
+    assert texts == {"Ana Vale": ["@here Tea & cake in #boats"], **bo}
     assert read_corpus(day).texts == bo
     assert read_corpus(day, layout=Layout(text="text", style="user")).styles == ["U2"]
 

@@ -12,11 +12,15 @@ from penblend.text.files import kind
 
 
 def read_data(path: Path, layout: Layout, attributes: str = "") -> Corpus:
+    warn_of_unread_flags(path, layout)
+    return read_corpus(path, layout=layout, attributes=attributes)
+
+
+def warn_of_unread_flags(path: Path, layout: Layout) -> None:
     if export_reader(path, layout):
         _warn_of_unused(layout, "mail or a chat", {"encoding"})
     else:
         _warn_of_unused(layout, *_used_flags(path, layout))
-    return read_corpus(path, layout=layout, attributes=attributes)
 
 
 def warn_of_idle_flags(path: Path, layout: Layout) -> None:

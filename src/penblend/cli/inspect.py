@@ -6,11 +6,12 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 import penblend
-from penblend.cli.data import read_data
+from penblend.cli.data import warn_of_unread_flags
 from penblend.cli.options import AttributeColumns, LayoutFlags
 from penblend.cli.streams import emit
 from penblend.corpus.corpus import Corpus
 from penblend.corpus.layout import GUESS
+from penblend.corpus.reading import read_to_inspect
 from penblend.corpus.writing import json_line
 from penblend.training.held_out import held_out_lines
 
@@ -37,7 +38,8 @@ def inspect(
         }
         emit([json_line(facts)] if json else _model_lines(facts, model._abilities.summary))
     else:
-        corpus = read_data(path, layout, attributes)
+        warn_of_unread_flags(path, layout)
+        corpus = read_to_inspect(path, None, layout, attributes)
         emit([json_line(_corpus_facts(corpus))] if json else corpus_lines(corpus, _SAMPLES))
         if not len(corpus):
             corpus.check_trainable()

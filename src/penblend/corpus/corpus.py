@@ -65,6 +65,7 @@ class Corpus:
     attributes: Mapping[str, Sequence[str]] = field(default_factory=dict)  # a value for each pair
     ignored: list[str] = field(default_factory=list)  # columns
     descriptions: Mapping[str, str] = field(default_factory=dict)  # of styles
+    authors: Counter[str] = field(default_factory=Counter)  # messages, of those left out too
 
     @property
     def styles(self) -> list[str]:

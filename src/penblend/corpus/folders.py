@@ -52,12 +52,14 @@ def read_folder(folder: Path, layout: Layout) -> Corpus:
 def read_files(
     files: Sequence[tuple[Path, str]], exports: Mapping[Path, Reader], layout: Layout, origin: str
 ) -> Corpus:
-    """Each of `files` comes with its style. In `exports`, each author is a style."""
+    """Read `files`, each of which comes with its style. In `exports`, each author is a style."""
     skipped: Counter[str] = Counter()
     authors = Authors(read_messages(exports, layout.encoding, skipped), skipped)
+    written = authors.labels.counts.copy()
     authors.labels.counts.update(style for _, style in files)
-    rows = chain(authors.rows(everyone=bool(layout.only)), _labelled(files, layout, skipped))
+    rows = chain(authors.rows(layout.only), _labelled(files, layout, skipped))
     corpus = authors.labels.corpus(rows, layout.only, origin)
+    corpus.authors = written
     corpus.skipped.update(+skipped)
     return corpus
 

@@ -14,6 +14,7 @@ STYLE_NAMES = {
     *("sentiment", "tone"),
 }
 NO_STYLE = "none"
+EVERYONE = "all"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +42,8 @@ class Layout:
     lines
         How a text file holds sentences: "single" for one a line, or "wrapped" prose.
     only
-        Keep just this author or style. Repeat the flag for more.
+        Keep just this author or style. Repeat the flag for more. Mail or a chat by several
+        authors needs a name, or "all".
     """
 
     text: str | None = None

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from penblend.corpus.corpus import Corpus, style_key
+from penblend.corpus.layout import EVERYONE
 from penblend.errors import PenblendError, PenblendWarning
 
 _ADDRESS = re.compile(r"[\w.+-]@[\w-]+\.\w")
@@ -25,6 +26,7 @@ def is_private(label: str) -> bool:
 
 
 def commonest(counts: Counter[str]) -> str:
+    """List the commonest labels, for a message."""
     return ", ".join(repr(label[:60]) for label, _ in counts.most_common(_LISTED)) or "none"
 
 
@@ -46,6 +48,9 @@ class Labels:
         self, rows: Iterable[tuple[str, str]], only: Sequence[str], origin: str = "The labels"
     ) -> Corpus:
         """Builds a corpus from (text, label), of the styles in `only`, or else of all."""
+        if EVERYONE in map(name_key, only) and not self.takes_everyone(only):
+            message = f"--only {EVERYONE} keeps just the one of that name. Name any others too."
+            warnings.warn(message, PenblendWarning, stacklevel=1)
         pseudonyms = self._pseudonyms()
         styles = {label: pseudonyms.get(label, label) for label in self.counts}
         chosen = self._chosen(styles, only)
@@ -68,16 +73,21 @@ class Labels:
             warnings.warn(message, PenblendWarning, stacklevel=1)
         return corpus
 
+    def takes_everyone(self, only: Sequence[str]) -> bool:
+        """Say whether no label is left out. "all" is a name like any other, if a label has it."""
+        names = (name_key(name) for label in self.counts for name in (label, *self.aliases[label]))
+        return not only or (EVERYONE in map(name_key, only) and EVERYONE not in names)
+
     def _pseudonyms(self) -> dict[str, str]:
         """They are numbered in the labels' order, so that a test set gets the same ones."""
         private = [label for label in self.counts if label in self.nameless or is_private(label)]
         taken = set(map(style_key, self.counts))
-        free = (name for number in count(1) if (name := f"person {number}") not in taken)
-        names = dict(zip(sorted(set(map(name_key, private))), free, strict=False))
+        unused = (name for number in count(1) if (name := f"person {number}") not in taken)
+        names = dict(zip(sorted(set(map(name_key, private))), unused, strict=False))
         return {label: names[name_key(label)] for label in private}
 
     def _chosen(self, styles: dict[str, str], only: Sequence[str]) -> set[str]:
-        if not only:
+        if self.takes_everyone(only):
             return set(styles)
         known: defaultdict[str, set[str]] = defaultdict(set)  # a name -> the styles that have it
         for label, style in styles.items():

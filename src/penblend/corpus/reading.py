@@ -13,9 +13,9 @@ from penblend.corpus.columns import attribute_columns, pair_columns, style_colum
 from penblend.corpus.conversations import conversation_column, conversation_pairs
 from penblend.corpus.corpus import PAIR_STYLES, UNLABELLED, Corpus, style_key, tidy
 from penblend.corpus.folders import read_files, read_folder
-from penblend.corpus.layout import GUESS, Layout
+from penblend.corpus.layout import EVERYONE, GUESS, Layout
 from penblend.corpus.messages.exports import Reader, reader_of
-from penblend.corpus.naming import Labels
+from penblend.corpus.naming import Labels, commonest
 from penblend.corpus.table_files import TABLE_KINDS, cell_text
 from penblend.corpus.tables import Table, frame_table, is_frame, read_table
 from penblend.corpus.text_files import file_sentences
@@ -36,10 +36,32 @@ _UNREADABLE = {  # a suffix -> the remedy
 def read_corpus(
     data: Data,
     styles: Iterable[Any] | None = None,
-    layout: Layout = GUESS,
+    layout: Layout | None = None,
     attributes: str | Iterable[str] = (),
 ) -> Corpus:
-    """`attributes` names columns of a table of pairs, or the further items of each listed pair."""
+    """Read data that may be stored or sent, so take several people's messages only if asked to.
+
+    A caller that lets its user give no `only` passes no `layout`.
+    """
+    corpus = read_to_inspect(data, styles, layout or GUESS, attributes)
+    if (count := len({*map(style_key, corpus.authors)})) > 1 and not (layout and layout.only):
+        remedy = (
+            f"Choose with --only NAME, or take everyone with --only {EVERYONE}."
+            if layout
+            else "Give one author's texts here, or use `penblend train`, `map` or `augment` with "
+            f"--only NAME or --only {EVERYONE}."
+        )
+        raise PenblendError(
+            f"{data} has messages of {count:,} authors, such as {commonest(corpus.authors)}. "
+            + remedy
+        )
+    return corpus
+
+
+def read_to_inspect(
+    data: Data, styles: Iterable[Any] | None, layout: Layout, attributes: str | Iterable[str]
+) -> Corpus:
+    """Read data, whoever wrote it. `attributes` names further columns or items of pairs."""
     listed = attributes.split(",") if isinstance(attributes, str) else attributes
     names = [name for name in dict.fromkeys(map(tidy, map(str, listed))) if name]
     corpus = _read(data, styles, layout, names)
@@ -47,7 +69,7 @@ def read_corpus(
         corpus = _chosen_side(corpus, layout.only)
     if names and not corpus.attributes:
         message = "The attributes are ignored: they are columns of a table of pairs."
-        warnings.warn(message, PenblendWarning, stacklevel=3)
+        warnings.warn(message, PenblendWarning, stacklevel=4)
     return corpus
 
 

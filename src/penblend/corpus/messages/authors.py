@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from penblend.corpus.corpus import style_key, tidy
 from penblend.corpus.messages.message import Message
 from penblend.corpus.naming import Labels, commonest, is_private
 from penblend.corpus.spool import Texts
-from penblend.errors import TooManyStyles
+from penblend.errors import PenblendError
 from penblend.text.limits import (
     MAX_LINE_CHARACTERS,
     MAX_STYLES,
@@ -55,11 +55,12 @@ class Authors:
             if author == account and account not in names:
                 self.labels.nameless.add(author)
 
-    def rows(self, everyone: bool) -> Iterator[tuple[str, str]]:
-        """Yields each text and its author. Unless `everyone` is asked for, rare authors go."""
-        rare = set() if everyone else self._rare()
-        if not everyone and len({*map(style_key, self.labels.counts.keys() - rare)}) > MAX_STYLES:
-            raise TooManyStyles(
+    def rows(self, only: Sequence[str]) -> Iterator[tuple[str, str]]:
+        """Yield each text and its author. Rare authors go, unless `only` chooses by name."""
+        everyone = self.labels.takes_everyone(only)
+        rare = self._rare() if everyone else set()
+        if everyone and len({*map(style_key, self.labels.counts.keys() - rare)}) > MAX_STYLES:
+            raise PenblendError(
                 f"There are {len(self.labels.counts):,} authors, and the limit is {MAX_STYLES} "
                 f"styles. Choose with --only NAME. The commonest: {commonest(self.labels.counts)}."
             )

@@ -6,10 +6,12 @@ from html.parser import HTMLParser
 _BLOCKS = {"p", "div", "li", "tr", "hr", "pre", "blockquote", "h1", "h2", "h3", "h4", "h5", "h6"}
 _UNSEEN = {"style", "script", "title"}
 _SIGNATURE = re.compile(r"(?:gmail_|moz-|applemail)?signature", re.IGNORECASE)
+# Outlook, Yahoo and Thunderbird mark old mail so, in any language, and put it in no blockquote.
+_OLD_MAIL = re.compile(r"\w*divRplyFwdMsg|\w*yahoo_quoted|moz-forward-container")
 
 
 def html_as_text(source: str) -> str:
-    """Quoted lines start with ">", and "-- " comes before a signature."""
+    """Spell a body as plain mail does, with its usual marks of quotes and signatures."""
     body = _Body()
     body.feed(source)
     body.close()
@@ -26,7 +28,9 @@ class _Body(HTMLParser):
         self._end_line(tag)
         self._quotes += tag == "blockquote"
         self._unseen = tag in _UNSEEN
-        labels = (value for name, value in attrs if value and name in ("class", "id"))
+        labels = [value for name, value in attrs if value and name in ("class", "id")]
+        if any(map(_OLD_MAIL.match, labels)):
+            self.lines += ["--- Original Message ---", ""]
         if not self._quotes and any(map(_SIGNATURE.match, labels)):
             self.lines += ["-- ", ""]
         if tag == "br":

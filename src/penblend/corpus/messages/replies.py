@@ -4,9 +4,11 @@ import re
 
 _FIELD = r"[ *]*[^\W\d][\w -]{0,20}[:：].*\n"
 _FROM = "From|Von|De|Da|Van|Från|Fra|Od|Lähettäjä|От|От кого|发件人|寄件者|差出人|보낸 사람"
+# In any other language, the sender's field is known by its address.
+_SENDER = rf"(?:{_FROM}) ?[:：]|[^\W\d][\w ]{{0,20}}[:：](?=.*(?:<|\[mailto:)\S+@)"
 # Outlook's replies and all forwards repeat the old mail's headers, under a rule or a short title.
 _OLD_MAIL = re.compile(
-    rf"^(?:(?:[ \t]*[-_]{{2}}.*|.{{0,40}}:)\n\s*)?[ *]*(?:{_FROM}) ?[:：]"
+    rf"^(?:(?:[ \t]*[-_]{{2}}.*|.{{0,40}}:)\n\s*)?[ *]*(?:{_SENDER})"
     rf"(?=(?:.*\n){{0,3}}.*(?:@|\d:\d\d)).*\n(?:.*>\n)?(?:{_FIELD}){{2}}"
     r"|^ ?-{2,} ?(?:Original|Forwarded) Message ?-{2,}$|^Begin forwarded message:$",
     re.MULTILINE | re.IGNORECASE,
@@ -16,7 +18,7 @@ _VERB = r"wrote|writes|schrieb|a écrit|escribió|ha scritto|escreveu|schreef|sk
 _DATED = r"(?:On|Am|Le|El|Il|Em|Op|Den|W dniu) (?=.*\d{4}|.*\d:\d\d|.*\d/\d)"
 _ATTRIBUTION = rf"^{_DATED}(?:.{{0,200}}\n)??.{{0,200}}(?:{_VERB}).{{0,100}}[:：]\n"
 _BEFORE_QUOTE = rf"{_ATTRIBUTION}|^(?=.*(?:\w@\w|\d:\d\d|{_VERB})).{{0,200}}[:：]\n"
-_QUOTE = re.compile(rf"(?:(?:{_BEFORE_QUOTE})\n*)?^ ?>.*\n", re.MULTILINE)
+_QUOTE = re.compile(rf"(?:(?:{_BEFORE_QUOTE})\n*)?^[ \t]*>.*\n", re.MULTILINE)
 _UNMARKED_QUOTE = re.compile(_ATTRIBUTION, re.MULTILINE)
 _SIGNATURE = re.compile(
     r"^(?:--|_{10,}|Sent from (?:my|Mail|Yahoo|Outlook) .{0,40}|Get Outlook for .*"
