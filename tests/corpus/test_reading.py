@@ -1,5 +1,6 @@
 """Training data as people really save it."""
 
+import base64
 import gzip
 import json
 import re
@@ -8,12 +9,14 @@ import unicodedata
 
 import duckdb
 import openpyxl
+import pandas
 import pytest
 from toy import reviews, write_csv
 
 from penblend import PenblendError
 from penblend.corpus.layout import Layout
 from penblend.corpus.reading import read_corpus
+from penblend.corpus.tables import read_table
 from penblend.corpus.writing import table_line
 from penblend.text.sentences import sentence_spans
 
@@ -254,6 +257,29 @@ def test_parquet_text_that_is_stored_as_bytes(tmp_path):
     query = "select encode('Très bon.') as text, encode('good') as style, now() as written"
     duckdb.sql(query).write_parquet(str(tmp_path / "a.parquet"))
     assert read_corpus(tmp_path / "a.parquet").texts == {"good": ["Très bon."]}
+    frame = pandas.DataFrame({"text": ["Très bon.".encode()], "style": [b"good"]})
+    assert read_corpus(frame).texts == {"good": ["Très bon."]}
+
+
+def test_parquet_text_in_another_encoding_is_never_garbled(tmp_path):
+    query = r"select 'Tr\xE8s bon.'::blob as text, '\x00\xFF'::blob as picture"
+    duckdb.sql(query).write_parquet(str(path := tmp_path / "a.parquet"))
+    with pytest.raises(PenblendError, match="'text' holds bytes.*--encoding"):
+        read_corpus(path)
+    assert read_corpus(path, layout=Layout(encoding="latin-1")).texts == {"text": ["Très bon."]}
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".jsonl"])
+def test_rewriting_carries_other_bytes_through_as_base64(cli, model_folder, tmp_path, suffix):
+    query = r"""select encode('The soup was awful.') as text, key, {'bytes': key} as picture
+        from (values ('\x89PNG\xFF'::blob), ('abc'::blob)) as keys(key)"""
+    duckdb.sql(query).write_parquet(str(path := tmp_path / "a.parquet"))
+    output = path.with_suffix(suffix)
+    assert cli("rewrite", model_folder, "--to=positive", "-i", path, "-o", output).status == 0
+    table = read_table(output, Layout())
+    assert table.column(0) == ["The soup was awful."] * 2
+    assert list(map(base64.b64decode, table.column(1))) == [b"\x89PNG\xff", b"abc"]
+    assert [json.loads(cell)["bytes"] for cell in table.column(2)] == table.column(1)
 
 
 @pytest.mark.parametrize(

@@ -44,8 +44,6 @@ def _used_flags(path: Path, layout: Layout) -> tuple[str, set[str]]:
     what = f"a {kind(path)} table{' of pairs' if layout.source else ''}"
     if kind(path) in WORKBOOK_KINDS:
         return what, columns | {"header", "sheet"}
-    if kind(path) in JSON_KINDS:
+    if kind(path) in {*JSON_KINDS, ".parquet"}:
         return what, columns | {"encoding"}
-    return what, columns | (
-        set() if kind(path) == ".parquet" else {"header", "separator", "encoding"}
-    )
+    return what, columns | {"header", "separator", "encoding"}

@@ -25,7 +25,7 @@ def text_list(texts: str | Iterable[str]) -> list[str]:
         )
     listed = [texts] if isinstance(texts, str) else list(texts)
     if hasattr(texts, "to_list"):  # a data frame's column, which may have gaps
-        listed = list(map(cell_text, listed))
+        listed = [cell if isinstance(cell, bytes) else cell_text(cell) for cell in listed]
     for number, text in enumerate(listed, 1):
         if not isinstance(text, str):
             raise PenblendError(f"Text {number} is {type(text).__name__}, not a string.")

@@ -24,7 +24,11 @@ def pair_columns(table: Table, layout: Layout) -> tuple[int, int] | None:
     sources, targets = (_named(table, {name}) for name in PAIR_STYLES)
     if layout.text or layout.style or not (sources and targets):
         return None
-    return None if _named(table, {"text"}) else (sources[0], targets[0])
+    return (
+        None
+        if _named(table, {"text"})
+        else (_textual(table, sources[0]), _textual(table, targets[0]))
+    )
 
 
 def attribute_columns(table: Table, names: Sequence[str], pair: tuple[int, int]) -> list[int]:
@@ -65,14 +69,15 @@ def text_column(table: Table, layout: Layout) -> int:
             f"{table.origin}: the columns {_listed(table, found or columns)} {problem}. "
             "Choose with --text, or for pairs with --source and --target."
         )
-    return found[0]
+    return _textual(table, found[0])
 
 
 def style_column(table: Table, layout: Layout, text: int) -> int | None:
     """None if the sentences have no labels."""
     if layout.style == NO_STYLE and not _named(table, {NO_STYLE}):
         return None
-    others = [i for i in range(len(table.names)) if i != text and _distinct(table, i)]
+    others = [i for i in range(len(table.names)) if i != text and not _is_binary(table, i)]
+    others = [i for i in others if _distinct(table, i)]
     if layout.style:
         found = [_find(table, layout.style)]
     else:
@@ -97,18 +102,32 @@ def style_column(table: Table, layout: Layout, text: int) -> int | None:
             f"rows, and the limit is {MAX_STYLES}. Name another with --style, keep some with "
             "--only, or give --style none."
         )
-    return found[0] if found else None
+    return _textual(table, found[0]) if found else None
 
 
 def _find(table: Table, wanted: str) -> int:
     if len(found := _named(table, {style_key(wanted)})) == 1:
-        return found[0]
+        return _textual(table, found[0])
     if not found and wanted.isdecimal() and 1 <= int(wanted) <= len(table.names):
-        return int(wanted) - 1
+        return _textual(table, int(wanted) - 1)
     raise PenblendError(
         f"{table.origin} has {'several columns' if found else 'no column'} {wanted!r}. Give a name "
         f"or number from: {_listed(table, range(len(table.names)))}."
     )
+
+
+def _is_binary(table: Table, index: int) -> bool:
+    return any(isinstance(row[index], bytes) for row in table.rows)
+
+
+def _textual(table: Table, index: int) -> int:
+    """Return the column that was chosen, unless it holds bytes that could not be decoded."""
+    if _is_binary(table, index):
+        raise PenblendError(
+            f"{table.origin}: the column {_listed(table, [index])} holds bytes that are not text. "
+            "Give --encoding, or name another column."
+        )
+    return index
 
 
 def _named(table: Table, names: Collection[str]) -> list[int]:

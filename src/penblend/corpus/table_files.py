@@ -2,9 +2,12 @@
 
 import glob
 import json
+import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from base64 import b64encode
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -15,13 +18,14 @@ from penblend.corpus.delimited import find_separator, head_width, split_cells
 from penblend.corpus.layout import TEXT_NAMES, Layout
 from penblend.errors import PenblendError
 from penblend.text.documents.limits import MAX_UNPACKED_BYTES, check_unpacked_size
-from penblend.text.files import kind, read_lines, read_text
+from penblend.text.files import decoding, kind, read_lines, read_text
 from penblend.text.limits import MAX_COLUMNS
 
 JSON_KINDS = {".jsonl", ".ndjson", ".json"}
 WORKBOOK_KINDS = {".xlsx", ".xlsm", ".xls", ".ods"}
 TABLE_KINDS = {".csv", ".tsv", ".tab", ".parquet", *JSON_KINDS, *WORKBOOK_KINDS}
 _DAMAGED_ZIP = zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError
+_CONTROL = re.compile("[\x00-\x08\x0e-\x1f]")  # which no text holds
 _NOTES_ROWS = 10
 _HEAD_LINES = 5  # enough to find a header below a title
 
@@ -33,13 +37,29 @@ class Cells:
 
 
 def cell_text(value: Any) -> str:
+    """Spell a cell as text. Bytes become base64, and lists and objects become JSON."""
     if isinstance(value, str):
         return value
+    if isinstance(value, bytes):
+        return b64encode(value).decode()
     if value is None or str(value) in {"nan", "<NA>", "NaT"}:  # how data frames mark a gap
         return ""
     if isinstance(value, bool | list | dict):
-        return json.dumps(value, ensure_ascii=False, default=str)
+        return json.dumps(value, ensure_ascii=False, default=cell_text)
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def decoded_rows(columns: Iterable[Sequence[Any]], encoding: str | None) -> list[list[Any]]:
+    """Turn columns into rows. Older writers store text as bytes, so such columns are decoded."""
+
+    def decoded(cells: Sequence[Any]) -> Sequence[Any]:
+        with decoding("The table", name := encoding or "utf-8"), suppress(UnicodeError):
+            texts = {cell: cell.decode(name) for cell in cells if isinstance(cell, bytes)}
+            if texts and not any(map(_CONTROL.search, texts.values())):
+                return [texts[cell] if isinstance(cell, bytes) else cell for cell in cells]
+        return cells
+
+    return list(map(list, zip(*map(decoded, columns), strict=True)))
 
 
 def check_width(columns: int, origin: object) -> None:
@@ -58,7 +78,7 @@ def read_cells(path: Path, layout: Layout, most: int | None = None) -> Cells:
         check_width(len(names), path)
         return Cells([[record.get(name) for name in names] for record in records], names)
     if kind(path) == ".parquet":
-        return _parquet(path, most)
+        return _parquet(path, layout.encoding, most)
     if kind(path) in WORKBOOK_KINDS:
         return _workbook(path, layout.sheet, most)
     remaining = islice(read_lines(path, layout.encoding), most)
@@ -97,7 +117,7 @@ def _json_records(path: Path, layout: Layout, most: int | None) -> Iterator[dict
             yield record
 
 
-def _parquet(path: Path, most: int | None) -> Cells:
+def _parquet(path: Path, encoding: str | None, most: int | None) -> Cells:
     import duckdb
 
     try:
@@ -105,12 +125,7 @@ def _parquet(path: Path, most: int | None) -> Cells:
             table = database.read_parquet(glob.escape(str(path.resolve())))
             check_width(len(table.columns), path)
             rows = (table.limit(most) if most else table).fetchall()
-            # Older writers store text as plain bytes.
-            cells = [
-                [c.decode(errors="replace") if isinstance(c, bytes) else c for c in row]
-                for row in rows
-            ]
-            return Cells(cells, table.columns)
+            return Cells(decoded_rows(zip(*rows, strict=True), encoding), table.columns)
     except duckdb.Error:
         raise PenblendError(f"{path} is not a readable Parquet file.") from None
 
@@ -128,7 +143,7 @@ def _workbook(path: Path, sheet: str | None, most: int | None) -> Cells:
         sheets = {name: book.get_sheet_by_name(name) for name in ([sheet] if sheet else shown)}
     except (CalamineError, OSError, *_DAMAGED_ZIP):
         raise PenblendError(f"{path} is not a readable workbook.") from None
-    # A cover or a few notes beside the data are no rivals to it.
+    # A cover or a few notes beside the data are not taken for it.
     tallest = max((page.height for page in sheets.values()), default=0)
     filled = [name for name, page in sheets.items() if page.height >= min(tallest, _NOTES_ROWS)]
     if tallest and len(filled) > 1:

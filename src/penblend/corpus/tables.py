@@ -9,7 +9,7 @@ from typing import Any
 from penblend.corpus.corpus import PAIR_STYLES, style_key
 from penblend.corpus.delimited import usual_width
 from penblend.corpus.layout import STYLE_NAMES, TEXT_NAMES, Layout
-from penblend.corpus.table_files import cell_text, check_width, read_cells
+from penblend.corpus.table_files import cell_text, check_width, decoded_rows, read_cells
 from penblend.errors import PenblendError
 
 # A spreadsheet runs a cell that starts so, unless an apostrophe comes first.
@@ -38,13 +38,13 @@ def is_frame(data: object) -> bool:
 
 
 def frame_table(frame: Any) -> Table:
-    """From pandas or Polars."""
+    """Make a table of a data frame from pandas or Polars."""
     names = list(frame.columns)
     check_width(len(names), "The data frame")
     if len(set(names)) < len(names):
         raise PenblendError("The data frame has two columns of one name. Rename one.")
-    rows = zip(*(frame[name].to_list() for name in names), strict=True)
-    return Table("The data frame", list(map(str, names)), list(map(list, rows)), Counter())
+    rows = decoded_rows((frame[name].to_list() for name in names), None)
+    return Table("The data frame", list(map(str, names)), rows, Counter())
 
 
 def read_table(

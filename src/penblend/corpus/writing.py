@@ -21,7 +21,7 @@ _NUMBER = re.compile(
 
 def json_line(record: dict[str, Any]) -> str:
     # Readers differ on whether these three break a line, so they are escaped.
-    text = json.dumps(record, ensure_ascii=False, default=str)
+    text = json.dumps(record, ensure_ascii=False, default=cell_text)
     return re.sub("[\x85\u2028\u2029]", lambda match: f"\\u{ord(match[0]):04x}", text)
 
 

@@ -47,7 +47,7 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     """Reads a whole file, for formats in which the length of a line means nothing."""
     with opened(path) as file:
         encoding = encoding or _encoding(file, path)
-        with _decoding(str(path), encoding):
+        with decoding(str(path), encoding):
             return io.TextIOWrapper(file, encoding).read().removeprefix("\ufeff")
 
 
@@ -81,7 +81,7 @@ def _encoding(file: io.BufferedReader, path: Path) -> str:
 def stream_lines(
     stream: IO[bytes], name: str, encoding: str, verbatim: bool = False
 ) -> Iterator[str]:
-    with _decoding(name, encoding):
+    with decoding(name, encoding):
         text = io.TextIOWrapper(stream, encoding, newline="" if verbatim else None)
         for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_CHARACTERS + 2), ""), 1):
             check_line(bare := line.rstrip("\r\n"), f"Line {number} of {name}")
@@ -89,7 +89,8 @@ def stream_lines(
 
 
 @contextmanager
-def _decoding(name: str, encoding: str) -> Iterator[None]:
+def decoding(name: str, encoding: str) -> Iterator[None]:
+    """Name the remedy for text that is not in `encoding`, or for an encoding that is unknown."""
     try:
         yield
     except UnicodeError:
