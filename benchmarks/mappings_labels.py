@@ -28,15 +28,17 @@ args = arguments.parse_args()
 train = args.data / "yelp/train"
 labelled = thinned(train, args.out / "yelp-15000", count=15_000)
 dev, test = yelp_sources(args.data, dev=True), yelp_sources(args.data, dev=False)
-task = Task([t for own in test.values() for t in own], [s for s in test for _ in test[s]], [])
-half_of_dev = {to: own[::2] for to, own in dev.items()}
+task = Task([t for group in test.values() for t in group], [s for s in test for _ in test[s]], [])
+half_of_dev = {to: group[::2] for to, group in dev.items()}
 measures = fitted_measures(train)
 rows, curves = {}, {}
 
 
 def rewritten(model, sources, **options):
     return [
-        r.text for to, own in sources.items() for r in model.rewrite(own, to, plain=True, **options)
+        r.text
+        for to, group in sources.items()
+        for r in model.rewrite(group, to, plain=True, **options)
     ]
 
 
@@ -45,7 +47,7 @@ def scored(texts):
 
 
 def strength_keeping(kept, model, mapping, texts):
-    low, high, sources = 0, 8, [words(text) for own in texts.values() for text in own]
+    low, high, sources = 0, 8, [words(text) for group in texts.values() for text in group]
     for _ in range(8):
         strength = (low + high) / 2
         outputs = map(words, rewritten(model, texts, mapping=mapping, strength=strength))

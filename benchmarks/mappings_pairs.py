@@ -18,7 +18,7 @@ BATCH_TOKENS, BATCH_PAIRS = 1024, 128
 
 def scores(texts, task):
     sources, outputs = ([words(text) for text in side] for side in (task.sources, texts))
-    references = [[words(text) for text in own] for own in zip(*task.references, strict=True)]
+    references = [[words(text) for text in group] for group in zip(*task.references, strict=True)]
     items = list(zip(sources, outputs, references, strict=True))
     random = np.random.default_rng(0)
     row = {

@@ -84,9 +84,9 @@ def test_a_mapping_from_labels_moves_the_words_and_leaves_their_order(
 
 def test_a_mapping_can_learn_through_its_decoder(autoencoder):
     vectors = torch.tensor(autoencoder.encode(UNSEEN[:4]), requires_grad=True)
-    own, others = (autoencoder.token_loss(vectors, texts) for texts in (UNSEEN[:4], UNSEEN[4:8]))
+    right, others = (autoencoder.token_loss(vectors, texts) for texts in (UNSEEN[:4], UNSEEN[4:8]))
     others.backward()
-    assert own < autoencoder.token_loss(vectors - vectors.grad, UNSEEN[4:8]) < others
+    assert right < autoencoder.token_loss(vectors - vectors.grad, UNSEEN[4:8]) < others
 
 
 def test_what_does_not_fit_is_refused(autoencoder, tiny_base):

@@ -6,7 +6,7 @@ from typing import Any, cast
 from penblend.corpus.corpus import Corpus
 from penblend.emb2emb.bottleneck.config import RECIPE as BOTTLENECK
 from penblend.emb2emb.bottleneck.engine import BottleneckEngine
-from penblend.emb2emb.bottleneck.plan import bottleneck_plan
+from penblend.emb2emb.bottleneck.task import bottleneck_plan
 from penblend.errors import PenblendError
 from penblend.migrations.folders import ON_BASE, MigratedFolder
 from penblend.migrations.on_base.engine import OnBaseEngine

@@ -1,1 +1,1 @@
-"""The recipe `bottleneck`: a sentence in one vector, which a pretrained model reads back."""
+"""The recipe `bottleneck`: a `Codec` of our own, whose vector a pretrained model reads back."""

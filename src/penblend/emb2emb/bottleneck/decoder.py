@@ -1,4 +1,4 @@
-"""A causal base that writes what a vector holds: its own logits, plus each token's match."""
+"""A causal base that writes what a vector holds: its logits, plus each token's match."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -16,12 +16,12 @@ from penblend.inference.steps import Steps, padded
 from penblend.inference.tokenizer import BaseTokenizer
 
 _FIRST_TRUST, _FEED = 10.0, 0.05  # nats for a whole match; the scale of what the base is fed
-_RIVALS = 12  # of each token
+_TOP_K = 12  # tokens at each place, whose logits are exact
 _BEAM, _BATCH_ROWS, _SPARE_TOKENS = Beam(4, 3), 64, 4
 
 
 class Bridge(nn.Module):
-    """All that stands between a vector and the base."""
+    """It is all that stands between a vector and the base."""
 
     def __init__(self, width: int, latent: int) -> None:
         super().__init__()
@@ -44,29 +44,29 @@ class Decoder(nn.Module):
         self.head.weight = nn.Parameter(weight, False)
         bias = torch.zeros(tokenizer.size) if head.bias is None else head.bias[: tokenizer.size]
         self.head.bias = nn.Parameter(bias, False)
-        self.scout = nn.Sequential(self.head)  # for all the logits, with no gradient
+        self.rough_head = nn.Sequential(self.head)  # for all the logits, with no gradient
         if on_cpu and has_int8():
             tokens, attention_mask = self.tokens(
                 ["On 3 May, Anna said that the old bridge wasn't safe."]
             )
             vectors = bridge.encoder(tokens, attention_mask)
             quantise(self.body, lambda: self._queries(vectors, tokens), differentiable=True)
-            quantise(self.scout, lambda: self.scout(self._queries(vectors, tokens)))
+            quantise(self.rough_head, lambda: self.rough_head(self._queries(vectors, tokens)))
 
     def tokens(self, texts: Sequence[str]) -> tuple[Tensor, Tensor]:
-        """[B, T], each with its end mark; and a mask of those that are no padding."""
+        """Give the tokens [B, T], with end marks, and a mask of those that are no padding."""
         end = self.tokenizer.end
         return padded([[*row, end] for row in self.tokenizer.encode(texts)], end)
 
     def loss(self, vectors: Tensor, tokens: Tensor, attention_mask: Tensor) -> Tensor:
-        """The mean cross-entropy, among the tokens that have any chance."""
+        """Give the mean cross-entropy, among the tokens that have any chance."""
         queries, labels = (
             self._queries(vectors, tokens)[attention_mask].float(),
             tokens[attention_mask],
         )
         with torch.no_grad():
-            rivals = self.scout(queries).topk(_RIVALS, sorted=False).indices
-        among = torch.cat([rivals.flatten(), labels]).unique()
+            top = self.rough_head(queries).topk(_TOP_K, sorted=False).indices
+        among = torch.cat([top.flatten(), labels]).unique()
         logits = F.linear(queries, self.head.weight[among], self.head.bias[among])
         return F.cross_entropy(logits.float(), torch.searchsorted(among, labels))
 
@@ -92,11 +92,11 @@ class Decoder(nn.Module):
         return logits, cache
 
     def logits(self, queries: Tensor) -> Tensor:
-        """The likeliest tokens' are exact, as in the loss: 8 bits can turn a close choice."""
-        rough = self.scout(queries)
-        rivals = rough.topk(_RIVALS, sorted=False).indices
-        exact = (self.head.weight[rivals] @ queries[..., None])[..., 0] + self.head.bias[rivals]
-        return rough.scatter_(1, rivals, exact.to(rough))
+        """Give the likeliest tokens exact logits, as the loss does: 8 bits can turn a choice."""
+        rough = self.rough_head(queries)
+        top = rough.topk(_TOP_K, sorted=False).indices
+        exact = (self.head.weight[top] @ queries[..., None])[..., 0] + self.head.bias[top]
+        return rough.scatter_(1, top, exact.to(rough))
 
     def _queries(self, vectors: Tensor, tokens: Tensor) -> Tensor:
         remaining = self.bridge.encoder.remaining(vectors, tokens[:, :-1])
@@ -104,7 +104,7 @@ class Decoder(nn.Module):
         return self.read(before, remaining, use_cache=False)[0]
 
     def read(self, tokens: Tensor, remaining: Tensor, **options: Any) -> tuple[Tensor, Any]:
-        """The head's inputs [B, T, width + half] for each next token, and the base's cache."""
+        """Give the head's inputs [B, T, width + half] for each next token, and the cache."""
         inputs = self.body.get_input_embeddings()(tokens)
         fed = _FEED * self.bridge.feed(remaining.flatten(2))
         output = self.body(inputs_embeds=inputs + fed, **options)

@@ -28,7 +28,7 @@ class Encoder(nn.Module):
         self.register_buffer("codes", None, persistent=False)
 
     def fit(self, embeddings: Tensor, counts: Tensor) -> None:
-        """Keeps the directions in which the tokens differ most, the text's own above all."""
+        """Keep the directions in which the tokens differ most, above all those of the text."""
         shares = counts.sqrt() / counts.sqrt().sum() + _ALL_TOKENS / len(counts)
         shares /= shares.sum()
         self.centre = shares @ embeddings
@@ -41,7 +41,7 @@ class Encoder(nn.Module):
         self.codes = F.normalize((embeddings - self.centre) @ self.basis)
 
     def parts(self, words: Tensor, placed: Tensor) -> Tensor:
-        """[B, T, dim]: what each token adds. The halves have the same tokens, but for noise."""
+        """Give what each token adds [B, T, dim]. Only noise makes the halves' tokens differ."""
         places = torch.arange(placed.shape[1], device=placed.device)
         return torch.cat([self.codes[words], self._turned(self.codes[placed], places)], 2)
 
@@ -49,12 +49,12 @@ class Encoder(nn.Module):
         return (self.parts(tokens, tokens) * attention_mask[..., None]).sum(1)
 
     def seen_from(self, vectors: Tensor, places: Tensor) -> Tensor:
-        """[B, T, 2, half]: the words, and the code at each place, with the others as noise."""
+        """Give the words, and each place's code with the others as noise [B, T, 2, half]."""
         words, placed = vectors.chunk(2, 2)
         return torch.stack([words, self._turned(placed, -places)], 2)
 
     def _turned(self, codes: Tensor, places: Tensor) -> Tensor:
-        """Each pair of numbers turns at its own speed, so codes at different places cancel."""
+        """Rotate each pair of numbers at another speed, so codes at different places cancel."""
         pairs = self.half_dim // 2
         # The golden ratio spreads the speeds evenly over strong and weak directions.
         speeds = _FASTEST * (torch.arange(pairs, device=codes.device) * (math.sqrt(5) - 1) / 2 % 1)
@@ -64,7 +64,7 @@ class Encoder(nn.Module):
         return torch.stack([first * cos - second * sin, first * sin + second * cos], 3).flatten(2)
 
     def remaining(self, vectors: Tensor, written: Tensor) -> Tensor:
-        """[B, T + 1, 2, half]: before each token and after the last, what is still to be said."""
+        """Give what is still unsaid before each token and after the last [B, T + 1, 2, half]."""
         said = F.pad(self.parts(written, written).cumsum(1), (0, 0, 1, 0))
         places = torch.arange(said.shape[1], device=said.device)
         return self.seen_from(vectors[:, None] - said, places)

@@ -1,6 +1,6 @@
 """An autoencoder on a pretrained model, as the rest of penblend sees it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 from typing import Any, Self
 
@@ -9,11 +9,10 @@ import torch
 from penblend.corpus.styles.controls import Attributes
 from penblend.emb2emb.bottleneck.config import BottleneckConfig
 from penblend.emb2emb.bottleneck.decoder import Bridge, Decoder
-from penblend.emb2emb.bottleneck.proposer import mapped
 from penblend.emb2emb.bottleneck.vectors import BottleneckVectors
 from penblend.errors import PenblendError
 from penblend.gmm_wae.gaussians import StylePrior
-from penblend.protocols import Request, Stage
+from penblend.protocols import Candidate, Proposal, Request, Source, Stage, VectorMove
 from penblend.storage.checked import CheckedFolder
 from penblend.storage.names import BRIDGE, PRIOR
 from penblend.storage.tensors import assemble, read_tensors
@@ -72,7 +71,7 @@ class BottleneckEngine:
             )
         if request.options.guidance or request.target.attributes:
             raise PenblendError("A mapping over this model takes no guidance or controls.")
-        return [Stage(partial(mapped, self.vectors, request.mapping), folded=True)]
+        return [Stage(partial(_mapped, self.vectors, request.mapping), folded=True)]
 
     def ranker(self, request: Request) -> None:
         return None
@@ -88,3 +87,11 @@ class BottleneckEngine:
 
     def record(self, **fields: Any) -> None:
         self.config = self.config.model_copy(update=fields)
+
+
+def _mapped(
+    codec: BottleneckVectors, move: VectorMove, sources: Sequence[Source]
+) -> list[Proposal]:
+    """Propose one candidate for each source. With nothing to compare, it needs no probability."""
+    moved = move(torch.from_numpy(codec.encode([source.text for source in sources])))
+    return [Proposal([Candidate(text, 0)]) for text in codec.decode(moved.numpy())]

@@ -25,7 +25,7 @@ class Denoising(nn.Module):
     neighbours: Tensor
 
     def __init__(self, decoder: Decoder, settings: BottleneckSettings, counts: Tensor) -> None:
-        """`counts` [vocabulary] are the text's own."""
+        """`counts` [vocabulary] are of the training text's tokens."""
         super().__init__()
         self.decoder, self.settings = decoder, settings
         codes, used = decoder.bridge.encoder.codes, counts.nonzero()[:, 0]

@@ -1,6 +1,6 @@
-"""Fine-tuning a base as an autoencoder: the batches and the validation."""
+"""Fine-tuning a base as an autoencoder: the plan, the batches and the validation."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from random import Random
 from typing import Any
@@ -11,12 +11,18 @@ import torch
 from penblend.corpus.corpus import Corpus
 from penblend.corpus.holdout import hold_out
 from penblend.corpus.spool import Texts
-from penblend.emb2emb.bottleneck.config import BottleneckConfig
+from penblend.emb2emb.bottleneck.config import (
+    RECIPE,
+    USUAL_BASE,
+    BottleneckConfig,
+    BottleneckSettings,
+)
 from penblend.emb2emb.bottleneck.decoder import Bridge, Decoder
 from penblend.emb2emb.bottleneck.engine import BottleneckEngine
 from penblend.emb2emb.bottleneck.objective import Batch, Denoising
 from penblend.emb2emb.bottleneck.vectors import BottleneckVectors
 from penblend.gmm_wae.gaussians import StylePrior
+from penblend.inference.downloads import pinned
 from penblend.inference.loading import check_causal
 from penblend.inference.steps import padded
 from penblend.text.metrics.bleu import corpus_bleu
@@ -24,13 +30,19 @@ from penblend.text.metrics.words import words
 from penblend.training.batches import BatchOrder
 from penblend.training.finetuning.batches import token_lengths
 from penblend.training.finetuning.saved import FineTuned
-from penblend.training.finetuning.trainer import check_left_out
+from penblend.training.finetuning.trainer import FineTuningPlan, check_left_out
 from penblend.training.protocols import Validation
 from penblend.training.tokens.labelled import Indices
 
 _COUNTED = 50_000  # sentences, whose tokens decide the encoder's directions
 _FITTED = 1000  # sentences of a style, for its Gaussian
 _VALIDATED = 96  # sentences
+
+
+def bottleneck_plan(overrides: Mapping[str, Any], base: str | None) -> FineTuningPlan:
+    """Check the settings, and find the base."""
+    settings = BottleneckSettings.parse(overrides, "Bad setting")
+    return FineTuningPlan(RECIPE, settings, pinned(base or USUAL_BASE), BottleneckTask)
 
 
 class BottleneckTask:
@@ -65,8 +77,8 @@ class BottleneckTask:
         decoder = Decoder(base, self._tokenizer, self._bridge, on_cpu)
         vectors = BottleneckVectors(decoder, self._prior, self._settings.longest)
         for gaussian, rows in zip(self._prior.gaussians, self._groups, strict=True):
-            own = vectors.encode([self._texts[row] for row in rows[:: len(rows) // _FITTED + 1]])
-            gaussian.copy_(torch.tensor(np.stack([own.mean(0), np.log(own.std(0) + 1e-4)])))
+            sample = vectors.encode([self._texts[row] for row in rows[:: len(rows) // _FITTED + 1]])
+            gaussian.copy_(torch.tensor(np.stack([sample.mean(0), np.log(sample.std(0) + 1e-4)])))
         return Denoising(decoder, self._settings, self._counts)
 
     def batch(self, rows: Indices, random: Random, repeated: bool) -> Batch:

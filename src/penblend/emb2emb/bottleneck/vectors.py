@@ -70,7 +70,7 @@ class BottleneckVectors(CodecDetails):
         return np.array([len(row) for chunk in rows for row in chunk], int)
 
     def _starts(self, texts: Sequence[str]) -> Tensor:
-        """The vectors of as much of each text as fits."""
+        """Encode as much of each text as fits."""
         vectors = torch.empty(len(texts), self.dim)
         for start in range(0, len(texts), _BATCH_ROWS):
             rows = slice(start, start + _BATCH_ROWS)
