@@ -39,7 +39,7 @@ def correlation(rows, train):
     for name, own in systems.items():
         sources, wanted, texts = ([r[key] for r in own] for key in ("source", "wanted", "text"))
         row = score_rewrites(texts, Task(sources, wanted, []), measures, readers)
-        scores = {measure: row[measure].score().value for measure in row}
+        scores = {measure: row[measure].value for measure in row}
         scores["usable"] = 100 * np.mean([r["marks"] == "111" for r in own])
         print(json.dumps({"system": name} | {m: round(s, 1) for m, s in scores.items()}))
         for measure, score in scores.items():

@@ -2,12 +2,12 @@
 
 from functools import cache
 
-from penblend.cli.evaluate import table_lines
 from penblend.corpus.reading import read_corpus
 from penblend.evaluation.evaluate import header, plain_table
 from penblend.evaluation.measures import Measures
 from penblend.evaluation.samples import mean_row, score_pool
 from penblend.evaluation.systems import model_pools
+from penblend.evaluation.tables import table_lines
 
 
 @cache

@@ -8,6 +8,7 @@ from toy import OPPOSITES, complaints, praised, reviews, write_csv
 
 import penblend
 from penblend import PenblendError
+from penblend.cli.progress import Meter
 from penblend.evaluation.readers import installed_readers
 
 TEST = reviews()[600:660]
@@ -124,16 +125,27 @@ def test_readers_that_cannot_be_loaded_cost_only_their_own_scores(
     assert "acc" in report["rewrites"]["system"] and "passes" not in report["rewrites"]["system"]
 
 
-def test_a_chat_model_of_pairs_is_asked_only_for_its_rewrites(monkeypatch, caplog):
+def test_a_chat_model_of_pairs_is_asked_only_for_its_rewrites(monkeypatch):
     use_word_models(monkeypatch)
-    caplog.set_level("INFO", "penblend")
     pairs = [(text, praised(text)) for text in complaints(60)]
     model = penblend.train(pairs[:50])
     backend = scripted(model, lambda text, _: praised(text))
     report = penblend.evaluate(model, pairs[50:], train=pairs[:50])
     assert len(backend.chats) == 10 and "samples" not in report
-    assert "Rewriting 10 test sentences." in caplog.text
     assert values(report["rewrites"]["system"])["ref_bleu"] == 100
+
+
+def test_the_command_names_each_step_that_it_waits_for(cli, model_folder, test_csv, monkeypatch):
+    steps = []
+    monkeypatch.setattr(Meter, "__exit__", lambda meter, *_: steps.append(meter.status()))
+    monkeypatch.setattr(Meter, "__enter__", lambda meter: meter)
+    assert cli("evaluate", model_folder, test_csv, "--train", test_csv, "--pool=4").status == 0
+    assert [step.partition(":")[0] for step in steps] == [
+        "Reading",
+        "Writing 4 samples of each style and blend",
+        "Rewriting 60 test sentences",
+        "Scoring",
+    ]
 
 
 def test_a_chat_model_of_labels_writes_a_small_pool(monkeypatch):

@@ -109,7 +109,8 @@ def test_both_intervals_match_the_normal_one_for_a_mean():
     random = np.random.default_rng(0)
     values = random.normal(size=400)
     halves = half_sample(400, lambda chosen: values[chosen].mean(), random)
-    for value, low, high in bootstrap_mean(values, random).score(), halves.score():
+    for resampled in bootstrap_mean(values, random), halves:
+        value, low, high = resampled.rounded().values()
         assert low < value < high
         assert high - low == pytest.approx(2 * 1.96 / 20, rel=0.2)
 

@@ -1,6 +1,5 @@
-from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 from cyclopts import Parameter
 
@@ -9,10 +8,6 @@ from penblend.cli.progress import Meter
 from penblend.cli.streams import check_new_file, emit
 from penblend.corpus.layout import GUESS
 from penblend.corpus.writing import json_line
-from penblend.evaluation.tables import cells
-
-if TYPE_CHECKING:
-    from penblend.evaluation.evaluate import Evaluation
 
 
 def evaluate(
@@ -54,39 +49,11 @@ def evaluate(
     check_new_file(report)
     from penblend.evaluation.evaluate import evaluate_files
     from penblend.evaluation.page import report_page
+    from penblend.evaluation.tables import report_lines
 
-    with Meter("Evaluating"):
-        evaluation = evaluate_files(system, test, train, layout, to, reference, pool, seed)
+    evaluation = evaluate_files(system, test, train, layout, to, reference, pool, seed, Meter)
     heading = f"{system.resolve().name}, tested on {test.resolve().name}"
     emit([json_line(evaluation.report)] if json else report_lines(evaluation, heading))
     if report:
         with Meter("Making the report"):
             emit([report_page(evaluation, heading)], report)
-
-
-def report_lines(evaluation: "Evaluation", heading: str) -> Iterator[str]:
-    from penblend.evaluation.wording import (
-        CAUTION,
-        meanings,
-        settings_lines,
-        shown_tables,
-        verdicts,
-    )
-
-    report, tables = evaluation.report, shown_tables(evaluation)
-    yield from [heading, "", *verdicts(tables), CAUTION, ""]
-    for key, (title, rows) in tables.items():
-        yield from [title, "", *table_lines(rows), ""]
-        if key in ("rewrites", "samples"):
-            yield from [*(f"  {name}: {text}" for name, text in meanings(rows).items()), ""]
-    yield "Settings"
-    yield from (f"  {line}" for line in settings_lines(report))
-
-
-def table_lines(rows: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
-    """A Markdown table, aligned for a terminal."""
-    table = cells(rows)
-    widths = [max(3, *map(len, column)) for column in zip(*table, strict=True)]
-    table.insert(1, ["-" * width for width in widths])
-    for line in table:
-        yield "| " + " | ".join(map(str.ljust, line, widths)) + " |"

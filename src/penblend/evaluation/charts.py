@@ -19,7 +19,7 @@ def chart(
     dots: Mapping[str, Points] | None = None,
     labels: Sequence[str] = (),
 ) -> str:
-    """A line and dots of the same name share a colour. `labels` are for the first dots."""
+    """Draw a figure. A name's line and dots share a colour. `labels` are for the first dots."""
     dots = dots or {}
     every = np.array([point for series in [*lines.values(), *dots.values()] for point in series])
     margin = np.maximum(np.ptp(every, axis=0), 1e-6) * 0.04
@@ -64,7 +64,7 @@ def _grid(low: np.ndarray, high: np.ndarray, axes: tuple[str, str]) -> list[str]
 
 
 def _ticks(low: float, high: float) -> list[tuple[float, str]]:
-    """Round numbers, each with its share of the way along the axis."""
+    """Choose round numbers, each with its share of the way along the axis."""
     rough = (high - low) / _TICKS
     power = 10 ** np.floor(np.log10(rough))
     step = next(power * times for times in (1, 2, 5, 10) if power * times >= rough)

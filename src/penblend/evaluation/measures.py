@@ -7,8 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from penblend.corpus.corpus import Corpus
-from penblend.evaluation.cnn import FILTERS, WIDTHS
-from penblend.evaluation.judge import fit_judge
+from penblend.evaluation.judge import FILTERS, WIDTHS, fit_judge
 from penblend.text.metrics.intervals import RESAMPLES, Resampled, bootstrap, bootstrap_mean
 from penblend.text.metrics.kneser_ney import DISCOUNT, KneserNey
 from penblend.text.metrics.words import Words, ngrams, words
@@ -33,7 +32,7 @@ class Measures:
         return {gram for sentence in self.sentences for gram in ngrams(sentence, 4)}
 
     def judge_accuracy(self) -> Resampled | None:
-        """On the training sentences that were held out from the judge."""
+        """Score the judge on the training sentences that were held out from it."""
         right = [
             vote == style
             for style, texts in enumerate(self._held_out.texts.values())

@@ -1,25 +1,17 @@
 """An evaluation as one HTML file that needs nothing else."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from html import escape
 from importlib.resources import files
 from itertools import zip_longest
 
 from penblend.api.model import Model
-from penblend.evaluation import systems
+from penblend.evaluation import systems, wording
 from penblend.evaluation.charts import chart
 from penblend.evaluation.evaluate import SYSTEM, Evaluation
 from penblend.evaluation.rewrites import Task, score_rewrites
 from penblend.evaluation.tables import cell, cells
-from penblend.evaluation.wording import (
-    CAUTION,
-    Rows,
-    meanings,
-    settings_lines,
-    shown_tables,
-    verdicts,
-)
 from penblend.text.differences import differences
 
 _STRENGTHS = (0, 0.3, 0.6, 1, 1.5, 2)
@@ -32,25 +24,26 @@ _SPLITS = {"train": "training text", "validation": "held-out text"}
 
 def report_page(evaluation: Evaluation, heading: str) -> str:
     parts = [(files("penblend.evaluation") / "page_head.html").read_text(encoding="utf-8")]
-    tables = shown_tables(evaluation)
-    parts += [f"<h1>{escape(heading)}</h1>", _list(list(map(escape, verdicts(tables))))]
-    parts += [f'<p class="caution">{escape(CAUTION)}</p>', *_texts(evaluation)]
-    for key, (title, rows) in tables.items():
-        parts += [f"<h2>{escape(title)}</h2>", (_votes if key == "confusion" else _scores)(rows)]
+    tables = wording.shown_tables(evaluation)
+    parts += [f"<h1>{escape(heading)}</h1>", _list(map(escape, wording.verdicts(tables)))]
+    parts += [f'<p class="caution">{escape(wording.CAUTION)}</p>', *_texts(evaluation)]
+    for key, rows in tables.items():
+        body = _votes(rows) if key == "confusion" else _scores(rows)
+        parts += [f"<h2>{escape(wording.TITLES[key])}</h2>", body]
     if isinstance(model := evaluation.system, Model):
         parts += _training_curves(model)
         if model._abilities.has_vectors:
             parts.append(_latent_map(model, evaluation))
         if evaluation.task.wanted and model._abilities.rewrites:
             parts.append(_trade_off(model, evaluation))
-    parts += ["<h2>Settings</h2>", _list(list(map(escape, settings_lines(evaluation.report))))]
+    parts += ["<h2>Settings</h2>", _list(map(escape, wording.settings_lines(evaluation.report)))]
     return "\n".join(parts)
 
 
-def _scores(rows: Rows) -> str:
-    """Each measure with its meaning, above scores that wrap to the window."""
+def _scores(rows: wording.Rows) -> str:
+    """Put each measure with its meaning above scores that wrap to the window."""
     parts = []
-    for measure, meaning in meanings(rows).items():
+    for measure, meaning in wording.meanings(rows).items():
         scores = (
             f"<div><dt>{escape(name)}</dt><dd>{cell(row[measure], measure)}</dd></div>"
             for name, row in rows.items()
@@ -60,7 +53,7 @@ def _scores(rows: Rows) -> str:
     return "".join(parts)
 
 
-def _votes(rows: Rows) -> str:
+def _votes(rows: wording.Rows) -> str:
     def shaded(text: str) -> str:
         return f'<td style="background:rgb(70 120 255/{float(text) / 200})">{text}</td>'
 
@@ -72,7 +65,7 @@ def _votes(rows: Rows) -> str:
     )
 
 
-def _list(items: Sequence[str]) -> str:
+def _list(items: Iterable[str]) -> str:
     return "<ul>" + "".join(f'<li dir="auto">{item}</li>' for item in items) + "</ul>"
 
 
@@ -112,7 +105,7 @@ def _trade_off(model: Model, evaluation: Evaluation) -> str:
     for strength in _STRENGTHS:
         texts = systems.model_rewrites(model, task, strength=strength)
         row = score_rewrites(texts, task, evaluation.measures)
-        curve.append([row[measure].score().value for measure in ("source_bleu", "acc")])
+        curve.append([row[measure].value for measure in ("source_bleu", "acc")])
     line, labels = {"each point is marked with its strength": curve}, list(map(str, _STRENGTHS))
     title = f"Style gained against wording kept, on {len(task.sources)} test sentences"
     return chart(title, ("wording kept, out of 100", "% in the wanted style"), line, line, labels)

@@ -23,17 +23,15 @@ _BATCH_ROWS = 16
 
 class Readers:
     def __init__(self) -> None:
-        self._encoder, place = SentenceEncoder(pinned(ENCODER)), pinned(LANGUAGE_MODEL)
-        self._tokenizer, self._model = (
-            loading.load_tokenizer(place),
-            loading.load_weights(place),
-        )
+        self._encoder = SentenceEncoder(pinned(ENCODER))
+        place = pinned(LANGUAGE_MODEL)
+        self._tokenizer, self._model = loading.load_tokenizer(place), loading.load_weights(place)
         self._vectors: dict[str, torch.Tensor] = {}
         self._nats: dict[str, float] = {}
 
     @torch.inference_mode()
     def compare(self, sources: Sequence[str], texts: Sequence[str]) -> NDArray[np.float64]:
-        """[2, texts]: each one's cosine with its source, and the nats a token that it adds."""
+        """Give each text's cosine with its source, and the nats a token it adds [2, texts]."""
         old, new = (list(map(_plain, side)) for side in (sources, texts))
         unread = sorted({*old, *new} - self._nats.keys(), key=lambda text: (len(text), text))
         for start in range(0, len(unread), _BATCH_ROWS):
@@ -48,7 +46,7 @@ class Readers:
         return np.array(found).T
 
     def _surprises(self, texts: list[str]) -> list[float]:
-        """A token's mean nats. A line break follows each text, so that a cut-off one is marked."""
+        """Give a token's mean nats. A line break follows each text, to mark a cut-off one."""
         rows = self._tokenizer([f"{text}\n" for text in texts], verbose=False).input_ids
         start = self._tokenizer.eos_token_id
         tokens = torch.nn.utils.rnn.pad_sequence(
@@ -71,6 +69,6 @@ def installed_readers() -> Readers | None:
 
 
 def _plain(text: str) -> str:
-    """The same for texts that differ only by case, or by how their signs are spaced."""
+    """Make texts the same that differ only by case, or by how their signs are spaced."""
     glued = (w if w[0] in ".,;:!?%)'" or w == "n't" else f" {w}" for w in words(text))
     return "".join(glued).strip().capitalize()

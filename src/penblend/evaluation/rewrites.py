@@ -17,7 +17,7 @@ _MOST_READ = 1000  # evenly spaced lines
 
 @dataclass(frozen=True)
 class Task:
-    """Sources, the style wanted of each if that is known, and any sets of references."""
+    """It holds sources, the style wanted of each if that is known, and any sets of references."""
 
     sources: Sequence[str]
     wanted: Sequence[str]
@@ -54,14 +54,14 @@ def score_rewrites(
         content, fluent = likeness >= LEAST_LIKENESS, added <= MOST_ADDED_NATS
         passes = (changed & styled)[some] & content & fluent
         flags = {"content": content, "fluency": fluent, "passes": passes}
-        # From their own stream, so that the other intervals do not depend on what is installed
-        own = np.random.default_rng(measures.seed)
-        row |= {name: bootstrap_mean(100 * passed, own) for name, passed in flags.items()}
+        # From a separate stream, so that the other intervals do not depend on what is installed
+        random = np.random.default_rng(measures.seed)
+        row |= {name: bootstrap_mean(100 * passed, random) for name, passed in flags.items()}
     return row
 
 
 def anchor_rows(task: Task, measures: Measures, readers: Readers | None = None) -> dict[str, Row]:
-    """Copying, and the first reference scored against the others."""
+    """Score copying, and the first reference against the others."""
     rows = {"copy the input": score_rewrites(task.sources, task, measures, readers)}
     if task.references:
         first, *others = task.references

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from penblend.corpus.corpus import Corpus
 from penblend.evaluation.measures import Measures, Row
 from penblend.text.metrics.distributions import jsd
 from penblend.text.metrics.diversity import NgramPool
@@ -17,7 +16,7 @@ _BLENDED_SHARE = 0.4  # of its weight, that the judge must give every style of a
 
 @dataclass(frozen=True)
 class Pool:
-    """Sentences, and the weight of each of the judge's styles that was asked for."""
+    """It holds sentences, and the weight of each of the judge's styles that was asked for."""
 
     weights: Sequence[float]
     texts: Sequence[str]
@@ -28,7 +27,7 @@ class Pool:
 
 
 def score_pool(pool: Pool, measures: Measures) -> tuple[Row, list[float]]:
-    """The pool's measures, and the % of the judge's votes that went to each style."""
+    """Give the pool's measures, and the % of the judge's votes that went to each style."""
     weights, random = np.array(pool.weights), measures.random
     found = measures.judge.probabilities(pool.texts)
     votes = np.eye(len(weights))[found.argmax(1)]
@@ -71,8 +70,8 @@ def mean_row(rows: Sequence[Row]) -> Row:
 
 
 def anchor_rows(test: Mapping[str, Sequence[str]], size: int, measures: Measures) -> dict[str, Row]:
-    """Real test sentences, and lines copied from the training data, in pools of `size`."""
-    train: Corpus = measures.train
+    """Score real test sentences, and lines copied from the training data, in pools of `size`."""
+    train = measures.train
     real, copied = [], []
     for weights, (style, texts) in zip(np.eye(len(train.styles)), train.texts.items(), strict=True):
         lines = [texts[place] for place in measures.random.permutation(len(texts))[:size]]

@@ -1,6 +1,5 @@
 """What is scored: a model's fresh output, or another system's files."""
 
-import logging
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -29,8 +28,6 @@ FEW = 30  # texts at a time from a pretrained model, which may take seconds for 
 
 _MOST_PAIRS = 15
 
-_log = logging.getLogger("penblend")
-
 
 def usual_pool(model: Model) -> int:
     """Choose how many samples to score. A pretrained model of pairs was made only to rewrite."""
@@ -42,7 +39,7 @@ def usual_pool(model: Model) -> int:
 def model_pools(
     model: Model, styles: Sequence[str], size: int, blends: bool = True, **options: Any
 ) -> dict[str, Pool]:
-    """A pool for each style, and for even blends of pairs if the model can blend."""
+    """Write a pool for each style, and for even blends of pairs if the model can blend."""
     if not size or not model._abilities.writes:
         return {}
     blends &= model._abilities.blends
@@ -50,15 +47,13 @@ def model_pools(
     pools = {}
     for names in [*zip(model.styles), *pairs]:
         weights = dict.fromkeys(names, 1)
-        if model._config.is_pretrained:
-            _log.info("Writing %s samples of %s.", f"{size:,}", " + ".join(names))
         texts = model.generate(size, blend=weights, **options)
         pools["+".join(names)] = Pool(normalised(weights, styles), texts)
     return {name: pool for name, pool in pools.items() if pool.texts}
 
 
 def file_pools(path: Path, styles: Sequence[str], size: int) -> dict[str, Pool]:
-    """From labelled samples. A blend's label is `a+b` or `a=0.7,b=0.3`."""
+    """Read labelled samples. A blend's label is `a+b` or `a=0.7,b=0.3`."""
     known = set(map(style_key, styles))
     pools = {}
     for name, texts in read_corpus(path, layout=replace(GUESS, lines="single")).texts.items():
@@ -74,7 +69,7 @@ def holds_rewrites(path: Path) -> bool:
 
 
 def aligned_lines(lines: Lines, count: int) -> list[str]:
-    """One text for each test sentence, from a list, a text file or a rewritten table."""
+    """Read one text for each test sentence, from a list, a text file or a rewritten table."""
     if not isinstance(lines, str | os.PathLike):
         name, texts = "The list", text_list(lines)
     elif (
@@ -92,7 +87,7 @@ def aligned_lines(lines: Lines, count: int) -> list[str]:
 def rewriting_task(
     test: Corpus, styles: Sequence[str], to: str | None, references: Iterable[Lines]
 ) -> Task:
-    """Pairs go to their target; labelled sentences go `to` a style, or else to the next one."""
+    """Send pairs to their target, and labelled sentences `to` a style or else to the next one."""
     given: list[Sequence[str]] = []
     if test.paired:
         sources, *given = test.texts.values()
@@ -112,8 +107,6 @@ def rewriting_task(
 
 
 def model_rewrites(model: Model, task: Task, **options: Any) -> list[str]:
-    if model._config.is_pretrained:
-        _log.info("Rewriting %s test sentences.", f"{len(task.sources):,}")
-    wishes = zip_longest(task.wanted, task.controls)
-    rows = [{"to": style, "controls": controls, **options} for style, controls in wishes]
+    wanted = zip_longest(task.wanted, task.controls)
+    rows = [{"to": style, "controls": controls, **options} for style, controls in wanted]
     return [result.text for result in rewrite_rows(model.rewrite, task.sources, rows)]

@@ -13,7 +13,7 @@ CAUTION = (
     "systems, and read the text to judge one. ± is half the width of the 95% interval."
 )
 _MORE, _LESS, _LIKE = "Higher is better.", "Lower is better.", "Near real text's is best."
-MEANINGS = {
+_MEANINGS = {
     "passes": f"% of lines that changed, and pass on style, content and fluency together. {_MORE}",
     "acc": f"% that the judge puts in a wanted style. {_MORE}",
     "content": f"% of lines that a sentence encoder finds close to their source. {_MORE}",
@@ -33,7 +33,7 @@ MEANINGS = {
     "seen4": f"% of runs of four words that are in the training data. {_LIKE}",
     "words": f"A sample's mean length. {_LIKE}",
 }
-_TITLES = {
+TITLES = {
     "rewrites": "Rewrites",
     "samples": "Samples",
     "pools": "Samples, by pool",
@@ -57,8 +57,8 @@ _ANCHORS = {"copy the input": "Copying the input", "real text": "Real text"}
 _STRANGE_PERPLEXITY = 2  # times that of real text
 
 
-def shown_tables(evaluation: Evaluation) -> dict[str, tuple[str, Rows]]:
-    """Titles and rows, by the report's keys. A score that cannot fail is left out."""
+def shown_tables(evaluation: Evaluation) -> dict[str, Rows]:
+    """Give the report's tables by their keys, without the scores that cannot fail."""
     report, pools = evaluation.report, evaluation.pools
     if len(evaluation.measures.train.styles) == 1:
         tables = {key: report.get(key, {}) for key in ("rewrites", "samples", "pools")}
@@ -67,19 +67,19 @@ def shown_tables(evaluation: Evaluation) -> dict[str, tuple[str, Rows]]:
             for key, rows in tables.items()
         }
     else:
-        tables = {key: dict(report.get(key, {})) for key in _TITLES}
+        tables = {key: dict(report.get(key, {})) for key in TITLES}
         sure = [name for name, pool in pools.items() if all(pool.weights)]
         for name in sure:
             tables["pools"][name] = _without(tables["pools"][name], "acc")
         if sure:
             blends = f"{SYSTEM}, blends"
             tables["samples"][blends] = _without(tables["samples"][blends], "acc")
-    return {key: (_TITLES[key], rows) for key, rows in tables.items() if rows}
+    return {key: rows for key, rows in tables.items() if rows}
 
 
-def verdicts(tables: Mapping[str, tuple[str, Rows]]) -> Iterator[str]:
+def verdicts(tables: Mapping[str, Rows]) -> Iterator[str]:
     for key, sentences in _VERDICTS.items():
-        _, rows = tables.get(key, ("", {}))
+        rows = tables.get(key, {})
         if (times := _strangeness(rows)) >= _STRANGE_PERPLEXITY:
             yield (
                 f"The {key} may be nonsense, or only unlike the training data: their wording is "
@@ -93,8 +93,8 @@ def verdicts(tables: Mapping[str, tuple[str, Rows]]) -> Iterator[str]:
 
 
 def meanings(rows: Rows) -> dict[str, str]:
-    """Of the measures that these rows have."""
-    return {name: text for name, text in MEANINGS.items() if any(name in r for r in rows.values())}
+    """Explain the measures that these rows have."""
+    return {name: text for name, text in _MEANINGS.items() if any(name in r for r in rows.values())}
 
 
 def settings_lines(report: Report) -> Iterator[str]:

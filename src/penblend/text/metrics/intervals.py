@@ -11,21 +11,17 @@ RESAMPLES = 200
 Counts = NDArray[np.float64]
 
 
-class Score(NamedTuple):
-    value: float
-    low: float
-    high: float
-
-
 class Resampled(NamedTuple):
-    """A measure on the real sentences, and on each resample of them."""
+    """It holds a measure of the real sentences, and of each resample of them."""
 
     value: float
     resamples: Counts
 
-    def score(self) -> Score:
+    def rounded(self) -> dict[str, float]:
+        """Give the value and the ends of its interval, as a report holds them."""
         low, high = np.percentile(self.resamples, [2.5, 97.5])
-        return Score(self.value, float(low), float(high))
+        numbers = {"value": self.value, "low": low, "high": high}
+        return {name: round(float(number), 4) for name, number in numbers.items()}
 
 
 def bootstrap(
@@ -49,7 +45,7 @@ def bootstrap_mean(values: ArrayLike, random: np.random.Generator) -> Resampled:
 def half_sample(
     size: int, measure: Callable[[NDArray[np.bool_]], float], random: np.random.Generator
 ) -> Resampled:
-    """For measures of variety, which a bootstrap's duplicates would lower.
+    """Resample a measure of variety, which a bootstrap's duplicates would lower.
 
     Random halves vary about as much as whole new pools would, so their spread is set around
     the whole pool's value. `measure` takes a mask of the sentences.

@@ -40,7 +40,7 @@ class KneserNey:
         return probability
 
     def surprise(self, sentence: Words) -> tuple[float, int]:
-        """The sentence's negative log probability, and the number of words that it covers."""
+        """Give the sentence's negative log probability, and how many words that covers."""
         grams = _trigrams(sentence)
         return -sum(math.log(self.probability(gram[2], gram[:2])) for gram in grams), len(grams)
 

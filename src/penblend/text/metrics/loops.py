@@ -8,7 +8,7 @@ _LONGEST_MARK = 6  # "..." and "!!!" are one mark each
 
 
 def loops(text: str) -> bool:
-    """Whether a word or two comes three times running, or a longer phrase twice."""
+    """Say whether a word or two comes three times running, or a longer phrase twice."""
     units: list[str] = []
     for unit, repeats in groupby(words(text.replace("-", " - "))):
         count = len(list(repeats))

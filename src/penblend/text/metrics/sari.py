@@ -14,7 +14,7 @@ Grams = Counter[tuple[str, ...]]
 def _operations(
     source: Words, output: Words, references: Sequence[Words]
 ) -> Iterator[list[tuple[Grams, Grams]]]:
-    """For n from 1 to 4: what the system and the references added, kept and deleted."""
+    """Yield, for n from 1 to 4, what the system and the references added, kept and deleted."""
     for n in range(1, 5):
         before, after = (Counter(ngrams(words, n) * len(references)) for words in (source, output))
         wanted = Counter(gram for words in references for gram in ngrams(words, n))
@@ -26,7 +26,7 @@ def _operations(
 
 
 def sari_counts(source: Words, output: Words, references: Sequence[Words]) -> list[list[int]]:
-    """For each n and operation: n-grams got right, and those made or wanted."""
+    """Count, for each n and operation, the n-grams got right, and those made or wanted."""
     return [
         [(made & wanted).total(), made.total() + wanted.total()]
         for operations in _operations(source, output, references)
@@ -35,12 +35,12 @@ def sari_counts(source: Words, output: Words, references: Sequence[Words]) -> li
 
 
 def corpus_sari(summed: Counts) -> float:
-    """Today's variant: counts pooled over the corpus, and F1 for all three operations."""
+    """Give today's variant, with counts pooled over the corpus and F1 for all three operations."""
     return float(100 * np.mean(2 * summed[:, 0] / np.maximum(summed[:, 1], 1)))
 
 
 def sentence_sari(source: Words, output: Words, references: Sequence[Words]) -> float:
-    """The original variant, which Emb2Emb reports: by sentence, with precision for deletion."""
+    """Give the original variant, which Emb2Emb reports. It has precision for deletion."""
     scores = []
     for n, (added, kept, (deleted, _)) in enumerate(_operations(source, output, references), 1):
         # Each use by a reference counts against a deletion, even if the output keeps another.
@@ -50,7 +50,7 @@ def sentence_sari(source: Words, output: Words, references: Sequence[Words]) -> 
 
 
 def _share(these: Grams, those: Grams) -> float:
-    """The mean, over the distinct n-grams of `these`, of the part of each that `those` has."""
+    """Average, over the distinct n-grams of `these`, the part of each that `those` has."""
     return sum(min(those[gram] / count, 1) for gram, count in these.items()) / max(len(these), 1)
 
 

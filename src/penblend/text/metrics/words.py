@@ -24,7 +24,7 @@ def words(text: str) -> list[str]:
 
 
 def bare_words(text: str) -> list[str]:
-    """Without punctuation."""
+    """List the words without punctuation."""
     return [word for word in words(text) if any(map(str.isalnum, word))]
 
 
