@@ -1,8 +1,7 @@
 """Word files as the page sends them and gets them back."""
 
 from base64 import b64decode
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from io import BytesIO
 
 from penblend.errors import PenblendError
 from penblend.text.documents.word import WordDocument
@@ -16,12 +15,7 @@ def opened(encoded: str) -> WordDocument:
         content = b64decode(encoded, validate=True)
     except ValueError:
         raise PenblendError("The file is not in base64.") from None
-    with TemporaryDirectory() as folder:
-        (path := Path(folder) / "upload.docx").write_bytes(content)
-        try:
-            document = WordDocument(path)
-        except PenblendError as error:
-            raise PenblendError(str(error).replace(str(path), "That file")) from None
+    document = WordDocument(BytesIO(content))
     if len(prose_of(document)) > MAX_REQUEST_CHARACTERS:
         raise PenblendError(
             f"This page takes {MAX_REQUEST_CHARACTERS:,} characters at a time. For more, use "

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from rapidfuzz.distance import LCSseq
-
+from penblend.text.differences import matching_blocks
 from penblend.text.protected import Protected
 
 _CLINGING = r"(?i:n['’]t\b|['’](?:s|d|m|ll|re|ve)\b|[.,!?;:)]+(?!\S))"  # to the word before
@@ -41,7 +40,7 @@ class _Unit(NamedTuple):
 
 @dataclass(frozen=True)
 class Folding:
-    """Protected terms are left as they are."""
+    """Spells text as a corpus does, but leaves protected terms as they are."""
 
     lower_cased: bool
     tokenised: bool
@@ -56,11 +55,9 @@ class Folding:
         ).strip()
 
     def unfold(self, source: str, rewritten: str) -> str:
-        """The source, with the edits that turned its folded form into `rewritten`."""
+        """Make in the source the edits that turned its folded form into `rewritten`."""
         old, new = self._units(source), self._units(rewritten)
-        blocks = LCSseq.editops(
-            *([u.folded for u in units] for units in (old, new))
-        ).as_matching_blocks()
+        blocks = matching_blocks([unit.folded for unit in old], [unit.folded for unit in new])
         origins = {block.b + k: block.a + k for block in blocks for k in range(block.size)}
         cased, tight = source != source.lower(), not _LOOSE_STOP.search(source)
         text = ""

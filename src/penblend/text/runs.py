@@ -1,14 +1,13 @@
 """Sharing a rewrite out among the runs of its source: lines, or stretches between markup."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Container, Sequence
 from itertools import accumulate, groupby, pairwise
 from typing import Literal, NamedTuple
 
-from rapidfuzz.distance import LCSseq
-
-from penblend.text.differences import pieces
+from penblend.text.differences import matching_blocks, pieces
 
 
 class Run(NamedTuple):
@@ -109,7 +108,8 @@ def _filled(
     source = "".join(run.text for run in runs)
     if not (prose := [n for n, run in enumerate(runs) if run.kind == "prose"]):
         return None
-    texts, last, read, written = [""] * len(runs), 0, 0, 0
+    characters: list[list[str]] = [[] for _ in runs]
+    last = read = written = 0
     for word, old in pairs:
         space, letters = text[written : word.start], text[word.start : word.end]
         if old is None:  # an added word goes where the source had the space before it
@@ -133,12 +133,12 @@ def _filled(
                 spaces = [max(home, last) for home in owners[read : old.start]]
             read = old.end
         for last, character in zip(spaces + homes, space + letters, strict=True):
-            texts[last] += character
+            characters[last].append(character)
         written = word.end
     if runs[-1].kind == "break" and not text[written:]:
         return None
-    texts[_home_of_space(runs, last, len(runs) - 1)] += text[written:]
-    return texts
+    characters[_home_of_space(runs, last, len(runs) - 1)] += text[written:]
+    return list(map("".join, characters))
 
 
 def _words(text: str) -> list[_Word]:
@@ -154,7 +154,7 @@ def _origins(
     """Return the old word that each new one repeats or replaces, or None for an added one."""
     matches = [(-1, -1)]
     for (a, b), (c, d) in pairwise([(-1, -1), *pins, (len(old), len(new))]):
-        for block in LCSseq.editops(old[a + 1 : c], new[b + 1 : d]).as_matching_blocks():
+        for block in matching_blocks(old[a + 1 : c], new[b + 1 : d]):
             matches += [(a + block.a + n, b + block.b + n) for n in range(1, block.size + 1)]
         matches.append((c, d))
     origins: list[int | None] = []
@@ -178,24 +178,25 @@ def _pins(
 ) -> list[tuple[int, int]] | None:
     """Pair the longest kept word of each marked run with its new place, unless they cross."""
     before, after = (defaultdict[str, list[int]](list) for _ in range(2))
-    for words, places in (old, before), (new, after):
-        for place, word in enumerate(words):
+    for side, places in (old, before), (new, after):
+        for place, word in enumerate(side):
             places[word].append(place)
     pins = []
     for mark, members in groupby(range(len(old)), key=marks.__getitem__):
-        own = [n for n in members if old[n][0].isalnum()]
-        keywords = [n for n in own if len(own) == 1 or len(old[n]) >= _SHORTEST_KEYWORD]
+        words = [n for n in members if old[n][0].isalnum()]
+        keywords = [n for n in words if len(words) == 1 or len(old[n]) >= _SHORTEST_KEYWORD]
         if mark is not None and (keywords := [n for n in keywords if old[n] in kept]):
             place = max(keywords, key=lambda n: (len(before[old[n]]) == 1, len(old[n])))
             if len(before[old[place]]) != len(after[old[place]]):
                 return None  # it moved past an atom
-            pins.append((place, after[old[place]][before[old[place]].index(place)]))
+            pins.append((place, after[old[place]][bisect_left(before[old[place]], place)]))
     return pins if all(b < d for (_, b), (_, d) in pairwise(pins)) else None
 
 
 def _prose_near(prose: list[int], run: int, later: bool) -> int:
-    earlier, following = [n for n in prose if n <= run][-1:], [n for n in prose if n >= run][:1]
-    return (following + earlier if later else earlier + following)[0]
+    """Return this run if it is prose, or else the nearest that is, on the side that is wanted."""
+    place = bisect_left(prose, run) if later else bisect_right(prose, run) - 1
+    return prose[min(max(place, 0), len(prose) - 1)]
 
 
 def _home_of_space(runs: Sequence[Run], before: int, after: int) -> int:

@@ -26,11 +26,11 @@ _NO_BREAK_SPACE = re.compile("[\xa0\u202f]")
 
 
 def sentence_spans(text: str) -> list[Span]:
-    """Where each sentence starts and ends; only white space lies between them."""
+    """Find where each sentence starts and ends. Only white space lies between them."""
     text = _NO_BREAK_SPACE.sub(" ", text)  # sentencex knows "et al." only with a plain space
     spans: list[Span] = []
     for start, end in _segments(text):
-        if spans and _continues(text[spans[-1][0] : spans[-1][1]], text[start:end]):
+        if spans and _continues(text, spans[-1], text[start:end]):
             start = spans.pop()[0]
         spans.append((start, end))
     return spans
@@ -41,8 +41,8 @@ def sentences_of(text: str) -> list[str]:
     return [text[start:end] for start, end in sentence_spans(text)]
 
 
-def _continues(before: str, after: str) -> bool:
-    ending = before[-_ENDING_CHARACTERS:]
+def _continues(text: str, before: Span, after: str) -> bool:
+    ending = text[max(before[0], before[1] - _ENDING_CHARACTERS) : before[1]]
     if after[0].islower() or _GOES_ON.match(after):
         return bool(_MAY_GO_ON.search(ending) or _NEVER_ENDS.search(ending))
     return bool(_NEVER_ENDS.search(ending))

@@ -197,7 +197,9 @@ class _Page(HTMLParser):
         if not _NOTE_MARK.fullmatch(text):
             return False
         tags = {self._open[-1].tag, *re.findall(r"<(\w+)", self._source[element.start : end])}
-        before = "".join(placed.run.text for placed in self._group[: element.first][-3:])
+        before = "".join(
+            placed.run.text for placed in self._group[max(element.first - 3, 0) : element.first]
+        )
         attached = re.search(r"(?:[^\W\d]{3}|[.,;:!?”’\"。、」])$", before[-3:])
         return {"a", "sup"} <= tags or not text.strip().isalnum() or bool(attached)
 

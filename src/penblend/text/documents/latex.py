@@ -68,6 +68,7 @@ _ARGUMENT = re.compile(
 )
 _PROSE_GROUP = re.compile(rf"\s*\{{\\(?:{_DECLARATIONS.pattern})\b")
 _LINE_BREAK_OPTIONS = re.compile(r"\*?(?:\s*\[[^]]*\])?")
+_LINE_START, _LINE_END = re.compile(r"(?<![^\n])"), re.compile(r"[ \t]*(?:[%\n]|\Z)")
 _BRACE = re.compile(r"\\.|%.*|[{}]")
 _WORDS = re.compile(r"(?<![\w\\])[^\W\d]+,? [^\W\d]+,? [^\W\d]+")
 
@@ -263,5 +264,6 @@ class _Body:
         return self._prose(end, after, depth)
 
     def _stands_alone(self, start: int, end: int) -> bool:
-        before = self._text[self._text.rfind("\n", 0, start) + 1 : start]
-        return not before.strip() and bool(re.compile(r"[ \t]*(?:[%\n]|\Z)").match(self._text, end))
+        while start and self._text[start - 1] != "\n" and self._text[start - 1].isspace():
+            start -= 1
+        return bool(_LINE_START.match(self._text, start) and _LINE_END.match(self._text, end))

@@ -3,6 +3,7 @@
 import re
 import zipfile
 from pathlib import Path
+from typing import IO
 
 from penblend.errors import PenblendError
 
@@ -23,19 +24,25 @@ def check_nesting(depth: int) -> None:
         raise PenblendError(TOO_DEEP)
 
 
-def check_unpacked_size(path: Path, most_text: int = MAX_UNPACKED_TEXT_BYTES) -> None:
+def name_of(file: Path | IO[bytes]) -> str:
+    """Name a file for a message. One that is only in memory has no path."""
+    return str(file) if isinstance(file, Path) else "That file"
+
+
+def check_unpacked_size(file: Path | IO[bytes], most_text: int = MAX_UNPACKED_TEXT_BYTES) -> None:
     """Refuse a zip file whose index is over a limit, and then one that differs from its index."""
-    with zipfile.ZipFile(path) as archive:
+    name = name_of(file)
+    with zipfile.ZipFile(file) as archive:
         sizes = [(member.file_size, member.filename) for member in archive.infolist()]
-        text = sum(size for size, name in sizes if not _MEDIA.search(name))
+        text = sum(size for size, part in sizes if not _MEDIA.search(part))
         for size, limit, what in [
             (text, most_text, "of text and markup"),
             (sum(size for size, _ in sizes), MAX_UNPACKED_BYTES, "in all"),
         ]:
             if size > limit:
                 raise PenblendError(
-                    f"{path} unpacks to {size / 1e6:,.0f} MB {what}, over the limit of "
+                    f"{name} unpacks to {size / 1e6:,.0f} MB {what}, over the limit of "
                     f"{limit / 1e6:,.0f} MB. Split it into smaller files."
                 )
         if damaged := archive.testzip():  # which, unlike `read`, unpacks a little at a time
-            raise PenblendError(f"{path} is damaged in its part {damaged}. Use another copy.")
+            raise PenblendError(f"{name} is damaged in its part {damaged}. Use another copy.")

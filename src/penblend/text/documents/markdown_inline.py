@@ -1,7 +1,7 @@
 """The runs of one Markdown paragraph. Code, citations, link targets and mathematics stay."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from html import unescape
 from typing import Any, NamedTuple
 
@@ -102,21 +102,16 @@ class InlineReader:
                 groups.append([edge(end)])
             elif isinstance(what, int):
                 check_nesting(depth := max(depth + what, 0))
-            elif what.kind != "prose":
-                groups[-1].append(Placed(start, end, what))
             else:
-                text, (first, last, before) = what.text, groups[-1][-1]
-                joins = before.kind == "prose" and last == start
-                if joins and before.text + text == content[first:end]:
-                    start, text = groups[-1].pop().start, before.text + text
-                groups[-1].append(Placed(start, end, Run(text, depth=depth)))
+                run = what._replace(depth=depth) if what.kind == "prose" else what
+                groups[-1].append(Placed(start, end, run))
         groups[-1].append(edge(len(content)))
-        return groups
+        return [list(_joined(content, group)) for group in groups]
 
     def _note(
         self, state: StateInline, start: int, end: int, what: Run | Token | int | None
     ) -> None:
-        state.pending += "x"  # with no text between them, two signs would count as one run
+        state.pending = "x"  # with no text between them, two signs would count as one run
         if state.src is self._parsed:  # an image's description is parsed apart
             self._events.append(_Event(start, end, what))
 
@@ -210,6 +205,18 @@ class InlineReader:
         state.md.inline.tokenize(state)
         state.level, state.posMax = state.level - 1, limit
         self._note(state, match.end(2), match.end(2) + 1, closing)
+
+
+def _joined(content: str, runs: list[Placed]) -> Iterator[Placed]:
+    """Make one run of prose that is spelled as it reads, wherever the parser merely paused."""
+    literal = [r.kind == "prose" and content[start:end] == r.text for start, end, r in runs]
+    first = 0
+    for n, placed in enumerate(runs):
+        if not (literal[n : n + 2] == [True, True] and placed.end == runs[n + 1].start):
+            start = runs[first].start
+            text = content[start : placed.end] if literal[n] else placed.run.text
+            yield Placed(start, placed.end, placed.run._replace(text=text))
+            first = n + 1
 
 
 def _text(state: StateInline, silent: bool) -> bool:

@@ -1,10 +1,11 @@
 """A stretch of a document: its prose, and everything else to leave exactly as it is."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
 from penblend.text.differences import placed_edits
@@ -56,10 +57,10 @@ class Passage:
             return None
         spans = [(stretch[0].start, stretch[-1].end) for stretch in stretches]
         old = [self.source[start:end] for start, end in spans]
-        new = list(old)
+        new, escapes = list(old), self._escapes()
         for n, (run, text) in enumerate(zip(runs, texts, strict=True)):
             if text != run.text:
-                new[n] = self._spelled(stretches[n], text)
+                new[n] = self._spelled(stretches[n], text, escapes)
         source = spliced(self.source, spans, new)
         spoiled = self.markup and (
             self._empties(runs, texts)
@@ -79,22 +80,25 @@ class Passage:
 
     def parts(self, spans: Iterable[tuple[int, int]]) -> Iterator["Passage"]:
         """Yield a passage for each of these spans of `text`. Together they spell the source."""
-        return passages_of(self.source, (self._within(*span) for span in spans), self.markup)
+        offsets = [0, *accumulate(len(placed.run.text) for placed in self.runs)]
+        literal = [r.kind == "prose" and self.source[a:b] == r.text for a, b, r in self.runs]
 
-    def _within(self, first: int, last: int) -> Iterator[Placed]:
-        """Yield the runs of a span. One that cannot be cut goes with the span where it starts."""
-        offset = 0
-        for start, end, run in self.runs:
-            low, high = max(first - offset, 0), min(last - offset, len(run.text))
-            if low < high and run.kind == "prose" and self.source[start:end] == run.text:
-                yield Placed(start + low, start + high, run._replace(text=run.text[low:high]))
-            elif run.text and first <= offset < last:
-                yield Placed(start, end, run)
-            elif offset + len(run.text) == first and not run.text[-1:].strip():
-                yield edge(end)
-            elif offset == last and not run.text[:1].strip():
-                yield edge(start)
-            offset += len(run.text)
+        def within(first: int, last: int) -> Iterator[Placed]:
+            """Yield a span's runs. One that cannot be cut goes with the span where it starts."""
+            stop = bisect_right(offsets, last, hi=len(self.runs))
+            for n in range(max(bisect_left(offsets, first) - 1, 0), stop):
+                (start, end, run), offset = self.runs[n], offsets[n]
+                low, high = max(first - offset, 0), min(last - offset, len(run.text))
+                if low < high and literal[n]:
+                    yield Placed(start + low, start + high, run._replace(text=run.text[low:high]))
+                elif run.text and first <= offset < last:
+                    yield Placed(start, end, run)
+                elif offset + len(run.text) == first and not run.text[-1:].strip():
+                    yield edge(end)
+                elif offset == last and not run.text[:1].strip():
+                    yield edge(start)
+
+        return passages_of(self.source, (within(*span) for span in spans), self.markup)
 
     def _stretches(self) -> list[list[Placed]]:
         """Group the prose runs that have no markup between them, such as "R", "&amp;" and "D"."""
@@ -107,19 +111,22 @@ class Passage:
                 stretches.append([placed])
         return stretches
 
-    def _spelled(self, stretch: list[Placed], text: str) -> str:
+    def _escapes(self) -> dict[int, str]:
+        """Find how the passage spells each character that it never has bare."""
+        spelled = {run.text: self.source[a:b] for a, b, run in self.runs if run.kind == "prose"}
+        bare = {" ", *"".join(text for text, spelling in spelled.items() if text == spelling)}
+        return {ord(c): spelled[c] for c in spelled if len(c) == 1 and c not in bare}
+
+    def _spelled(self, stretch: list[Placed], text: str, escapes: dict[int, str]) -> str:
         """Write a stretch's new text, with its characters escaped as the passage escapes them."""
         if self.markup is None:
             return text
-        escapes = {run.text: self.source[a:b] for a, b, run in self.runs if run.kind == "prose"}
-        bare = "".join(text for text, spelling in escapes.items() if text == spelling) + " "
-        table = {ord(c): escapes[c] for c in escapes if len(c) == 1 and c not in bare}
         spellings: list[str] = []  # one for each character
         for start, end, run in stretch:
             spelling = self.source[start:end]
             spellings += run.text if spelling == run.text else [spelling, *[""] * len(run.text[1:])]
         return "".join(
-            "".join(spellings[start:end]) if kind == "kept" else words.translate(table)
+            "".join(spellings[start:end]) if kind == "kept" else words.translate(escapes)
             for kind, words, start, end in placed_edits("".join(p.run.text for p in stretch), text)
             if kind != "removed"
         )

@@ -18,7 +18,7 @@ from penblend.text.documents.passages import (
     trimmed,
 )
 from penblend.text.runs import Run, shared_out
-from penblend.text.sentences import sentence_spans
+from penblend.text.sentences import sentence_spans, spliced
 
 _LONGEST_PAUSE = 2  # seconds, after which a capital starts a sentence even if no stop came before
 _CUES_A_STOP = 10  # captions with fewer stops than this do not mark their sentences
@@ -77,14 +77,10 @@ class RollingCaptions(Passage):
                 if (texts := shared_out([placed.run for placed in runs], line)) is None:
                     return None
                 edits += zip(runs, texts, strict=True)
-        source = self.source
-        for (start, end, run), text in sorted(edits, key=lambda edit: edit[0][:2], reverse=True):
-            if text != run.text:
-                source = source[:start] + text + source[end:]
-        spoiled = not all(map(str.strip, lines)) or self._marks([source]) - self._marks(
-            [self.source]
-        )
-        return None if spoiled else source
+        changed = sorted((p.start, p.end, text) for p, text in edits if text != p.run.text)
+        source = spliced(self.source, [edit[:2] for edit in changed], [edit[2] for edit in changed])
+        added = self._marks([source]) - self._marks([self.source])
+        return source if all(map(str.strip, lines)) and not added else None
 
     def parts(self, spans: Iterable[tuple[int, int]]) -> Iterator[Passage]:
         return iter([self])

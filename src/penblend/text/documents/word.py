@@ -7,10 +7,10 @@ from copy import deepcopy
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from penblend.errors import PenblendError
-from penblend.text.documents.limits import TOO_DEEP, check_unpacked_size
+from penblend.text.documents.limits import TOO_DEEP, check_unpacked_size, name_of
 from penblend.text.documents.passages import (
     BIBLIOGRAPHY,
     BIBLIOGRAPHY_HEADING,
@@ -58,20 +58,20 @@ class WordParagraph:
 
 
 class WordDocument:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, file: Path | IO[bytes]) -> None:
         import docx
 
         try:
-            check_unpacked_size(path)
-            with path.open("rb") as file:
-                self._document = docx.Document(file)
+            check_unpacked_size(file)
+            self._document = docx.Document(str(file) if isinstance(file, Path) else file)
         except PenblendError:
             raise
         except Exception as error:  # the library's, zipfile's and lxml's share no other class
             if "Excessive depth" in str(error):
-                raise PenblendError(f"{path}: {TOO_DEEP}") from None
+                raise PenblendError(f"{name_of(file)}: {TOO_DEEP}") from None
             raise PenblendError(
-                f"{path} is not a readable .docx file. If it has a password, save it without."
+                f"{name_of(file)} is not a readable .docx file. If it has a password, save it "
+                "without."
             ) from None
         self.root = self._document.element
         self._slots: list[Any] = []  # empty text, where new words may go outside a link or field

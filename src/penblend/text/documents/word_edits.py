@@ -1,5 +1,6 @@
 """Changing the text of a Word document's runs, either in place or as tracked changes."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from datetime import UTC, datetime
@@ -80,24 +81,22 @@ class Revisions:
 def replace_text(nodes: Sequence[Any], text: str, revisions: Revisions | None) -> None:
     """Give these nodes a new text. Added words go in the node of the word before them."""
     texts = list(map(text_of, nodes))
-    if "".join(texts) == text:
+    if (source := "".join(texts)) == text:
         return
-    owners = [number for number, own in enumerate(texts) for _ in own] or [0]  # by character
+    owners = [number for number, old in enumerate(texts) for _ in old] or [0]  # by character
     parts: list[list[Difference]] = [[] for _ in nodes]
-    for kind, words, start, end in placed_edits("".join(texts), text):
+    for kind, words, start, end in placed_edits(source, text):
         if kind == "added":
             parts[owners[max(start - 1, 0)]].append(Difference(kind, words))
-        for owner in dict.fromkeys(owners[start:end]):
-            size = owners[start:end].count(owner)
-            parts[owner].append(Difference(kind, words[:size]))
-            words = words[size:]
-    for node, own in zip(nodes, parts, strict=True):
-        if all(part.kind == "kept" for part in own):
+        for owner, size in Counter(owners[start:end]).items():
+            parts[owner].append(Difference(kind, source[start : (start := start + size)]))
+    for node, edits in zip(nodes, parts, strict=True):
+        if all(edit.kind == "kept" for edit in edits):
             continue
         if revisions:
-            revisions.replace(node, own)
+            revisions.replace(node, edits)
         else:
-            new = "".join(words for kind, words in own if kind != "removed")
+            new = "".join(words for kind, words in edits if kind != "removed")
             node.getparent().replace(node, _holding(node.makeelement(f"{W}t"), new))
 
 
