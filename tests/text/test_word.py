@@ -144,3 +144,35 @@ def test_new_words_go_outside_a_link_or_a_field(tmp_path):
 def test_a_manuscript_that_is_all_in_courier_is_prose(tmp_path):
     source = saved(tmp_path / "a.docx", [run("The soup was awful.", COURIER)])
     assert paragraphs_of(source, None) == ["The soup was awful."]
+
+
+def text_box(drawing, fallback):
+    def content(paragraphs):
+        return f"<w:txbxContent>{''.join(f'<w:p>{p}</w:p>' for p in paragraphs)}</w:txbxContent>"
+
+    namespace = "http://schemas.openxmlformats.org/markup-compatibility/2006"
+    return (
+        f'<w:r><mc:AlternateContent xmlns:mc="{namespace}">'
+        f'<mc:Choice Requires="wps"><w:drawing>{content(drawing)}</w:drawing></mc:Choice>'
+        f"<mc:Fallback><w:pict>{content(fallback)}</w:pict></mc:Fallback>"
+        "</mc:AlternateContent></w:r>"
+    )
+
+
+@pytest.mark.parametrize("diff", [False, True])
+def test_a_text_box_is_read_once_and_both_of_its_forms_are_rewritten(tmp_path, diff):
+    inside = [*FIXED[0], PROSE[0], PROSE[0]]
+    source = saved(tmp_path / "a.docx", [text_box(inside, inside) + run("It was awful.")])
+    assert paragraphs_of(source, None) == ["It was awful.", *["The soup was awful."] * 2]
+    words, output = iter(["good", "fine", "nice"]), tmp_path / "b.docx"
+    job = rewrite_file(source, output, lambda text: text.replace("awful", next(words)), diff=diff)
+    assert list(job.closing_lines()) == ["1 skipped: headings"]
+    root = docx.Document(output).element
+    texts = ["".join(t.text for t in box.iter(qn("w:t"))) for box in root.xpath("//w:txbxContent")]
+    assert texts == ["KEPT headingThe soup was fine.The soup was nice."] * 2
+    assert len(ids := root.xpath("//@w:id")) == len(set(ids))
+
+
+def test_words_that_only_one_form_of_a_text_box_has_are_not_lost(tmp_path):
+    source = saved(tmp_path / "a.docx", [text_box([run("A.")], [run("A."), run("B.")])])
+    assert paragraphs_of(source, None) == ["", "A.", "B."]

@@ -2,10 +2,10 @@
 
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator
 from copy import deepcopy
-from dataclasses import dataclass
-from itertools import groupby
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
@@ -29,12 +29,14 @@ from penblend.text.runs import BREAK, Run
 # A paragraph is read as one line of text, with this character wherever its formatting changes.
 SEAM = "\x00"
 
+_ALTERNATIVES = "{http://schemas.openxmlformats.org/markup-compatibility/2006}AlternateContent"
 _MARKUP = re.compile(r"[\x00-\x08\x0a-\x1f\ufffe\uffff`]")
 
 
 @dataclass
 class WordParagraph:
     stretches: list[tuple[Format, list[Any]]]  # the nodes that follow each other in one format
+    copies: list["WordParagraph"] = field(default_factory=list)  # kept for older programs
 
     @property
     def texts(self) -> list[str]:
@@ -55,6 +57,8 @@ class WordParagraph:
         """Take the respelled passages' line, as tracked changes if there are `revisions`."""
         for (_, nodes), text in zip(self.stretches, line.split(SEAM), strict=False):
             replace_text(nodes, text, revisions)
+        for copy in self.copies:
+            copy.respell(line, revisions)
 
 
 class WordDocument:
@@ -81,7 +85,7 @@ class WordDocument:
         for part in self._document.part.package.iter_parts():
             if re.search(r"(header|footer)\+xml", part.content_type) and b"</w:t>" in part.blob:
                 self.skipped.append("headers and footers")
-        self.paragraphs = list(self._paragraphs())
+        self.paragraphs = self._paragraphs()
 
     def to_bytes(self) -> bytes:
         for slot in self._slots:
@@ -90,8 +94,9 @@ class WordDocument:
         self._document.save(content := io.BytesIO())
         return content.getvalue()
 
-    def _paragraphs(self) -> Iterator[WordParagraph]:
+    def _paragraphs(self) -> list[WordParagraph]:
         formats, in_bibliography = Formats(self._document), False
+        originals, found = _originals(self.root, formats), dict[Any, WordParagraph]()
         for element, nodes in formats.nodes.items():
             text, kind = "".join(text_of(node) for _, node in nodes), formats.kind_of(element)
             named = bool(BIBLIOGRAPHY_HEADING.match(text))
@@ -99,12 +104,17 @@ class WordDocument:
                 in_bibliography, kind = named, HEADINGS
             elif in_bibliography:
                 kind = BIBLIOGRAPHY
-            if kind and text.strip():
+            if kind and text.strip() and element not in originals:
                 self.skipped.append(kind)
             elif not kind:
-                stretches = groupby(nodes, key=lambda pair: pair[0])
-                grouped = [(form, [node for _, node in pairs]) for form, pairs in stretches]
-                yield WordParagraph(self._with_slots(element, grouped, element in formats.crossed))
+                stretches = formats.stretches(element)
+                found[element] = WordParagraph(
+                    self._with_slots(element, stretches, element in formats.crossed)
+                )
+        for copy, original in originals.items():
+            if copy in found and original in found:
+                found[original].copies.append(found.pop(copy))
+        return list(found.values())
 
     def _with_slots(
         self, paragraph: Any, stretches: list[tuple[Format, list[Any]]], in_field: bool
@@ -131,3 +141,22 @@ class WordDocument:
                 slotted.append((form, nodes))
         self._slots += [first, last]
         return [*slotted, (Format(), [last.add_t("")])]
+
+
+def _originals(root: Any, formats: Formats) -> dict[Any, Any]:
+    """Map each paragraph that only repeats another to that one. Word stores a text box twice."""
+
+    def wording(paragraph: Any) -> tuple[tuple[str, int, str], ...]:
+        stretches = formats.stretches(paragraph)
+        return tuple((f.fixed, f.depth, "".join(map(text_of, nodes))) for f, nodes in stretches)
+
+    originals: dict[Any, Any] = {}
+    for alternatives in reversed(list(root.iter(_ALTERNATIVES))):  # the innermost first
+        first: dict[Any, Any] = {}
+        for form in alternatives:
+            seen = Counter[Any]()
+            for paragraph in (p for p in form.iter(f"{W}p") if p not in originals):
+                seen[words := wording(paragraph)] += 1
+                if (original := first.setdefault((words, seen[words]), paragraph)) is not paragraph:
+                    originals[paragraph] = original
+    return originals

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from penblend.text.documents.passages import BIBLIOGRAPHY, HEADINGS, UNTRANSLATED
@@ -66,6 +67,11 @@ class Formats:
                     nodes.append((self._format(node, around, fields > 0, mark), node))
             if before or fields:
                 self.crossed.add(paragraph)
+
+    def stretches(self, paragraph: Any) -> list[tuple[Format, list[Any]]]:
+        """Group a paragraph's nodes that follow each other in one format."""
+        groups = groupby(self.nodes[paragraph], key=lambda pair: pair[0])
+        return [(form, [node for _, node in pairs]) for form, pairs in groups]
 
     def kind_of(self, paragraph: Any) -> str:
         """Return the kind of a paragraph that is skipped, or nothing if it has prose."""
