@@ -4,11 +4,16 @@ import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
+from fastapi.testclient import TestClient
+from mock_chat import chatting
 from servers import serving
 from toy import styles_in
 
+import penblend
+from penblend.errors import ServerFailure
 from penblend.rewriting.pipeline import Rewriting
 from penblend.serve.app import build_app
 from penblend.serve.worker import Busy, Worker, chat_cost
@@ -113,6 +118,32 @@ def test_waiting_jobs_share_a_call_and_the_queue_is_bounded():
     *answers, last = asyncio.run(crowd())
     assert answers == [[2 * n] for n in range(MAX_WAITING)] and isinstance(last, Busy)
     assert calls == [32] * (MAX_WAITING // 32)
+
+
+def test_a_failing_chat_server_is_a_bad_gateway(monkeypatch):
+    monkeypatch.chdir(Path(__file__).parents[1] / "fixtures" / "format-2")
+    with chatting(lambda *_: "Hello.") as chat:
+        model = penblend.load("prompted", server=f"{chat.url}#only")
+        client, chat.troubles = TestClient(build_app(model, ["*"])), [503] * 100
+        rewriting = {"texts": ["The soup was awful."], "to": model.styles[-1]}
+        for route, body in ("/rewrite", rewriting), ("/generate", {"n": 1}):
+            answer = client.post(route, json=body)
+            assert answer.status_code == 502 and "503" in answer.json()["error"]
+
+
+def test_jobs_that_share_a_failing_server_do_not_each_wait_for_it_again():
+    calls = []
+
+    def fail(items):
+        calls.append(items)
+        raise ServerFailure("It is down.")
+
+    async def crowd():
+        worker = Worker()
+        jobs = (worker.each("k", fail, [n]) for n in range(3))
+        return await asyncio.gather(*jobs, return_exceptions=True)
+
+    assert list(map(type, asyncio.run(crowd()))) == [ServerFailure] * 3 and calls == [[0, 1, 2]]
 
 
 def test_a_short_job_passes_a_long_one_and_a_cancelled_one_gets_no_more_turns():

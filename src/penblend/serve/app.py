@@ -24,6 +24,7 @@ from penblend.writing.options import GenerateOptions
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
     413: {"model": schemas.Problem, "description": "The body is too large"},
     422: {"model": schemas.Problem, "description": "The request is at fault"},
+    502: {"model": schemas.Problem, "description": "The chat model's server has failed"},
     503: {"model": schemas.Problem, "description": "The queue is full"},
 }
 

@@ -8,7 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from penblend.errors import PenblendError
+from penblend.errors import PenblendError, ServerFailure
 from penblend.serve.worker import Busy
 from penblend.text.limits import MAX_REQUEST_BYTES
 
@@ -38,7 +38,7 @@ def refusal_of(error: Exception) -> Response:
     if isinstance(error, Busy):
         return _refusal(503, "The queue is full. Try again shortly.", {"Retry-After": "1"})
     if isinstance(error, PenblendError):
-        return _refusal(422, str(error))
+        return _refusal(502 if isinstance(error, ServerFailure) else 422, str(error))
     logging.getLogger(__name__).error("A request failed with %s.", type(error).__name__)
     return _refusal(500, f"penblend failed with {type(error).__name__}.")
 

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import torch
 
+from penblend.errors import ServerFailure
 from penblend.text.limits import MAX_WAITING
 
 Answer = TypeVar("Answer")
@@ -96,11 +97,12 @@ class Worker:
         try:
             answers = iter(await asyncio.wrap_future(self._thread.submit(work, items)))
         except Exception as error:
-            if len(jobs) > 1:  # so that only the request at fault fails
-                for job in jobs:
+            for job in jobs:
+                # A request at fault fails alone, but a failing server is not waited for again.
+                if len(jobs) > 1 and not isinstance(error, ServerFailure):
                     await self._answer([job])
-            elif not jobs[0].ending.done():
-                jobs[0].ending.set_exception(error)
+                elif not job.ending.done():
+                    job.ending.set_exception(error)
             return
         for job, length in lengths.items():
             job.answers += [next(answers) for _ in range(length)]
