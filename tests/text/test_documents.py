@@ -13,6 +13,7 @@ from pypdf.generic import ContentStream, DictionaryObject, NameObject
 from toy import ADJECTIVES, reviews, styles_in
 
 from penblend import PenblendError
+from penblend.corpus.layout import Layout
 from penblend.corpus.reading import read_corpus
 from penblend.text.documents.formats import text_passages
 
@@ -259,7 +260,7 @@ def test_a_gutenberg_book_is_read_without_its_licence(tmp_path):
 def test_each_author_of_a_chat_is_a_style(tmp_path, stamp, notices):
     messages = [*notices, "Bo: Soup at 12: fine?\nOr bread.", "Ana Vale: Yes."]
     (path := tmp_path / "chat.txt").write_text("\n".join(stamp + line for line in messages))
-    corpus = read_corpus(path)
+    corpus = read_corpus(path, layout=Layout(only="all"))
     assert corpus.texts == {"Ana Vale": ["Yes."], "Bo": ["Soup at 12: fine? Or bread."]}
     assert corpus.skipped == {"notices of the chat": 2}
 
