@@ -157,7 +157,7 @@ def test_the_checks_of_training_run_on_the_chosen_device(recipe, paired, llama, 
     def refuse(names, device="cpu"):
         raise PenblendError(f"The checks would run on {device}.")
 
-    monkeypatch.setattr("penblend.api.train.chosen_device", lambda name: "meta")
+    monkeypatch.setattr("penblend.api.design.chosen_device", lambda name: "meta")
     monkeypatch.setattr("penblend.pretrained.plan.RankerModels", refuse)
     data = [[(text, praised(text)) for text in UNSEEN]] if paired else zip(*KNOWN, strict=True)
     with chatting(toy_teacher) as teacher, pytest.raises(PenblendError, match="run on meta"):

@@ -5,14 +5,15 @@ import os
 import time
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from typing import Any, Self
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from penblend.api.model import Model, load
 from penblend.api.registry import plan_of
 from penblend.corpus.corpus import Corpus
-from penblend.errors import PenblendWarning
+from penblend.errors import PenblendError, PenblendWarning
 from penblend.inference.downloads import download
 from penblend.inference.endpoint import is_url
 from penblend.storage.config import Run
@@ -24,21 +25,19 @@ DEFAULT_MINUTES = 10
 _log = logging.getLogger("penblend")
 
 
-@dataclass(frozen=True)
-class Design:
+class Design(NamedTuple):
+    """It says all that one run is to do."""
+
     plan: Plan
     corpus: Corpus  # with only what the plan can use
-    init: str  # the fingerprint of any model to start from
+    run: Run
+    output: Path | None
+    resume: bool
+    device: str
 
-    def within(self, run: Run, device: Device, resume: bool = False) -> Self:
-        """Take a quicker plan, if a CPU could not even start this one in the run's time."""
-        if resume or chosen_device(device) != "cpu":
-            return self
-        return replace(self, plan=self.plan.within(run.deadline(0, DEFAULT_MINUTES)))
-
-    def prepare(self, run: Run) -> float:
+    def prepare(self) -> float:
         """Say what will be done and download what it needs. Return the seconds that this took."""
-        began, plan = time.monotonic(), self.plan
+        began, plan, run = time.monotonic(), self.plan, self.run
         needed = plan.downloads()
         if summary := plan.summary():
             _log.info("%s", summary)
@@ -68,15 +67,29 @@ class Designer:
         self._plan_for = partial(planner, recipe, overrides, base, self._teacher)
         self._plan_for(Corpus({}))
 
-    def design(self, corpus: Corpus, descriptions: Mapping[str, str]) -> Design:
-        """Suit the plan to the corpus, or refuse the corpus."""
+    def design(
+        self,
+        corpus: Corpus,
+        descriptions: Mapping[str, str],
+        run: Run,
+        output: Path | None,
+        resume: bool,
+        device: Device,
+    ) -> Design:
+        """Suit the plan to the corpus and to the time, or refuse them."""
+        if resume and output is None:
+            raise PenblendError("To resume, give the interrupted run's folder as `output`.")
         described = corpus.described(descriptions)
         plan = self._plan_for(described)
         if plan.trains:
             corpus.check_trainable()
         else:  # a description can then stand for a style's sentences
             (corpus := described).check_trainable(fewest=0)
-        return Design(plan, self._usable(plan, corpus, described.descriptions), self._init)
+        corpus, place = self._usable(plan, corpus, described.descriptions), chosen_device(device)
+        if place == "cpu" and not resume:
+            plan = plan.within(run.deadline(0, DEFAULT_MINUTES))
+        run = run.model_copy(update={"init": self._init})
+        return Design(plan, corpus, run, output, resume, place)
 
     def _usable(self, plan: Plan, corpus: Corpus, descriptions: Mapping[str, str]) -> Corpus:
         """Keep what the plan can use, and warn of the rest."""

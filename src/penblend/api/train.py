@@ -27,7 +27,7 @@ from penblend.training.loop import Progress, denormals_flushed
 from penblend.training.plan import RunContext
 from penblend.training.run import Report, TrainingRun
 from penblend.training.task_score import TaskScore, score_task
-from penblend.training.workers import Device, Workers, chosen_device
+from penblend.training.workers import Device, Workers
 from penblend.writing.pipeline import Sample
 
 _COUNTED_PAIRS = 30_000
@@ -78,32 +78,16 @@ def train(
     started, designer = time.monotonic(), Designer(recipe, settings or {}, init, base, teacher)
     run = Run.parse({"seed": seed, "minutes": minutes, "steps": steps}, "Bad argument")
     corpus = read_corpus(data, styles, Layout(only=tuple(text_list(only))), attributes)
-    design = designer.design(corpus.with_sides(sides), describe or {}).within(run, device, resume)
-    return train_since(
-        started + design.prepare(run),  # a download does not count against the minutes
-        design,
-        run,
-        None if output is None else Path(output),
-        resume,
-        device,
-        on_progress or (lambda progress: None),
-    ).model
+    folder = None if output is None else Path(output)
+    design = designer.design(corpus.with_sides(sides), describe or {}, run, folder, resume, device)
+    started += design.prepare()  # a download does not count against the minutes
+    return train_since(started, design, on_progress or (lambda progress: None)).model
 
 
-def train_since(
-    started: float,
-    design: Design,
-    run: Run,
-    output: Path | None,
-    resume: bool,
-    device: Device,
-    report: Report,
-) -> Trained:
+def train_since(started: float, design: Design, report: Report) -> Trained:
     """Do what `train` does, with its minutes counted from the monotonic time `started`."""
-    plan, corpus = design.plan, design.corpus
-    if resume and output is None:
-        raise PenblendError("To resume, give the interrupted run's folder as `output`.")
-    workers = Workers.on(place := chosen_device(device))
+    plan, corpus, run, output, resume, place = design
+    workers = Workers.on(place)
     written = output if workers.rank == 0 else None  # only the first process writes
     with claimed(written, resume) if written else nullcontext(), denormals_flushed():
         if engine := plan.without_training(corpus, place):
@@ -112,8 +96,7 @@ def train_since(
                     raise PenblendError(f"Cannot resume {output}: prompted has nothing to resume.")
                 replace_files(written, model_files(engine, b""))
             return Trained(Model(placed(engine, place), b""))
-        origins = {"data": corpus.digest(), "init": design.init, "processes": workers.size}
-        run = run.model_copy(update=origins)
+        run = run.model_copy(update={"data": corpus.digest(), "processes": workers.size})
         saved = find_checkpoint(output, plan, run, read_engine) if output and resume else None
         if saved and (run := saved.engine.config.run).progress >= 1:
             return Trained(Model(placed(saved.engine, place), saved.metrics))

@@ -75,9 +75,9 @@ def _show_default(run: "Run", output: Path, device: "Device") -> None:
 
     run = run if run.minutes else run.model_copy(update={"steps": _STEPS})
     try:
-        design = Designer(None, {}).design(read_corpus(_BUNDLED / "styles"), {})
-        design = design.within(run, device)
-        design.prepare(run)
+        corpus = read_corpus(_BUNDLED / "styles")
+        design = Designer(None, {}).design(corpus, {}, run, output / "styles", False, device)
+        design.prepare()
     except PenblendError as error:
         raise PenblendError(f"{error}\n`penblend demo --recipe tiny` needs no download.") from None
     described = train([], describe={"professional": _TONE}, device=device)
@@ -85,7 +85,7 @@ def _show_default(run: "Run", output: Path, device: "Device") -> None:
     del described
     gc.collect()  # a chat model has cycles, and two would not fit in a laptop's memory
     print(f"\nLearning four voices from {len(design.corpus):,} sentences", file=sys.stderr)
-    model = train_and_report(time.monotonic(), design, run, output / "styles", False, device)
+    model = train_and_report(time.monotonic(), design)
     _show_samples(model, run.seed)
     for voice in _VOICES:
         _show_rewrites(f"Everyday sentences, into {voice}", model, list(_EVERYDAY), voice)
@@ -97,14 +97,12 @@ def _show_tiny(run: "Run", output: Path, device: "Device") -> None:
     started, minutes = time.monotonic(), run.minutes or _TINY_MINUTES
 
     def trained(name: str, data: str, done_by: float) -> "Model":
-        design, now = (
-            Designer("tiny", {}).design(read_corpus(_BUNDLED / data), {}),
-            time.monotonic(),
-        )
+        corpus, now = read_corpus(_BUNDLED / data), time.monotonic()
         left = max(minutes * done_by - (now - started) / 60, 0.01)
-        print(f"\nTraining {name} on {len(design.corpus):,} sentences", file=sys.stderr)
+        print(f"\nTraining {name} on {len(corpus):,} sentences", file=sys.stderr)
         part = run.model_copy(update={"minutes": left})
-        return train_and_report(now, design, part, output / name, False, device)
+        design = Designer("tiny", {}).design(corpus, {}, part, output / name, False, device)
+        return train_and_report(now, design)
 
     styles, modern = map(trained, ("styles", "modern"), ("styles", "verses.tsv.xz"), _TINY_SHARES)
     _show_samples(styles, run.seed)

@@ -19,8 +19,6 @@ from penblend.training.launching import command_start, is_launched
 if TYPE_CHECKING:
     from penblend import Model
     from penblend.api.design import Design
-    from penblend.storage.config import Run
-    from penblend.training.workers import Device
 
 _START_AND_EXIT_SECONDS = 1.5
 
@@ -100,33 +98,26 @@ def train(
     designer = Designer(recipe, settings, init, base, teacher)
     corpus = read_data(data, layout, attributes) if data else Corpus({})
     corpus = corpus.with_sides(sides)
-    design = designer.design(corpus, descriptions).within(run, device, resume)
+    design = designer.design(corpus, descriptions, run, output, resume, device)
     relaunches = processes > 1 and not is_launched()
     if data and not relaunches:
         print(*corpus_lines(corpus, samples=0), sep="\n", file=sys.stderr)
-    started += design.prepare(run)  # a download does not count against the minutes
+    started += design.prepare()  # a download does not count against the minutes
     if relaunches:
         del corpus, design
         relaunch(processes, started)
     else:
-        train_and_report(started, design, run, output, resume, device)
+        train_and_report(started, design)
 
 
-def train_and_report(
-    started: float,
-    design: "Design",
-    run: "Run",
-    output: Path,
-    resume: bool,
-    device: "Device",
-) -> "Model":
+def train_and_report(started: float, design: "Design") -> "Model":
+    """Train with a progress bar, and then show the held-out examples and scores."""
     from penblend.api.train import train_since
 
     started -= _START_AND_EXIT_SECONDS
     with shown_progress("Saving. Add --resume to the same command to go on.") as report:
-        trained = train_since(started, design, run, output, resume, device, report)
-    model, examples, samples = trained
-    print(f"Saved {output}", file=sys.stderr)
+        model, examples, samples = train_since(started, design, report)
+    print(f"Saved {design.output}", file=sys.stderr)
     for result in examples:
         shown = f"(unchanged: {result.reason})" if result.status == "unchanged" else result.text
         print(f"     {result.source}\n  -> {shown}", file=sys.stderr)
