@@ -75,7 +75,12 @@ def test_by_default_the_teacher_makes_only_examples_and_the_chat_model_rewrites(
     with chatting(toy_teacher) as teacher:
         model = train(llama, teacher.url, 200)
     assert len(teacher.requests) == 96
-    assert re.findall(r"Asking the teacher: (\d+) of", caplog.text) == ["0", "16", "32", "64"]
+    assert re.findall(r"Asking the teacher: (\d+) of about 96", caplog.text) == [
+        "0",
+        "16",
+        "32",
+        "64",
+    ]
     backend = scripted(model, lambda text, _: praised(text))
     assert [r.text for r in model.rewrite(UNSEEN, "positive")] == list(map(praised, UNSEEN))
     assert len(backend.chats) == len(UNSEEN)

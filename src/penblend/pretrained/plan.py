@@ -53,7 +53,7 @@ _ENOUGH_A_STYLE = 300  # sentences, from which a student writes better than the 
 _STUDENT_CHARACTERS = 250  # of a usual side, since about twice that is all that a student reads
 _TEACHER_PACE = 26e6  # bytes of its weights, for each second until a fast CPU has a student
 _ASKED_A_STEP = 2  # sentences, where the run is given in steps
-_ASKED_A_STYLE = 32  # sentences, or about that, for the chat model's examples
+_ASKED_A_STYLE = 32  # sentences for the chat model's examples, and as many again for a trial
 
 
 @dataclass(frozen=True)
@@ -257,7 +257,7 @@ class LanguagePlan(Plan):
             server or self.chat_model.name,
             context.answers,
             part_way(context.deadline, settings.teaching),
-            expected=min(max(most, _ASKED_A_STYLE * len(train.styles)), len(train)),
+            expected=min(max(most, _ASKED_A_STYLE * (len(train.styles) + 1)), len(train)),
         )
         return PairMaker(train, settings, self._models(context.device), cache, run.seed).make(most)
 
