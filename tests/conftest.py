@@ -54,21 +54,21 @@ def readers_only_where_marked(request, monkeypatch):
 @pytest.fixture(autouse=True)
 def never_the_default_chat_model(monkeypatch):
     """It is 6 GB, so a test that would size, fetch or load it fails instead."""
-    sizes = downloads._weight_sizes
+    files = downloads._files
 
     def guarded(model):
         if model.name == downloads.CHAT_MODEL:
             raise penblend.PenblendError("The tests do without the default chat model.")
-        return sizes(model)
+        return files(model)
 
-    monkeypatch.setattr(downloads, "_weight_sizes", guarded)
+    monkeypatch.setattr(downloads, "_files", guarded)
 
 
 @pytest.fixture(scope="session")
 def built_once(tmp_path_factory, worker_id):
-    """Gives a folder that `build` has filled, which all the workers share."""
-    own = tmp_path_factory.getbasetemp()
-    root = own if worker_id == "master" else own.parent
+    """Give a folder that `build` has filled, which all the workers share."""
+    base = tmp_path_factory.getbasetemp()
+    root = base if worker_id == "master" else base.parent
 
     def folder(name, build):
         with FileLock(root / f"{name}.building"):
@@ -96,6 +96,7 @@ def hub(monkeypatch, tmp_path):
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
         monkeypatch.setattr(constants, "ENDPOINT", server.url)
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
+        monkeypatch.setattr(constants, "HF_ASSETS_CACHE", str(tmp_path / "assets"))
         monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
         monkeypatch.setenv("HF_TOKEN", TOKEN)
         yield server

@@ -1,3 +1,26 @@
-from penblend.cli.main import main
+"""The command's entry, which imports nothing slow until it can take Ctrl-C quietly."""
 
-main()
+import os
+import signal
+import sys
+
+_INTERRUPTED = 128 + signal.SIGINT  # the exit status
+
+
+def main() -> None:
+    """Run the command."""
+    usual = signal.getsignal(signal.SIGINT)
+    if usual is not signal.SIG_IGN:  # as it is for a background job
+        # Nothing needs saving yet, and an import may swallow or wrap a KeyboardInterrupt.
+        signal.signal(signal.SIGINT, lambda *_: os._exit(_INTERRUPTED))
+    import penblend.cli.main
+
+    try:
+        signal.signal(signal.SIGINT, usual)
+        penblend.cli.main.main()
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
+
+
+if __name__ == "__main__":
+    main()

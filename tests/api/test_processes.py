@@ -108,4 +108,4 @@ def test_more_processes_than_gpus_are_refused(monkeypatch, reviews_csv):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
     with pytest.raises(PenblendError, match="3 processes need a GPU each, and there are 2"):
-        penblend.train(reviews_csv, recipe="tiny", steps=1)
+        penblend.train(reviews_csv, recipe="tiny", steps=1, device="cuda")

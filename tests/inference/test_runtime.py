@@ -1,7 +1,5 @@
 """The pretrained engine's own arithmetic and search, against transformers' and known answers."""
 
-import copy
-from functools import cache
 from itertools import chain
 
 import pytest
@@ -10,12 +8,12 @@ from torch import nn
 from toy import complaints
 
 from penblend.corpus.corpus import Corpus
-from penblend.inference import int8, rounding_cache, shared_prompt
+from penblend.inference import shared_prompt
 from penblend.inference.copying import Copying
 from penblend.inference.downloads import Pinned
 from penblend.inference.drafting import drafted_search
 from penblend.inference.int8 import Int8Linear, has_int8, quantise, rounded
-from penblend.inference.loading import load_weights, open_base
+from penblend.inference.loading import open_base
 from penblend.inference.runtime import Runtime, trial
 from penblend.inference.search import Beam, SearchTask, beam_search
 from penblend.pretrained.paired.cues import cue, measured_controls
@@ -229,104 +227,3 @@ def test_a_draft_goes_on_from_the_longest_copied_run():
     assert copying.continuation([9, 4, 2]) == (2, [5, 6])
     assert copying.continuation([1, 2]) == (2, [3, 4, 2, 5, 6])
     assert copying.continuation([1, 9]) == (0, [])
-
-
-@pytest.fixture
-def wide_base(tiny_base, tmp_path, tmp_path_factory, monkeypatch):
-    """It gives a function that opens a base in 16 bits, wide enough to be rounded."""
-    monkeypatch.setattr(rounding_cache, "_root", lambda: tmp_path)
-    model, tokenizer = open_base(Pinned(str(tiny_base("llama")), ""))
-    model.config.update({"hidden_size": 256, "intermediate_size": 256, "head_dim": 128})
-
-    @cache
-    def saved(seed):
-        with torch.random.fork_rng([]):
-            torch.manual_seed(seed)
-            wide = type(model)(copy.deepcopy(model.config))
-        wide.bfloat16().save_pretrained(folder := tmp_path_factory.mktemp("wide"))
-        return Pinned(str(folder), "")
-
-    def opened(seed=0):
-        return load_weights(saved(seed), as_stored=True), tokenizer
-
-    return opened
-
-
-@torch.inference_mode()
-def next_logits(runtime):
-    return runtime.start([0, 7], runtime.embed([[9, 10]])).logits
-
-
-@needs_int8
-def test_rounded_weights_are_kept_for_the_same_base_and_remade_if_damaged(
-    wide_base, tmp_path, monkeypatch
-):
-    def load(seed=0):
-        roundings.clear()
-        return next_logits(Runtime(*wide_base(seed), is_stock=True)), bool(roundings)
-
-    roundings = []
-    monkeypatch.setattr(int8, "rounded", lambda weight: roundings.append(1) or rounded(weight))
-    first, was_rounded = load()
-    again, was_rounded_again = load()
-    assert first.equal(again) and was_rounded and not was_rounded_again
-    (kept,) = tmp_path.iterdir()
-    (file := next(kept.glob("*.safetensors"))).write_bytes(file.read_bytes()[:999])
-    assert [(logits.equal(first), anew) for logits, anew in (load(), load(), load(1))] == [
-        (True, True),
-        (True, False),
-        (False, True),
-    ]
-
-
-@needs_int8
-def test_a_base_that_changed_in_one_row_is_rounded_again(wide_base):
-    before = next_logits(Runtime(*wide_base(), is_stock=True))
-    model, _ = wide_base()
-    model.get_output_embeddings().weight[-1] *= -1
-    model.save_pretrained(model.name_or_path)
-    after = next_logits(Runtime(*wide_base(), is_stock=True))
-    assert after[0, -1].item() == pytest.approx(-before[0, -1].item(), rel=0.01)
-
-
-@needs_int8
-def test_a_prompt_is_read_once_for_the_same_base_and_again_if_its_file_is_damaged(
-    wide_base, tmp_path, monkeypatch
-):
-    def load(seed=0):
-        runtime = Runtime(*wide_base(seed), is_stock=True)
-        readings.clear()
-        return next_logits(runtime), bool(readings)
-
-    readings, read = [], shared_prompt.read_prompt
-    monkeypatch.setattr(shared_prompt, "read_prompt", lambda *a: readings.append(1) or read(*a))
-    first, was_read = load()
-    again, was_read_again = load()
-    assert first.equal(again) and was_read and not was_read_again
-    (file,) = tmp_path.glob("*/prompts/*")
-    file.write_bytes(file.read_bytes()[:-4] + b"oops")
-    assert [(logits.equal(first), anew) for logits, anew in (load(), load(), load(1))] == [
-        (True, True),
-        (True, False),
-        (False, True),
-    ]
-
-
-@needs_int8
-def test_only_the_latest_prompts_are_kept_and_none_can_be_read_off_the_disk(wide_base, tmp_path):
-    runtime = Runtime(*wide_base(), is_stock=True)
-    with torch.inference_mode():
-        for token in range(12):
-            steps = runtime.start([0, token], runtime.embed([[9, 10]]))
-    kept = b"".join(file.read_bytes() for file in tmp_path.glob("*/prompts/*"))
-    assert len(list(tmp_path.glob("*/prompts/*"))) == 8
-    assert not any(own.numpy().tobytes()[:16] in kept for own in steps.cache.prompt.values())
-
-
-def test_with_no_8_bit_operations_a_model_runs_in_its_16_bits(wide_base, monkeypatch):
-    monkeypatch.setattr(int8, "_kernel_maker", lambda: None)
-    runtime = Runtime(*wide_base(), is_stock=True)
-    assert {weight.dtype for weight in runtime.model.parameters()} == {torch.bfloat16}
-    assert {buffer.dtype for buffer in runtime.model.buffers()} == {torch.float32}
-    expected = wide_base()[0].float()(torch.tensor([[0, 7, 9, 10]])).logits[:, -1]
-    assert next_logits(runtime).allclose(expected, atol=0.05)

@@ -242,9 +242,9 @@ def test_a_download_does_not_count_against_the_minutes(bart, monkeypatch):
 
 def test_a_missing_base_is_said_before_the_data_is_read(cli, bart, tmp_path):
     arguments = "train", tmp_path / "no-such-data.csv", "-o", tmp_path / "m", "--recipe=fluent"
-    assert "Cannot load the base" in cli(*arguments, "--base", tmp_path).err
+    assert "Cannot load the pretrained model" in cli(*arguments, "--base", tmp_path).err
     (bare := shutil.copytree(bart, tmp_path / "bare")).joinpath("model.safetensors").unlink()
-    assert "Cannot load the base" in cli(*arguments, "--base", bare).err
+    assert "Cannot load the pretrained model" in cli(*arguments, "--base", bare).err
 
 
 def test_an_attribute_that_is_not_set_stays_the_same_though_another_value_changes_less():

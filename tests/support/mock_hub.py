@@ -20,13 +20,14 @@ class Handler(BaseHTTPRequestHandler):
         body = body if isinstance(body, bytes) else json.dumps(body).encode()
         self.send_response(status)
         for name, value in {"Content-Length": len(body), **(headers or {})}.items():
-            self.send_header(name, str(value))
+            if self.server.gives_sizes or name != "Content-Length":
+                self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(b"" if self.command == "HEAD" else body)
 
     def refuse(self, status, message, code=None):
         headers = {"X-Error-Message": message, **({"X-Error-Code": code} if code else {})}
-        self.send({"error": message}, status, headers)
+        self.send({"error": message}, status, {} if self.server.is_mirror else headers)
 
     def do_POST(self):
         body, repos = self.rfile.read(int(self.headers["Content-Length"])), self.server.repos
@@ -57,6 +58,9 @@ class Handler(BaseHTTPRequestHandler):
         return self.send({"commitUrl": f"{self.server.url}/{name}/commit/1", "commitOid": "1"})
 
     def do_GET(self):
+        self.server.asked.append(self.path)
+        if self.path.startswith("/api/") and not self.server.lists_files:
+            return self.send(b"", 404)
         path = unquote(urlsplit(self.path).path).removeprefix("/api/models")
         name, action, file = re.match(r"/([^/]*/?[^/]*)/?(\w*)/?[^/]*/?(.*)", path).groups()
         if name not in self.server.repos:
@@ -66,6 +70,8 @@ class Handler(BaseHTTPRequestHandler):
             return self.refuse(403, "Access to this model is restricted.", "GatedRepo")
         if action == "resolve" and file not in repo["files"]:
             return self.refuse(404, "Entry not found", "EntryNotFound")
+        if action == "resolve" and self.command == "GET" and file in self.server.failing:
+            return self.refuse(502, "Bad gateway")
         hashes = {
             path: hashlib.sha1(content).hexdigest() for path, content in repo["files"].items()
         }
@@ -91,7 +97,10 @@ class Handler(BaseHTTPRequestHandler):
 def mock_hub():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.repos, server.url = {}, f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+        server.is_mirror = False  # a mirror's errors lack the Hub's headers
+        server.lists_files = server.gives_sizes = True
+        server.asked, server.failing = [], set()  # the paths requested; files that never arrive
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
             yield server
         finally:

@@ -19,9 +19,9 @@ from penblend.corpus.corpus import Corpus
 from penblend.corpus.reading import Data, read_corpus
 from penblend.errors import PenblendError, PenblendWarning
 from penblend.inference.chat import ChatBackend
+from penblend.inference.devices import Device, chosen_device
 from penblend.inference.downloads import SENTENCE_ENCODER, pinned
 from penblend.text.limits import MAX_SAMPLES, MIN_SENTENCES_A_STYLE
-from penblend.training.workers import Device, chosen_device
 from penblend.writing.augmentation.choice import Rows
 from penblend.writing.augmentation.drafts import (
     HALVES,

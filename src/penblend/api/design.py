@@ -14,11 +14,11 @@ from penblend.api.model import Model, load
 from penblend.api.registry import plan_of
 from penblend.corpus.corpus import Corpus
 from penblend.errors import PenblendError, PenblendWarning
+from penblend.inference.devices import Device, chosen_device
 from penblend.inference.downloads import download
 from penblend.inference.endpoint import is_url
 from penblend.storage.config import Run
 from penblend.training.plan import Plan
-from penblend.training.workers import Device, chosen_device
 
 DEFAULT_MINUTES = 10
 

@@ -23,6 +23,7 @@ from penblend.emb2emb.codec import Vectors
 from penblend.emb2emb.mapping import Fgim
 from penblend.emb2emb.mapping import Mapping as LearnedMapping
 from penblend.errors import PenblendError, PenblendWarning
+from penblend.inference.devices import Device
 from penblend.protocols import Engine, Options, VectorSpace
 from penblend.rewriting.pipeline import Rewriting
 from penblend.rewriting.reconstruction import reconstructed
@@ -36,7 +37,6 @@ from penblend.storage.hub import local_folder
 from penblend.storage.names import CONFIG, MAPPINGS, WEIGHTS
 from penblend.training.checkpoints import model_files
 from penblend.training.plan import Plan
-from penblend.training.workers import Device
 from penblend.writing.options import GenerateOptions
 from penblend.writing.pipeline import Generation, Sample
 

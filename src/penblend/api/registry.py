@@ -8,6 +8,7 @@ from penblend.emb2emb.bottleneck.config import RECIPE as BOTTLENECK
 from penblend.emb2emb.bottleneck.engine import BottleneckEngine
 from penblend.emb2emb.bottleneck.task import bottleneck_plan
 from penblend.errors import PenblendError
+from penblend.inference.devices import chosen_device
 from penblend.migrations.folders import ON_BASE, MigratedFolder
 from penblend.migrations.on_base.engine import OnBaseEngine
 from penblend.pretrained.config import DEFAULT, FLUENT, PROMPTED
@@ -19,7 +20,6 @@ from penblend.tiny.engine import LatentEngine
 from penblend.tiny.recipes import RECIPES as LATENT_RECIPES
 from penblend.tiny.training.plan import LatentPlan
 from penblend.training.plan import Plan
-from penblend.training.workers import chosen_device
 
 _READERS: dict[str, Callable[[CheckedFolder], Engine]] = {
     "latent": LatentEngine.read,

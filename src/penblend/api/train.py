@@ -16,6 +16,7 @@ from penblend.corpus.arguments import text_list
 from penblend.corpus.layout import Layout
 from penblend.corpus.reading import Data, read_corpus
 from penblend.errors import PenblendError, PenblendWarning
+from penblend.inference.devices import Device
 from penblend.protocols import Engine
 from penblend.rewriting.results import Rewrite
 from penblend.storage.config import Run
@@ -27,7 +28,7 @@ from penblend.training.loop import Progress, denormals_flushed
 from penblend.training.plan import RunContext
 from penblend.training.run import Report, TrainingRun
 from penblend.training.task_score import TaskScore, score_task
-from penblend.training.workers import Device, Workers
+from penblend.training.workers import Workers
 from penblend.writing.pipeline import Sample
 
 _COUNTED_PAIRS = 30_000

@@ -17,8 +17,8 @@ from penblend.text.files import read_lines
 
 if TYPE_CHECKING:
     from penblend import Model
+    from penblend.inference.devices import Device
     from penblend.storage.config import Run
-    from penblend.training.workers import Device
 
 _BUNDLED = Path(__file__).with_name("demo_data")
 _STEPS = 100

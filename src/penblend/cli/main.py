@@ -27,8 +27,10 @@ from penblend.cli import (
     train,
     vectors,
 )
+from penblend.cli.progress import shown_phase
 from penblend.cli.streams import printing
 from penblend.errors import PenblendError, PenblendWarning
+from penblend.inference.phases import displayed_by
 from penblend.storage.folders import FULL_DISK, write_error
 from penblend.training.launching import is_leader
 
@@ -80,9 +82,9 @@ def _logged_to_stderr() -> Iterator[None]:
 
 
 def run(arguments: Sequence[str]) -> int:
-    """The exit status. A user's mistake is one line on standard error."""
+    """Run a command and return its exit status. A user's mistake is a line on standard error."""
     try:
-        with warnings.catch_warnings(), _logged_to_stderr():
+        with warnings.catch_warnings(), _logged_to_stderr(), displayed_by(shown_phase):
             warnings.simplefilter("always", PenblendWarning)
             warnings.showwarning = lambda message, *_, **__: print(
                 f"warning: {message}", file=sys.stderr
@@ -115,7 +117,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _is_out_of_memory(error: Exception) -> bool:
-    """torch has a class for this on CUDA only, so its words are what tell."""
+    """Tell by an error's words, since torch has a class for this on CUDA only."""
     return isinstance(error, MemoryError) or bool(re.search("out of memory|t allocate", str(error)))
 
 
@@ -147,6 +149,7 @@ def _discard_output() -> None:
 
 
 def main() -> None:
+    """Set the process up, run the command on its command line, and exit."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     gc.set_threshold(50_000)  # collections would otherwise be a fifth of the time to import torch

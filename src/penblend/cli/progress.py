@@ -6,9 +6,16 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
+from functools import cache
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self, TypeVar
+
+from penblend.inference.memory import gigabytes
+from penblend.inference.phases import BYTES, Advance
 
 if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.progress import Progress as Bar
+
     from penblend.training.loop import Progress
 
 Round = TypeVar("Round", bound=Sized)
@@ -16,6 +23,7 @@ Round = TypeVar("Round", bound=Sized)
 _STOPS = (signal.SIGINT, signal.SIGTERM)
 # A long job is reported after each tenth of its time so far, within these bounds.
 _SHORTEST_SILENCE, _LONGEST_SILENCE = 10.0, 60.0  # seconds
+_REDRAW_SECONDS = 0.25
 
 
 class _Mark(NamedTuple):
@@ -26,6 +34,8 @@ class _Mark(NamedTuple):
 class Meter:
     """It says how far a job has come from a thread of its own, so that no wait is silent."""
 
+    _running: ClassVar[list["Meter"]] = []  # only the last speaks, since the others wait for it
+
     def __init__(self, doing: str, unit: str = "", total: int | None = None) -> None:
         """With no `unit`, there is nothing to count, and it gives only the time."""
         self.total, self._doing, self._unit = total, doing, unit
@@ -35,12 +45,14 @@ class Meter:
         self._reporter = threading.Thread(target=self._report, daemon=True)
 
     def __enter__(self) -> Self:
+        self._running.append(self)
         self._reporter.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._ended.set()
         self._reporter.join()
+        self._running.remove(self)
 
     def advance(self, count: int, timed: bool = True) -> None:
         """Count a finished batch. One from a journal is not `timed`, since it took no work."""
@@ -60,22 +72,64 @@ class Meter:
         timing = f"{_clock(time.monotonic() - self._began)} so far"
         if not self._unit:
             return f"{self._doing}: {timing}"
-        if self.total is None:
-            return f"{self._doing}: {self._done:,} {self._unit}, {timing}"
-        if self._timed:
+        if self._timed and self.total is not None:
             first, last = self._timed
             if first.done < last.done <= self.total:
                 pace = (last.time - first.time) / (last.done - first.done)
                 timing = f"{_clock(pace * (self.total - last.done))} left"
-        return f"{self._doing}: {self._done:,} of {self.total:,} {self._unit}, {timing}"
+        counts = [self._done] if self.total is None else [self._done, self.total]
+        if self._unit == BYTES:
+            return f"{self._doing}: {' of '.join(map(gigabytes, counts))}, {timing}"
+        return f"{self._doing}: {' of '.join(f'{n:,}' for n in counts)} {self._unit}, {timing}"
 
     def _report(self) -> None:
         silence = _SHORTEST_SILENCE
         while not self._ended.wait(silence):
-            with suppress(OSError):  # a full disk is the job's to report
-                sys.stderr.write(f"{self.status()}\n")  # in one piece, beside the job's own lines
+            if self._running[-1] is self:
+                with suppress(OSError):  # a full disk is the job's to report
+                    sys.stderr.write(f"{self.status()}\n")  # in one piece, beside the job's lines
             tenth = (time.monotonic() - self._began) / 10
             silence = min(max(tenth, _SHORTEST_SILENCE), _LONGEST_SILENCE)
+
+
+class _BarMeter(Meter):
+    """It keeps a bar up to date, in place of writing lines."""
+
+    def _report(self) -> None:
+        with _bar() as bar:
+            task = bar.add_task(self.status(), total=self.total)
+            while not self._ended.wait(_REDRAW_SECONDS):
+                bar.update(task, completed=self._done, description=self.status())
+
+
+@contextmanager
+def shown_phase(name: str, unit: str, total: int | None) -> Iterator[Advance]:
+    """Show a phase of the library's as a bar on a terminal, and otherwise as occasional lines."""
+    with (_BarMeter if _console().is_terminal else Meter)(name, unit, total) as meter:
+        yield meter.advance
+
+
+@cache
+def _console() -> "Console":
+    """Make the one console of all the bars, so that one may be drawn while another lasts."""
+    from rich.console import Console
+
+    return Console(stderr=True)
+
+
+def _bar() -> "Bar":
+    from rich.progress import BarColumn
+    from rich.progress import Progress as Bar
+
+    return Bar(
+        "{task.description}",
+        BarColumn(20),
+        console=_console(),
+        transient=True,
+        redirect_stdout=False,
+        disable=not _console().is_terminal,
+        refresh_per_second=1 / _REDRAW_SECONDS,
+    )
 
 
 def _clock(seconds: float) -> str:
@@ -86,18 +140,7 @@ def _clock(seconds: float) -> str:
 
 @contextmanager
 def shown_progress(on_stop: str) -> Iterator[Callable[["Progress"], None]]:
-    """Once steps have begun, a signal waits for the step's end, where the run can be saved."""
-    from rich.console import Console
-    from rich.progress import BarColumn, TaskProgressColumn, TextColumn
-    from rich.progress import Progress as Bar
-
-    console = Console(stderr=True)
-    columns = (
-        TextColumn("Training"),
-        BarColumn(),
-        TaskProgressColumn(),
-        TextColumn("{task.description}"),
-    )
+    """Show training. Once steps have begun, a signal waits for the step's end, to save the run."""
     handlers = {stop: signal.getsignal(stop) for stop in _STOPS}
     first: list[tuple[float, float]] = []
     stopping: list[int] = []
@@ -112,9 +155,9 @@ def shown_progress(on_stop: str) -> Iterator[Callable[["Progress"], None]]:
             first.append((now, done))
             for stop in _STOPS:
                 signal.signal(stop, lambda number, frame: stopping.append(number))
-        seconds = round((now - first[0][0]) * (1 - done) / max(done - first[0][1], 1e-9))
-        status = f"loss {sum(progress.losses.values()):.2f}, {seconds // 60}:{seconds % 60:02} left"
-        bar.update(task, completed=done, description=status)
+        seconds = (now - first[0][0]) * (1 - done) / max(done - first[0][1], 1e-9)
+        status = f"loss {sum(progress.losses.values()):.2f}, {_clock(seconds)} left"
+        bar.update(task, completed=done, description=f"Training: {done:.0%}, {status}")
         if progress.scores or progress.samples:
             print(f"Step {progress.step:,} ({done:.0%}): {status}", file=sys.stderr)
             for style, text in progress.samples.items():
@@ -126,14 +169,8 @@ def shown_progress(on_stop: str) -> Iterator[Callable[["Progress"], None]]:
             stop_at_once()
 
     try:
-        with Bar(
-            *columns,
-            console=console,
-            transient=True,
-            disable=not console.is_terminal,
-            refresh_per_second=2,
-        ) as bar:
-            task = bar.add_task("preparing", total=1)
+        with _bar() as bar:
+            task = bar.add_task("Training: preparing", total=1)
             yield report
     finally:
         stop_at_once()

@@ -25,7 +25,7 @@ class Readers:
     def __init__(self) -> None:
         self._encoder = SentenceEncoder(pinned(ENCODER))
         place = pinned(LANGUAGE_MODEL)
-        self._tokenizer, self._model = loading.load_tokenizer(place), loading.load_weights(place)
+        self._model, self._tokenizer = loading.load_base(place)
         self._vectors: dict[str, torch.Tensor] = {}
         self._nats: dict[str, float] = {}
 

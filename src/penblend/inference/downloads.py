@@ -1,14 +1,17 @@
-"""Finding a pretrained model, pinning its revision, and fetching its weights."""
+"""Finding a pretrained model, pinning its revision, and fetching its files."""
 
 import json
 import logging
-import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from penblend.errors import PenblendError
+from penblend.inference.hub_files import CONFIG, Sizes, ask_size, fetch, needed_files, weight_files
+from penblend.inference.memory import available_memory, gigabytes
+from penblend.inference.phases import BYTES, phase
+from penblend.storage.folders import FULL_DISK, write_error
 from penblend.storage.hub import cause_of
 
 CHAT_MODEL = "HuggingFaceTB/SmolLM3-3B"
@@ -32,11 +35,9 @@ _REVISIONS = {
     MULTILINGUAL_ENTAILMENT: "b5113eb38ab63efdd7f280f8c144ea8b13f978ce",
 }
 
-_WEIGHTS = "model.safetensors"
-_SHARD_INDEX = "model.safetensors.index.json"
-_SMALL_FILES = ["*.json", "*.txt", "*.jinja", "*.model", "*.spm"]  # configuration and tokenizer
-_MEMORY_FOR_A_BYTE = 1.0  # of 16-bit weights: their 8-bit copy, float32 embeddings and a batch
-_ALTERNATIVES = "--server URL needs no local chat model, and --recipe tiny needs no download."
+_BYTES_A_ROUNDED_WEIGHT = 1.15  # its 8 bits, and its share of the embeddings and of a batch
+_NO_DOWNLOAD = "--recipe tiny needs no download."
+_NO_CHAT_MODEL = f"--server URL needs no local chat model, and {_NO_DOWNLOAD}"
 
 _log = logging.getLogger("penblend")
 
@@ -52,22 +53,21 @@ def pinned(name: str) -> Pinned:
     """Fix which files a name stands for. A default model's commit is known with no network."""
     if name in _REVISIONS:
         return Pinned(name, _REVISIONS[name])
-    if Path(name).is_dir() or Path(name).is_absolute():
-        _weight_sizes(Pinned(name, ""))
-        return Pinned(str(Path(name).resolve()), "")
-    from huggingface_hub import hf_hub_download
-
     with reaching(name):
-        return Pinned(name, Path(hf_hub_download(name, "config.json")).parent.name)
+        if _is_folder(name):
+            return Pinned(str(_files(Pinned(name, ""))[0].resolve()), "")
+        return Pinned(name, fetch(name, "", CONFIG).parent.name)
 
 
 def later_download(model: Pinned) -> str:
-    """Say what the first use of a model will download, if anything."""
-    try:
-        size = sum(size for size, is_here in _weight_sizes(model).values() if not is_here)
-    except PenblendError:
-        return " Its first use downloads the chat model, unless you give --server."
-    return f" Its first use downloads {gigabytes(size)}, unless you give --server." if size else ""
+    """Say what the first use of a chat model will download, if anything."""
+    size = None
+    with suppress(PenblendError), reaching(model.name):
+        if not (missing := _missing(*_files(model))):
+            return ""
+        size = _total(missing)
+    what = gigabytes(size) if size else "the chat model"
+    return f" Its first use downloads {what}, unless you give --server."
 
 
 def download(model: Pinned) -> str:
@@ -75,97 +75,86 @@ def download(model: Pinned) -> str:
 
     Given a hub id in place of the folder, transformers would ask the hub about it at every load.
     """
-    files = _weight_sizes(model)
-    if Path(model.name).is_dir():
-        return model.name
-    from huggingface_hub import hf_hub_download, snapshot_download
-    from huggingface_hub.utils import disable_progress_bars
-
-    revision = model.revision or None
-    missing = {file: size for file, (size, is_here) in files.items() if not is_here}
-    if missing:
-        _log.warning("Downloading %s, which is %s.", model.name, gigabytes(sum(missing.values())))
     with reaching(model.name):
-        for file in missing:
-            hf_hub_download(model.name, file, revision=revision)
-        with disable_progress_bars():  # which would show even when nothing is missing
-            return snapshot_download(
-                model.name, revision=revision, allow_patterns=_SMALL_FILES, ignore_patterns="*/*"
-            )
+        folder, files = _files(model)
+    if missing := _missing(folder, files):
+        with reaching(model.name, first := next(iter(missing))):
+            ask_size(model.name, folder.name, first)  # so that nothing is announced in vain
+        size = _total(missing)
+        said = f"{model.name}, which is {gigabytes(size)}" if size else model.name
+        _log.warning("Downloading %s.", said)
+        with phase(f"Downloading {Path(model.name).name}", BYTES, size) as advance:
+            for file in missing:
+                with reaching(model.name, file):
+                    fetch(model.name, folder.name, file, advance)
+    return str(folder)
 
 
 def check_memory(model: Pinned) -> None:
-    """Refuse a chat model that would not fit in the free memory, before it is downloaded."""
-    import psutil
+    """Refuse a chat model that cannot fit in the memory, before it is downloaded."""
+    from penblend.inference.int8 import has_int8  # which imports torch
 
-    needed = _MEMORY_FOR_A_BYTE * weight_bytes(model)
-    free = psutil.virtual_memory().available + psutil.swap_memory().free
-    if needed > free:
+    with reaching(model.name, is_chat=True):
+        config = json.loads((_files(model)[0] / CONFIG).read_bytes())
+        stored_bytes = 4 if config.get("dtype", config.get("torch_dtype")) == "float32" else 2
+    needed = (_BYTES_A_ROUNDED_WEIGHT if has_int8() else 2) * weight_bytes(model) / stored_bytes
+    if needed > (available := available_memory(with_swap=True)):
         raise PenblendError(
-            f"{model.name} needs about {gigabytes(needed)} of memory, and {gigabytes(free)} is "
-            "free. Close other programs, or name a smaller chat model, as with --teacher "
-            f"HuggingFaceTB/SmolLM2-1.7B-Instruct.\n{_ALTERNATIVES}"
+            f"{model.name} needs at least {gigabytes(needed)} of memory, and {gigabytes(available)}"
+            " is available. Close other programs, raise any container's limit, or name a smaller "
+            f"chat model, as with --teacher HuggingFaceTB/SmolLM2-1.7B-Instruct.\n{_NO_CHAT_MODEL}"
         )
 
 
 def weight_bytes(model: Pinned) -> int:
-    """Find the size of a model's weights, without downloading them."""
-    return sum(size for size, _ in _weight_sizes(model).values())
-
-
-def gigabytes(size: float) -> str:
-    """Write a count of bytes for people to read."""
-    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{math.ceil(size / 1e6)} MB"
-
-
-def _weight_sizes(model: Pinned) -> dict[str, tuple[int, bool]]:
-    """Find each file of weights, with its size and whether it is on this machine."""
-    folder = Path(model.name)
-    if folder.is_dir():
-        if not any((folder / file).is_file() for file in (_WEIGHTS, _SHARD_INDEX)):
-            raise PenblendError(f"Cannot load the base {model.name!r}: it has no {_WEIGHTS}.")
-        return {
-            file.name: (file.stat().st_size, True) for file in folder.glob("model*.safetensors")
-        }
-    if folder.is_absolute():
-        raise PenblendError(
-            f"Cannot load the base {model.name!r}: there is no such folder. If it was moved, put "
-            "its new path in the config.json of the model that names it."
-        )
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-    from huggingface_hub.errors import RemoteEntryNotFoundError
-
-    revision = model.revision or None
-
-    def size(file: str) -> tuple[int, bool]:
-        if isinstance(path := try_to_load_from_cache(model.name, file, revision=revision), str):
-            return Path(path).stat().st_size, True
-        remote = hf_hub_download(model.name, file, revision=revision, dry_run=True)
-        return remote.file_size or 0, False
-
-    with reaching(model.name):
-        if not isinstance(try_to_load_from_cache(model.name, _SHARD_INDEX, revision=revision), str):
-            try:
-                return {_WEIGHTS: size(_WEIGHTS)}
-            except RemoteEntryNotFoundError:
-                pass
-        index = Path(hf_hub_download(model.name, _SHARD_INDEX, revision=revision))
-        return {
-            f: size(f) for f in sorted({*json.loads(index.read_bytes())["weight_map"].values()})
-        }
+    """Add up the known sizes of a chat model's weights, without downloading them."""
+    with reaching(model.name, is_chat=True):
+        files = _files(model)[1]
+    return sum(size or 0 for file, size in files.items() if file.endswith(".safetensors"))
 
 
 @contextmanager
-def reaching(name: str) -> Iterator[None]:
-    """Turn a failure to fetch or read a pretrained model into an error that names the remedy."""
+def reaching(name: str, file: str = "", is_chat: bool = False) -> Iterator[None]:
+    """Turn a failure to fetch or read a model into an error that names it, and the remedy."""
     try:
         yield
     except PenblendError:
         raise
     except Exception as error:  # the hub's client, its transport and safetensors share no class
-        remedy = (
-            "A file of it may be damaged or missing, so copy the folder again."
-            if Path(name).is_dir()
-            else f"Check its name and the connection. {_ALTERNATIVES}"
-        )
-        raise PenblendError(f"Cannot load the base {name!r}: {cause_of(error)}\n{remedy}") from None
+        if isinstance(error, OSError) and error.errno in FULL_DISK:
+            raise write_error(f"{name} into the Hugging Face cache", error) from None
+        is_chat = is_chat or name == CHAT_MODEL
+        if Path(name).is_dir():
+            remedy = "A file of it may be damaged or missing, so copy the folder again."
+        elif Path(name).is_absolute():
+            remedy = "If it was moved, put its new path in the config.json that names it."
+        else:
+            remedy = "Check the connection" + ("" if name in _REVISIONS else " and the name")
+            remedy += f", and try again. {_NO_CHAT_MODEL if is_chat else _NO_DOWNLOAD}"
+        failure = f"download {file} of" if file else "load"
+        kind = "chat" if is_chat else "pretrained"
+        raise PenblendError(
+            f"Cannot {failure} the {kind} model {name!r}: {cause_of(error)}\n{remedy}"
+        ) from None
+
+
+def _is_folder(name: str) -> bool:
+    return Path(name).is_dir() or Path(name).is_absolute()
+
+
+def _files(model: Pinned) -> tuple[Path, Sizes]:
+    """Find a model's folder, and the files that it must have."""
+    if not _is_folder(model.name):
+        return needed_files(*model)
+    if not (folder := Path(model.name)).is_dir():
+        raise FileNotFoundError("there is no such folder.")
+    weights = weight_files([file.name for file in folder.iterdir()], folder.joinpath)
+    return folder, {file: (folder / file).stat().st_size for file in weights}
+
+
+def _missing(folder: Path, files: Sizes) -> Sizes:
+    return {file: size for file, size in files.items() if not (folder / file).is_file()}
+
+
+def _total(files: Sizes) -> int | None:
+    return None if None in files.values() else sum(filter(None, files.values()))

@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
+from penblend.inference.phases import phase
+
 TRIAL_TEXT = "On 3 May, Anna said that the old bridge wasn't safe, and we left."
 
 _WIDE = 256  # below this, rounding the inputs takes longer than is saved
@@ -35,7 +37,7 @@ def has_int8() -> bool:
 
 
 def largest_weight() -> int:
-    """Without VNNI, products are added in pairs in 16 bits, which full bytes would overflow."""
+    """Bound a weight. Without VNNI, products are added in pairs in 16 bits, and must fit."""
     return 127 if torch.cpu.get_capabilities().get("avx512_vnni") else 63
 
 
@@ -155,7 +157,8 @@ class Int8Linear(nn.Module):
         self, weight: RoundedWeight, bias: Tensor | None, transposed: RoundedWeight | None = None
     ) -> None:
         super().__init__()
-        self.matrix, self.bias = _Matrix(weight), None if bias is None else bias.detach().clone()
+        self.matrix = _Matrix(weight)
+        self.bias = None if bias is None else bias.detach().float().clone()
         self.transposed = _Matrix(transposed) if transposed else None
         self.weight = torch.empty(0)  # some models ask its type
 
@@ -183,23 +186,37 @@ def round_layers(
     trial: Callable[[], object],
     keep: Callable[[str, RoundedWeight, Int8Linear], None],
     differentiable: bool = False,
+    title: str = "a model",
 ) -> None:
     """Give `keep` the name, the rounded weight and the 8-bit form of each layer that suits 8 bits.
 
     A few layers of some models have inputs so uneven that 8 bits would wipe out most of each.
     """
 
-    def compare(name: str, weight: Tensor, layer: Any, inputs: Any, exact: Tensor) -> None:
-        if exact.numel():
-            own = rounded(weight)
-            fast = Int8Linear(own, layer.bias, rounded(weight.T) if differentiable else None)
+    def compare(name: str, layer: Any, inputs: Any, exact: Tensor) -> None:
+        if exact.numel() and (weight := matrix_of(layer)) is not None:
+            in_8_bits = rounded(weight)
+            fast = Int8Linear(in_8_bits, layer.bias, rounded(weight.T) if differentiable else None)
             errors = (fast(inputs[0]) - exact).norm(dim=-1) / exact.norm(dim=-1)
             if errors.mean() < _MOST_ERROR:
-                keep(name, own, fast)
+                keep(name, in_8_bits, fast)
+            advance(1)
 
-    with ExitStack() as hooks:
-        for name, layer in model.named_modules():
-            weight = matrix_of(layer)
-            if weight is not None and min(weight.shape) >= _WIDE and not weight.requires_grad:
-                hooks.enter_context(layer.register_forward_hook(partial(compare, name, weight)))
+    with ExitStack() as stack:
+        layers = wide_layers(model)
+        advance = stack.enter_context(phase(f"Rounding {title}", "layers", len(layers)))
+        for name, layer in layers.items():
+            # Going first, this sees the weight before another hook narrows or releases it.
+            stack.enter_context(layer.register_forward_hook(partial(compare, name), prepend=True))
         trial()
+
+
+def wide_layers(model: nn.Module) -> dict[str, Any]:
+    """Find the frozen linear layers that are wide enough to gain by 8 bits."""
+    return {
+        name: layer
+        for name, layer in model.named_modules()
+        if (weight := matrix_of(layer)) is not None
+        and min(weight.shape) >= _WIDE
+        and not weight.requires_grad
+    }

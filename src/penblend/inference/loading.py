@@ -3,15 +3,18 @@
 import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from penblend.errors import PenblendError
+from penblend.inference.devices import moved
 from penblend.inference.downloads import Pinned, download, reaching
 from penblend.inference.int8 import TRIAL_TEXT, has_int8
+from penblend.inference.phases import phase
 from penblend.inference.rounding_cache import RoundingCache
 from penblend.inference.tokenizer import BaseTokenizer
 from penblend.storage.config import BaseReference
@@ -24,55 +27,49 @@ def suits_bfloat16(width: int) -> bool:
     return width >= _BFLOAT16_WIDTH and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
-@torch.inference_mode(False)
 def open_base(model: Pinned, as_stored: bool = False) -> tuple[Any, BaseTokenizer]:
-    """Load a model that writes, with its tokenizer."""
-    tokenizer, weights = load_tokenizer(model), load_weights(model, as_stored)
+    """Load a model that writes, with a tokenizer that is safe for a user's text."""
+    weights, tokenizer = load_base(model, as_stored)
     return weights, BaseTokenizer(tokenizer, weights)
 
 
-def load_tokenizer(model: Pinned) -> Any:
-    """Load transformers' own tokenizer, and refuse a model that cannot write."""
+@torch.inference_mode(False)
+def load_base(model: Pinned, as_stored: bool = False) -> tuple[Any, Any]:
+    """Load a frozen model that writes, in float32 unless `as_stored`, with its tokenizer."""
     with _transformers(model) as (hf, source):
         config = hf.AutoConfig.from_pretrained(**source)
         tokenizer = hf.AutoTokenizer.from_pretrained(**source)
         if len(tokenizer) <= len(tokenizer.added_tokens_decoder) + 1:  # as it makes of no files
             raise ValueError("it has no tokenizer.json")
-    masked = not config.is_encoder_decoder and type(config) in hf.MODEL_FOR_MASKED_LM_MAPPING
-    if masked or tokenizer.eos_token_id is None:
-        raise PenblendError(
-            f"The base {model.name!r} cannot write. Choose an encoder-decoder, such as "
-            "facebook/bart-base, or a causal model, such as distilbert/distilgpt2."
-        )
-    return tokenizer
-
-
-def load_weights(model: Pinned, as_stored: bool = False) -> Any:
-    """Load a frozen model of transformers, in float32 unless it is wanted `as_stored`."""
-    with _transformers(model) as (hf, source), torch.random.fork_rng([]):
-        config = hf.AutoConfig.from_pretrained(**source)
+        masked = not config.is_encoder_decoder and type(config) in hf.MODEL_FOR_MASKED_LM_MAPPING
+        if masked or tokenizer.eos_token_id is None:
+            raise PenblendError(
+                f"The base {model.name!r} cannot write. Choose an encoder-decoder, such as "
+                "facebook/bart-base, or a causal model, such as distilbert/distilgpt2."
+            )
         kind = hf.AutoModelForSeq2SeqLM if config.is_encoder_decoder else hf.AutoModelForCausalLM
         dtype = "auto" if as_stored else torch.float32
         weights = kind.from_pretrained(dtype=dtype, use_safetensors=True, **source)
-    return weights.eval().requires_grad_(False)
+    return weights.eval().requires_grad_(False), tokenizer
 
 
 def load_encoder(model: Pinned, device: str, kind: str = "AutoModel") -> tuple[Any, Any]:
-    """Load a model that reads and does not write, with its tokenizer."""
-    with _transformers(model) as (hf, source), torch.random.fork_rng([]):
+    """Load a model that only reads, with its tokenizer. It goes to the device if it works there."""
+    with _transformers(model) as (hf, source):
         options = {"dtype": torch.float32, "use_safetensors": True, **source}
-        weights = getattr(hf, kind).from_pretrained(**options)
+        weights = getattr(hf, kind).from_pretrained(**options).eval().requires_grad_(False)
         tokenizer = hf.AutoTokenizer.from_pretrained(**source)
-    return weights.eval().requires_grad_(False).to(device), tokenizer
+    if device != "cpu":
+        trial = partial(_read_trial_text, weights, tokenizer)
+        moved(weights, device, torch.float32, trial, trial())
+    return weights, tokenizer
 
 
 def load_classifier(model: Pinned, device: str, kind: str) -> tuple[Any, Any]:
     """Load a model that labels texts or tokens, in 8 bits where the CPU has them."""
     weights, tokenizer = load_encoder(model, device, kind)
-    if device == "cpu" and has_int8():
-        cache = RoundingCache(weights)
-        if cache.restore() is None:
-            cache.quantise(lambda: weights(**tokenizer(TRIAL_TEXT, return_tensors="pt")), {})
+    if weights.device.type == "cpu" and has_int8():
+        RoundingCache(weights, model.name).quantise(partial(_read_trial_text, weights, tokenizer))
     return weights, tokenizer
 
 
@@ -105,20 +102,24 @@ def check_digest(found: str, base: BaseReference, config_path: Path) -> None:
         )
 
 
+def _read_trial_text(model: Any, tokenizer: Any) -> Tensor:
+    return model(**tokenizer(TRIAL_TEXT, return_tensors="pt").to(model.device))[0]
+
+
 @contextmanager
 def _transformers(model: Pinned) -> Iterator[tuple[Any, dict[str, Any]]]:
     """Yield the library, silenced, and the arguments that say what it loads."""
-    import transformers
-    from transformers.utils import logging
-
     source = {"pretrained_model_name_or_path": download(model), "trust_remote_code": False}
-    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        with reaching(model.name):
+    with phase(f"Opening {model.name}"), reaching(model.name), torch.random.fork_rng([]):
+        import transformers
+        from transformers.utils import logging
+
+        verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+        logging.set_verbosity_error()
+        logging.disable_progress_bar()
+        try:
             yield transformers, source
-    finally:
-        logging.set_verbosity(verbosity)
-        if bars:
-            logging.enable_progress_bar()
+        finally:
+            logging.set_verbosity(verbosity)
+            if bars:
+                logging.enable_progress_bar()

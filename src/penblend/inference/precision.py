@@ -1,39 +1,55 @@
 """Moving a model between 16 and 32 bits, without ever holding all of a large one in 32."""
 
+import timeit
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+# How much faster than bfloat16, in which most models are stored, each must be to be worth a copy
+_HANDICAPS = {torch.bfloat16: 1, torch.float16: 1.5, torch.float32: 2}
+
+
+def faster_than_bfloat16() -> list[torch.dtype]:
+    """List the types in which this CPU is much faster, best first. Many only emulate bfloat16."""
+    ranked = sorted(_HANDICAPS, key=lambda dtype: _HANDICAPS[dtype] * _product_seconds(dtype))
+    return ranked[: ranked.index(torch.bfloat16)]
+
+
+def half_on(device: str) -> torch.dtype:
+    """Choose a GPU's type of 16 bits."""
+    is_old_gpu = device == "cuda" and not torch.cuda.is_bf16_supported(False)
+    return torch.float16 if is_old_gpu else torch.bfloat16
+
 
 @contextmanager
 def widened_in_turn(model: Any) -> Iterator[None]:
     """Have a model of 16 bits compute in float32, with each matrix widened only while it runs."""
-    narrow = {
+    stored = {
         layer: layer.weight.data
         for layer in model.modules()
         if type(layer) is nn.Linear and layer.weight.dtype != torch.float32
     }
-    _widen(model, but=[layer.weight for layer in narrow])
+    _widen(model, but=[layer.weight for layer in stored])
     # Fresh memory for each call would take far longer than the copy. Callers differ in their mode.
     room = cache(torch.inference_mode(False)(torch.empty))
 
     def widen(layer: nn.Linear, inputs: tuple[Tensor, ...]) -> Tensor:
-        layer.weight.data = room(narrow[layer].shape).copy_(narrow[layer])
+        layer.weight.data = room(stored[layer].shape).copy_(stored[layer])
         return inputs[0].float()
 
     def restore(layer: nn.Linear, *_: Any) -> None:
-        layer.weight.data = narrow[layer]
+        layer.weight.data = stored[layer]
 
-    hooks = [layer.register_forward_pre_hook(widen) for layer in narrow]
-    hooks += [layer.register_forward_hook(restore) for layer in narrow]
-    hooks.append(model.get_input_embeddings().register_forward_hook(_in_float32))
-    yield
-    for hook in hooks:
-        hook.remove()
+    with ExitStack() as hooks:
+        for layer in stored:
+            hooks.enter_context(layer.register_forward_pre_hook(widen))
+            hooks.enter_context(layer.register_forward_hook(restore))
+        hooks.enter_context(model.get_input_embeddings().register_forward_hook(_in_float32))
+        yield
 
 
 def widen_for_good(model: Any) -> None:
@@ -44,12 +60,15 @@ def widen_for_good(model: Any) -> None:
     model.get_input_embeddings().register_forward_hook(_in_float32)
 
 
-def narrow_on(model: nn.Module, device: str) -> None:
-    """Put the weights on a device in 16 bits. Buffers keep their type, as rotary angles must."""
-    is_old_gpu = device == "cuda" and not torch.cuda.is_bf16_supported(False)
+def narrow(model: nn.Module) -> None:
+    """Put the weights in bfloat16. Buffers keep their type, as rotary angles must."""
     for weight in model.parameters():
-        weight.data = weight.data.to(device, torch.float16 if is_old_gpu else torch.bfloat16)
-    model.to(device)
+        weight.data = weight.data.bfloat16()
+
+
+def _product_seconds(dtype: torch.dtype) -> float:
+    rows, weight = torch.ones(8, 2048, dtype=dtype), torch.ones(2048, 2048, dtype=dtype)
+    return min(timeit.repeat(lambda: nn.functional.linear(rows, weight), number=1, repeat=4))
 
 
 def _widen(model: Any, but: list[Tensor]) -> None:

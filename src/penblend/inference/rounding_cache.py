@@ -4,10 +4,11 @@ import hashlib
 import json
 import shutil
 import tempfile
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -21,55 +22,85 @@ from penblend.inference.int8 import (
     largest_weight,
     quantise,
     round_layers,
+    wide_layers,
 )
-from penblend.inference.prompt_cache import PromptCache
+from penblend.inference.memory import released_in_turn
+from penblend.inference.phases import phase
 
-_VERSION = 1  # of the way that weights are rounded
-_INDEX, _PROMPTS = "index.json", "prompts"
-_FAILURES = OSError, SafetensorError
+_VERSION = 2  # of the way that weights are rounded and kept
+_INDEX = "index.json"
+_ABANDONED_SECONDS = 3600  # since a layer was last written into an unfinished folder
+_FAILURES = OSError, SafetensorError, ValueError, LookupError
 
 
 class RoundingCache:
     """Its folder is named for the model's files as they now are, and appears whole or not at all.
 
-    Each layer has a file of its own, so that only one is in memory at a time.
+    Each layer has a file, so that only one is in memory at a time. Processes take no lock: a
+    folder is never changed once it is there, and one that goes while it is read is made again.
     """
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, title: str) -> None:
+        """The `title` is what reports of progress call the model."""
+        source = Path(model.name_or_path).resolve()
         # A digest of the weights themselves would have the whole model read from disk.
-        files = sorted(file.resolve() for file in Path(model.name_or_path).glob("*.safetensors"))
-        stamps = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-        identity = [_VERSION, largest_weight(), stamps, model.config.to_json_string()]
-        self._model, self._key = model, hashlib.sha256(repr(identity).encode()).hexdigest()
+        self._stamps = _stamps([*sorted(source.glob("*.safetensors")), source / "config.json"])
+        identity = [_VERSION, largest_weight(), self._stamps]
+        self._model, self._title = model, title
+        self._folder = _root() / hashlib.sha256(repr(identity).encode()).hexdigest()
+        # The weights outlive an upgrade of transformers, but what is known of its code does not.
+        self._note = self._folder / f"note-for-transformers-{version('transformers')}.json"
+        _remove_outdated()
 
-    def restore(self) -> dict[str, Any] | None:
-        """Put the kept layers into the model and return their notes, or None if there are none."""
-        try:
-            folder = _root() / self._key
-            index = json.loads((folder / _INDEX).read_bytes())
-            names, notes = index["layers"], index["notes"]
-            with ThreadPoolExecutor(torch.get_num_threads()) as threads:
-                layers = list(threads.map(partial(self._layer, folder), names))
-        except (*_FAILURES, ValueError, LookupError):
-            return None
-        for name, layer in zip(names, layers, strict=True):
-            self._model.set_submodule(name, layer)
-        return notes
-
-    def quantise(self, trial: Callable[[], object], notes: dict[str, Any]) -> None:
-        """Round the model by way of the disk. A full or read-only disk costs only the cache."""
+    def note(self) -> Any:
+        """Return what `keep_note` kept, or None."""
         with suppress(*_FAILURES):
-            self._write(trial, notes)
-        if self.restore() is None:
-            quantise(self._model, trial)
-
-    def prompts(self) -> PromptCache | None:
-        """Open the cache of prompts that goes with these weights, and is removed with them."""
-        with suppress(OSError):
-            return PromptCache(self._model, _root() / self._key / _PROMPTS)
+            return json.loads(self._note.read_bytes())
         return None
 
-    def _write(self, trial: Callable[[], object], notes: dict[str, Any]) -> None:
+    def keep_note(self, note: Any) -> None:
+        """Keep a finding about the model beside its weights, if they are kept."""
+        with suppress(OSError):
+            self._note.write_text(json.dumps(note))
+
+    def restore(self) -> bool:
+        """Put the kept layers into the model, and say whether they were all there."""
+        layers, exact = {}, wide_layers(self._model)
+
+        def layer(name: str) -> Int8Linear:
+            mapped = load_file(self._folder / f"{name}.safetensors")
+            # The layer keeps its scales, which would keep the whole file in memory.
+            weight = RoundedWeight(mapped["whole"], mapped["scales"].clone())
+            return Int8Linear(weight, exact[name].bias)
+
+        try:
+            names = json.loads((self._folder / _INDEX).read_bytes())["layers"]
+            with (
+                phase(f"Loading {self._title}", "layers", len(names)) as advance,
+                ThreadPoolExecutor(torch.get_num_threads()) as threads,
+            ):
+                for name, fast in zip(names, threads.map(layer, names), strict=True):
+                    layers[name] = fast
+                    advance(1)
+        except _FAILURES:
+            return False
+        for name, fast in layers.items():
+            self._model.set_submodule(name, fast)
+        return True
+
+    def quantise(self, trial: Callable[[], object]) -> None:
+        """Round the model by way of the disk. A full or read-only disk costs only the cache."""
+        if self.restore():
+            return
+        with released_in_turn(self._model):
+            with suppress(*_FAILURES):
+                self._write(trial)
+            if not self.restore():
+                quantise(self._model, trial)
+
+    def _write(self, trial: Callable[[], object]) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)  # a damaged one
+        _root().mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".", dir=_root()) as staging:
             folder, names = Path(staging), set()
 
@@ -77,20 +108,38 @@ class RoundingCache:
                 save_file(weight._asdict(), folder / f"{name}.safetensors")
                 names.add(name)
 
-            round_layers(self._model, trial, keep)
+            round_layers(self._model, trial, keep, title=self._title)
             if names:
-                (folder / _INDEX).write_text(json.dumps({"layers": sorted(names), "notes": notes}))
-                shutil.rmtree(folder.with_name(self._key), ignore_errors=True)  # a damaged one
-                folder.rename(folder.with_name(self._key))
+                index = {"version": _VERSION, "stamps": self._stamps, "layers": sorted(names)}
+                (folder / _INDEX).write_text(json.dumps(index))
+                folder.rename(self._folder)  # which fails if another process was first
 
-    def _layer(self, folder: Path, name: str) -> Int8Linear:
-        mapped = load_file(folder / f"{name}.safetensors")
-        # The layer keeps its scales, which would keep the whole file in memory.
-        weight = RoundedWeight(mapped["whole"], mapped["scales"].clone())
-        return Int8Linear(weight, self._model.get_submodule(name).bias)
+
+def _stamps(files: Iterable[Path]) -> dict[str, list[int]]:
+    return {str(file): [file.stat().st_size, file.stat().st_mtime_ns] for file in files}
+
+
+def _remove_outdated() -> None:
+    """Remove what no later run can use. Files that another process has open stay readable."""
+    with suppress(OSError):
+        for folder in _root().iterdir():
+            if _is_outdated(folder):
+                shutil.rmtree(folder, ignore_errors=True)
+
+
+def _is_outdated(folder: Path) -> bool:
+    """Say whether a folder is abandoned, of an earlier version, or for files that have changed."""
+    if folder.name.startswith("."):
+        return time.time() - folder.stat().st_mtime > _ABANDONED_SECONDS
+    with suppress(*_FAILURES):
+        index = json.loads((folder / _INDEX).read_bytes())
+        if index["version"] != _VERSION:
+            return index["version"] < _VERSION
+        return index["stamps"] != _stamps(map(Path, index["stamps"]))
+    return True
 
 
 def _root() -> Path:
-    from huggingface_hub import cached_assets_path
+    from huggingface_hub.constants import HF_ASSETS_CACHE
 
-    return cached_assets_path("penblend", subfolder="rounded")
+    return Path(HF_ASSETS_CACHE, "penblend", "default", "rounded").expanduser()

@@ -27,7 +27,7 @@ class SharedPromptCache:
 
     def __init__(self, prompt: PromptStates, prompt_length: int) -> None:
         self.prompt, self.prompt_length = prompt, prompt_length
-        self.own: dict[nn.Module, Tensor] = {}  # [2, rows, heads, room, width]
+        self.row_states: dict[nn.Module, Tensor] = {}  # [2, rows, heads, room, width]
         self.room = 0  # the tokens that each row will have when its new ones are all read
         self.padding: Tensor | None = None  # [rows, 1, 1, tokens]; None while reading the prompt
         self.packed: Tensor | None = None  # [rows, new tokens], those that the model is given
@@ -36,23 +36,23 @@ class SharedPromptCache:
         """Make the cache for rows that go on from this one's prompt and its only row."""
         assert self.padding is not None
         length = self.padding.shape[3]
-        states = {
-            layer: torch.cat([self.prompt[layer], own[:, 0, :, :length]], 2)
-            for layer, own in self.own.items()
+        joined = {
+            layer: torch.cat([self.prompt[layer], states[:, 0, :, :length]], 2)
+            for layer, states in self.row_states.items()
         }
-        return SharedPromptCache(states, self.prompt_length + length)
+        return SharedPromptCache(joined, self.prompt_length + length)
 
     def reorder_cache(self, rows: Tensor) -> None:
         """Keep these rows, and move as few of them in memory as can be."""
         assert self.padding is not None
         moved = (rows != torch.arange(len(rows), device=rows.device)).nonzero()[:, 0]
-        for layer, own in self.own.items():
-            if len(rows) > own.shape[1]:
-                self.own[layer] = own[:, rows]
+        for layer, states in self.row_states.items():
+            if len(rows) > states.shape[1]:
+                self.row_states[layer] = states[:, rows]
             else:
-                written = own[:, :, :, : self.padding.shape[3]]
+                written = states[:, :, :, : self.padding.shape[3]]
                 written[:, moved] = written[:, rows[moved]]
-                self.own[layer] = own[:, : len(rows)]
+                self.row_states[layer] = states[:, : len(rows)]
 
     def attend(self, layer: nn.Module, query: Tensor, new: Tensor, scale: float | None) -> Tensor:
         """Add the `new` keys and values, and attend over the prompt's and each row's own."""
@@ -74,24 +74,25 @@ class SharedPromptCache:
         (_, rows, heads, tokens, width), length = new.shape, self.padding.shape[3]
         keys, values = self._extended(layer, new, length)
         grouped = (query * (scale or width**-0.5)).reshape(rows, heads, -1, width)
-        own_scores = (grouped @ keys.mT).masked_fill_(self.padding, -torch.inf)
+        row_scores = (grouped @ keys.mT).masked_fill_(self.padding, -torch.inf)
         if tokens > 1:
-            future = own_scores.new_full((tokens, length), -torch.inf).triu(length - tokens + 1)
-            own_scores += future.repeat(own_scores.shape[2] // tokens, 1)
+            future = row_scores.new_full((tokens, length), -torch.inf).triu(length - tokens + 1)
+            row_scores += future.repeat(row_scores.shape[2] // tokens, 1)
         prompt_keys, prompt_values = self.prompt[layer]
         prompt_scores = torch.einsum("rhqw,htw->rhqt", grouped, prompt_keys)
-        weights = torch.cat([own_scores, prompt_scores], 3).softmax(3)
+        weights = torch.cat([row_scores, prompt_scores], 3).softmax(3)
         mixed = weights[..., :length] @ values
         mixed += torch.einsum("rhqt,htw->rhqw", weights[..., length:], prompt_values)
         return mixed.view(query.shape)
 
     def _extended(self, layer: nn.Module, new: Tensor, length: int) -> Tensor:
-        own, before = self.own.get(layer, new[:, :, :, :0]), length - new.shape[3]
-        if length > own.shape[3]:
-            self.own[layer] = new.new_empty(*new.shape[:3], self.room + _GROWTH, new.shape[4])
-            self.own[layer][:, :, :, :before] = own[:, :, :, :before]
-        self.own[layer][:, :, :, before:length] = new
-        return self.own[layer][:, :, :, :length]
+        states, before = self.row_states.get(layer, new[:, :, :, :0]), length - new.shape[3]
+        if length > states.shape[3]:
+            grown = new.new_empty(*new.shape[:3], self.room + _GROWTH, new.shape[4])
+            grown[:, :, :, :before] = states[:, :, :, :before]
+            states = self.row_states[layer] = grown
+        states[:, :, :, before:length] = new
+        return states[:, :, :, :length]
 
 
 def _unpacked(states: Tensor, places: Tensor) -> Tensor:
@@ -138,8 +139,8 @@ def shared_prompt_forward(model: Any) -> Forward:
             cache.padding = padding[..., : cache.room - width + part.stop]
             cache.packed = real = mask[:, part]
             last = real.sum(1).cumsum(0) - 1 if part.stop == width else 1
-            own = inputs[:, part][real][None], positions[:, part][real][None]
-            logits = _run(model, cache, *own, _EVERY_TOKEN if steps.is_verifying else last)
+            packed = inputs[:, part][real][None], positions[:, part][real][None]
+            logits = _run(model, cache, *packed, _EVERY_TOKEN if steps.is_verifying else last)
         return logits, cache
 
     return forward

@@ -3,7 +3,7 @@
 import atexit
 import gc
 from datetime import timedelta
-from typing import Any, Literal, get_args
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -11,23 +11,9 @@ from torch import Tensor, nn
 from penblend.errors import PenblendError
 from penblend.training.launching import is_launched, local_processes
 
-Device = Literal["auto", "cpu", "cuda", "mps"]
-
-
-def chosen_device(name: str) -> str:
-    if name not in get_args(Device):
-        raise PenblendError(f"device is {name!r}; choose from: {', '.join(get_args(Device))}.")
-    present = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
-    if name == "auto":
-        present["mps"] &= not is_launched()  # torch cannot join processes over MPS
-        return next(device for device, there in present.items() if there)
-    if not present[name]:
-        raise PenblendError(f"This torch finds no {name} device. Use cpu or auto.")
-    return name
-
 
 def check_processes(count: int, device: str) -> None:
-    """Those on one machine each need a GPU of their own, or else share the CPU."""
+    """Refuse more processes on one machine than it has GPUs. They may share the CPU."""
     if device == "cuda" and count > (gpus := torch.cuda.device_count()):
         raise PenblendError(
             f"{count} processes need a GPU each, and there {'is' if gpus == 1 else 'are'} {gpus}. "
@@ -38,7 +24,7 @@ def check_processes(count: int, device: str) -> None:
 
 
 class Workers:
-    """One process on its own."""
+    """A single process, which has the interface of several."""
 
     rank, size = 0, 1
 
@@ -47,18 +33,20 @@ class Workers:
 
     @staticmethod
     def on(device: str) -> "Workers":
+        """Join the processes that were launched together, if there are any."""
         check_processes(local_processes(), device)
         return LaunchedWorkers(device) if is_launched() else Workers(device)
 
     def joined(self, module: nn.Module) -> nn.Module:
-        """`module` on the device, with the leader's weights and every worker's mean gradient."""
+        """Put a module on the device, with the leader's weights and the workers' mean gradient."""
         return module.to(self.device)
 
     def most(self, *numbers: float) -> list[float]:
-        """The largest that any worker has of each number."""
+        """Find the largest that any worker has of each number."""
         return list(numbers)
 
     def precision(self, cpu_bfloat16: bool = False) -> Any:
+        """Return the context in which a step computes, in bfloat16 where that is faster."""
         if self.device.type == "cpu":
             return torch.autocast("cpu", torch.bfloat16, enabled=cpu_bfloat16)
         half = self.device.type == "cuda" and torch.cuda.is_bf16_supported(False)
@@ -66,6 +54,8 @@ class Workers:
 
 
 class LaunchedWorkers(Workers):
+    """The processes that torchrun started, joined through accelerate."""
+
     def __init__(self, device: str) -> None:
         # Imported once the group exists, this would keep it for ever as a default argument.
         import torch.distributed.nn

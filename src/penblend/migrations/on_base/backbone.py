@@ -127,5 +127,4 @@ def _after(opening: list[int], ids: Tensor) -> Tensor:
 @lru_cache(maxsize=1)
 def load_backbone(name: str, revision: str) -> Backbone:
     with torch.inference_mode(False):
-        tokenizer = loading.load_tokenizer(Pinned(name, revision))
-        return Backbone(loading.load_weights(Pinned(name, revision)), tokenizer)
+        return Backbone(*loading.load_base(Pinned(name, revision)))
