@@ -16,7 +16,7 @@ Vectors = NDArray[np.float32]  # [sentences, dim]
 
 
 def text_list(texts: str | Iterable[str]) -> list[str]:
-    """A lone string is one text, never a list of characters."""
+    """Check texts, and list them. A lone string is one text, never a list of characters."""
     if not isinstance(texts, Iterable):
         raise PenblendError(f"Expected a list of strings, not {type(texts).__name__}.")
     if is_frame(texts):

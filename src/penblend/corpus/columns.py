@@ -39,7 +39,7 @@ def attribute_columns(table: Table, names: Sequence[str], pair: tuple[int, int])
 
 
 def columns_named(table: Table, names: Sequence[str]) -> dict[str, int]:
-    """Those of the names that the table has."""
+    """Find the columns for those of the names that the table has."""
     return {name: found[0] for name in names if (found := _named(table, {style_key(name)}))}
 
 
@@ -73,7 +73,7 @@ def text_column(table: Table, layout: Layout) -> int:
 
 
 def style_column(table: Table, layout: Layout, text: int) -> int | None:
-    """None if the sentences have no labels."""
+    """Find the column of styles, or return None if the sentences have no labels."""
     if layout.style == NO_STYLE and not _named(table, {NO_STYLE}):
         return None
     others = [i for i in range(len(table.names)) if i != text and not _is_binary(table, i)]
@@ -135,7 +135,7 @@ def _named(table: Table, names: Collection[str]) -> list[int]:
 
 
 def _holding(table: Table, columns: Sequence[int], names: Sequence[str]) -> list[int]:
-    """Finds the column that has all of these names, if there is just one."""
+    """Find the column that has all of these names, if there is just one."""
     if not (wanted := set(map(name_key, names))):
         return []
     found = [i for i in columns if wanted <= set(map(name_key, set(table.column(i))))]

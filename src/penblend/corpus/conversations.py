@@ -24,7 +24,7 @@ def conversation_column(table: Table) -> int | None:
 
 
 def conversation_pairs(table: Table, column: int, attributes: Sequence[str]) -> Corpus:
-    """Each turn of the user, with the assistant's answer to it, is a pair."""
+    """Pair each turn of the user with the assistant's answer to it."""
     further = attribute_columns(table, attributes, (column, column))
     skipped: Counter[str] = Counter()
     rows = (
@@ -53,7 +53,7 @@ def _pairs(turns: list[dict[str, Any]], skipped: Counter[str]) -> Iterator[tuple
 
 
 def _turns(cell: Any) -> list[dict[str, Any]]:
-    """A CSV file holds the turns as JSON, and a data frame may hold them as an array."""
+    """List a cell's turns. A CSV file holds them as JSON, and a data frame as an array."""
     if isinstance(cell, str):
         try:
             cell = json.loads(cell)
@@ -69,7 +69,7 @@ def _role(turn: dict[str, Any]) -> str:
 
 
 def _text(turn: dict[str, Any]) -> str:
-    """Content is a string, or a list of parts of which some are text."""
+    """Read a turn's content, which is a string or a list of parts of which some are text."""
     content = turn.get("content") or turn.get("value")
     if not isinstance(content, list):
         return cell_text(content)

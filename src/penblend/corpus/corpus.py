@@ -34,7 +34,7 @@ _OUTLIER_TIMES, _OUTLIER_CHARACTERS = 100, 10_000
 
 
 def tidy(text: str) -> str:
-    """One line, with single spaces and composed accents."""
+    """Put a text on one line, with single spaces and composed accents."""
     text = " ".join(text.split())
     return (
         text
@@ -44,12 +44,12 @@ def tidy(text: str) -> str:
 
 
 def style_key(name: str) -> str:
-    """Names that differ only by case or spaces are one style."""
+    """Make a key that is equal for names that differ only by case or spaces."""
     return unicodedata.normalize("NFKC", tidy(name)).casefold()
 
 
 def sentence_hash(text: str) -> int:
-    """Equal for sentences that differ only by case or spaces."""
+    """Hash a sentence, whatever its case and spaces."""
     return zlib.crc32("".join(text.casefold().split()).encode())
 
 
@@ -75,12 +75,12 @@ class Corpus:
         return sum(map(len, self.texts.values()))
 
     def sample(self, most: int = 200_000) -> list[str]:
-        """Evenly spaced sentences of every style."""
+        """Take evenly spaced sentences of every style."""
         stride = len(self) // most + 1
         return [text for sentences in self.texts.values() for text in sentences[::stride]]
 
     def rows(self) -> list[tuple[str, str]]:
-        """(text, style) in the order that they were read."""
+        """List each text with its style, in the order that they were read."""
         remaining = {style: iter(sentences) for style, sentences in self.texts.items()}
         return [(next(remaining[style]), style) for style in self.order]
 
@@ -102,7 +102,7 @@ class Corpus:
         return replace(self, texts=dict(zip(names, self.texts.values(), strict=True)))
 
     def described(self, descriptions: Mapping[str, str]) -> Self:
-        """A style that has no sentences is added."""
+        """Give styles their descriptions, and add any that has no sentences."""
         if not isinstance(descriptions, Mapping):
             raise PenblendError("Give descriptions as a dict, such as {'text': 'warm and brief'}.")
         known = {style_key(style): style for style in self.styles}
@@ -151,7 +151,7 @@ class Corpus:
 
     @classmethod
     def of_rows(cls, rows: Iterable[tuple[str, str]], labels_from: str = "The labels") -> Self:
-        """From (text, label). A style is spelled as most of its rows spell it."""
+        """Make a corpus from (text, label). A style is spelled as most of its rows spell it."""
         labels: list[str] = []
         sizes = array("q")
         keys: dict[str, str] = {}
@@ -197,7 +197,7 @@ class Corpus:
         names: tuple[str, str] = PAIR_STYLES,
         attributes: Sequence[str] = (),
     ) -> Self:
-        """From (source, target), followed by a value for each of `attributes`."""
+        """Make a corpus from (source, target), followed by a value for each of `attributes`."""
         skipped: Counter[str] = Counter()
 
         def usable() -> Iterator[str]:
@@ -218,7 +218,7 @@ class Corpus:
 
 
 def _attribute_values(name: str, cells: Sequence[str]) -> Texts:
-    """A value is spelled as most of its rows spell it."""
+    """Check an attribute's values, and spell each as most of its rows spell it."""
     if style_key(name) in CONTROL_RANGES:
         raise PenblendError(f"penblend measures a control named {name!r}. Rename that column.")
     counts = Counter(cells)

@@ -23,14 +23,14 @@ def _reader(lines: Iterable[str], **dialect: Any) -> Any:
 
 
 def usual_width(rows: Iterable[Sequence[str]]) -> tuple[int, float]:
-    """The commonest number of cells in a row that is not blank, and the share that have it."""
+    """Find the commonest number of cells in a filled row, and the share of rows that have it."""
     widths = Counter(len(row) for row in rows if any(row))
     width, count = max(widths.items(), key=lambda item: item[::-1], default=(0, 0))
     return width, count / max(widths.total(), 1)
 
 
 def find_separator(lines: Sequence[str], expected: str) -> str | None:
-    """The one that cuts rows most evenly, or None for a single column."""
+    """Find the separator that cuts rows most evenly, or return None for a single column."""
     sizes = enumerate(accumulate(map(len, lines[:_SAMPLE_LINES])))
     sample = [lines[place] for place, size in sizes if size <= MAX_LINE_CHARACTERS]
     evenness = {}
@@ -44,7 +44,7 @@ def find_separator(lines: Sequence[str], expected: str) -> str | None:
 
 
 def head_width(lines: Sequence[str], separator: str | None) -> int:
-    """Counts the cells in the widest of a table's first lines."""
+    """Count the cells in the widest of a table's first lines."""
     return max(map(len, _reader(lines, delimiter=separator)), default=0) if separator else 1
 
 
@@ -81,7 +81,7 @@ def split_cells(lines: Sequence[str], separator: str, name: str) -> Rows:
 
 
 def _written_with_quoting(raw: Rows) -> bool:
-    """Tab-separated files seldom use quoting, so it needs evidence."""
+    """Look for evidence of quoting, which tab-separated files seldom use."""
     cells = [cell for row in raw for cell in row]
     with_quotes = [cell for cell in cells if '"' in cell]
     if not all(map(_QUOTED_CELL.fullmatch, with_quotes)):

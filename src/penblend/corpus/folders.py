@@ -65,7 +65,7 @@ def read_files(
 
 
 def _walk(folder: Path) -> Iterator[Path]:
-    """Yields every file, and every folder that is hidden or links back to a parent."""
+    """Yield every file, and every folder that is hidden or links back to a parent."""
     for path in sorted(folder.iterdir()):
         entered = path.is_dir() and not folder.resolve().is_relative_to(path.resolve())
         yield from _walk(path) if entered and not path.name.startswith(_HIDDEN) else [path]

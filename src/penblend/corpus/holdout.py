@@ -11,7 +11,7 @@ _MOST_HELD_OUT = 1000
 
 
 def hold_out(corpus: Corpus) -> tuple[Corpus, Corpus]:
-    """Training and validation data, split by a hash, so that no sentence is on both sides."""
+    """Split into training and validation data by a hash, so that no sentence is on both sides."""
     hashes = [
         np.fromiter(map(sentence_hash, sentences), np.uint32) for sentences in corpus.texts.values()
     ]
@@ -39,7 +39,7 @@ def hold_out(corpus: Corpus) -> tuple[Corpus, Corpus]:
 
 
 def _isolated(pairs: NDArray[np.uint32], marked: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """The marked pairs, less any that share a sentence with an unmarked pair."""
+    """Unmark the pairs that share a sentence with an unmarked pair."""
     while (shared := marked & np.isin(pairs, pairs[~marked]).any(1)).any():
         marked = marked & ~shared
     return marked

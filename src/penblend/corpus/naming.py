@@ -21,7 +21,7 @@ _LISTED = 10
 
 
 def is_private(label: str) -> bool:
-    """Tells whether a label holds a phone number or an e-mail address."""
+    """Say whether a label holds a phone number or an e-mail address."""
     return bool(_ADDRESS.search(label) or _PHONE.search(label))
 
 
@@ -31,7 +31,7 @@ def commonest(counts: Counter[str]) -> str:
 
 
 def name_key(name: str) -> str:
-    """A phone number is the same however it is spaced, and a handle with or without its @."""
+    """Make a key that ignores a phone number's spacing, and a handle's @."""
     key = style_key(name).removeprefix("@")
     return re.sub(r"\D", "", key) if _PHONE.fullmatch(key.lstrip("(")) else key
 
@@ -47,7 +47,7 @@ class Labels:
     def corpus(
         self, rows: Iterable[tuple[str, str]], only: Sequence[str], origin: str = "The labels"
     ) -> Corpus:
-        """Builds a corpus from (text, label), of the styles in `only`, or else of all."""
+        """Build a corpus from (text, label), of the styles in `only`, or else of all."""
         if EVERYONE in map(name_key, only) and not self.takes_everyone(only):
             message = f"--only {EVERYONE} keeps just the one of that name. Name any others too."
             warnings.warn(message, PenblendWarning, stacklevel=1)
@@ -79,7 +79,7 @@ class Labels:
         return not only or (EVERYONE in map(name_key, only) and EVERYONE not in names)
 
     def _pseudonyms(self) -> dict[str, str]:
-        """They are numbered in the labels' order, so that a test set gets the same ones."""
+        """Number the private labels in their order, so that a test set gets the same names."""
         private = [label for label in self.counts if label in self.nameless or is_private(label)]
         taken = set(map(style_key, self.counts))
         unused = (name for number in count(1) if (name := f"person {number}") not in taken)

@@ -97,7 +97,7 @@ def _read(
 
 
 def _chosen_side(pairs: Corpus, only: Sequence[str]) -> Corpus:
-    """One side of pairs is a style like any other. With both sides named, they stay pairs."""
+    """Make a style of one side of pairs. With both sides named, they stay pairs."""
     rows = ((text, side) for side, texts in pairs.texts.items() for text in texts)
     corpus = Labels(Counter(pairs.styles)).corpus(rows, only)
     corpus.skipped.update(pairs.skipped)
@@ -105,13 +105,13 @@ def _chosen_side(pairs: Corpus, only: Sequence[str]) -> Corpus:
 
 
 def export_reader(path: Path, layout: Layout) -> Reader | None:
-    """Returns the reader of mail or of an app's export, unless the flags describe a table."""
+    """Return the reader of mail or of an app's export, unless the flags describe a table."""
     as_table = layout.separator or layout.text or layout.source
     return None if as_table else reader_of(path, layout.encoding)
 
 
 def is_table(path: Path, layout: Layout) -> bool:
-    """By its suffix, by the flags given, or by a tab inside nearly every line."""
+    """Recognise a table by its suffix, by the flags, or by a tab inside nearly every line."""
     if not path.exists():
         raise PenblendError(f"There is no file or folder {path}.")
     if kind(path) in _UNREADABLE:

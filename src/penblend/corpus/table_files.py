@@ -71,7 +71,7 @@ def check_width(columns: int, origin: object) -> None:
 
 
 def read_cells(path: Path, layout: Layout, most: int | None = None) -> Cells:
-    """With `most`, only about that many rows."""
+    """Read a file's cells. With `most`, read only about that many rows."""
     if kind(path) in JSON_KINDS:
         records = list(_json_records(path, layout, most))
         names = list(dict.fromkeys(key for record in records for key in record))
@@ -94,7 +94,7 @@ def read_cells(path: Path, layout: Layout, most: int | None = None) -> Cells:
 
 
 def _json_records(path: Path, layout: Layout, most: int | None) -> Iterator[dict[str, Any]]:
-    """Objects one after another, on a line each or not, or in an array."""
+    """Yield objects that come one after another, on a line each or not, or in an array."""
     if most is None:  # an array on one line may be longer than any line of text
         text = read_text(path, layout.encoding).rstrip()
     else:

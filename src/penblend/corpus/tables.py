@@ -28,7 +28,7 @@ class Table:
     skipped: Counter[str]
 
     def column(self, index: int, most: int | None = None) -> list[str]:
-        """Its cells as text; with `most`, an even sample."""
+        """List a column's cells as text, or with `most`, an even sample of them."""
         stride = len(self.rows) // most + 1 if most else 1
         return [cell_text(row[index]) for row in self.rows[::stride]]
 
@@ -50,7 +50,7 @@ def frame_table(frame: Any) -> Table:
 def read_table(
     path: Path, layout: Layout, most: int | None = None, empty_rows: bool = False
 ) -> Table:
-    """With `empty_rows`, those among the others are kept, for a table that is written back."""
+    """Read a table. With `empty_rows`, keep those among the others, so as to write it back."""
     cells = read_cells(path, layout, most)
     check_width(max(map(len, cells.rows), default=0), path)
     rows = list(filter(_is_filled, cells.rows))
@@ -91,7 +91,7 @@ def _unguarded(cell: str) -> str:
 
 
 def _first_row(rows: list[list[str]], layout: Layout) -> tuple[int, bool]:
-    """Where the table starts, and whether that row is a header."""
+    """Find where the table starts, and whether that row is a header."""
     sample = rows[:_TITLE_ROWS] + rows[_TITLE_ROWS :: len(rows) // _SAMPLE_ROWS + 1]
     filled = [[cell for cell in row if cell.strip()] for row in sample]
     full = min(usual_width(filled)[0], 2)
@@ -113,7 +113,7 @@ def _first_row(rows: list[list[str]], layout: Layout) -> tuple[int, bool]:
 
 
 def _has_recurring_cell(row: list[str], sample: list[list[str]]) -> bool:
-    """A label comes again in its column, and a column's name does not."""
+    """Say whether a cell comes again in its column, as a label does and a name does not."""
     return any(
         mine.strip() and mine == theirs
         for other in sample

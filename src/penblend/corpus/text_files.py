@@ -30,7 +30,7 @@ def file_sentences(path: Path, layout: Layout, skipped: Counter[str]) -> Iterato
 
 
 def _without_licence(lines: Texts, skipped: Counter[str]) -> Texts:
-    """Of a Project Gutenberg book, only what lies between its two marks."""
+    """Keep only what lies between the two marks of a Project Gutenberg book."""
     if not any(map(_GUTENBERG.match, lines[:_LICENCE_LINES])):
         return lines
     marks = {m[1].upper(): n for n, line in enumerate(lines) if (m := _GUTENBERG.match(line))}

@@ -38,5 +38,5 @@ def table_line(names: Sequence[str], row: Sequence[Any], kind: str) -> str:
 
 
 def _guarded(cell: str) -> str:
-    """An apostrophe stops a spreadsheet from running the cell; our reader takes it off again."""
+    """Stop a spreadsheet from running a cell, by an apostrophe that our reader takes off."""
     return f"'{cell}" if FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell

@@ -30,7 +30,7 @@ _PROBLEMS: dict[int | str, dict[str, Any]] = {
 
 
 def build_app(model: Model, hosts: list[str]) -> FastAPI:
-    """`hosts` are the names that it answers to, so that no web page can rebind its own to it."""
+    """Build an app that answers only to `hosts`, so that no web page can rebind a name to it."""
     # FastAPI's documentation pages load scripts from the internet.
     app = FastAPI(title="penblend", version=__version__, docs_url=None, redoc_url=None)
     add_refusals(app)

@@ -37,7 +37,7 @@ class Editor:
         self.rewriting, self._is_word = rewriting, is_word
         parts = [part for passage in passages for part in passage.sentences()]
         spans = rewriting.cut([part.text for part in parts]).spans
-        pieces = (p for part, own in zip(parts, spans, strict=True) for p in part.parts(own))
+        pieces = (p for part, cuts in zip(parts, spans, strict=True) for p in part.parts(cuts))
         self._pieces = [p if rewriting.engine.fits(p.text) else Passage(p.source) for p in pieces]
 
     def pieces(self) -> list[Record]:
@@ -63,7 +63,7 @@ class Editor:
         return {"prose": prose, "source": self._shown(source), "edits": edits}
 
     def answer(self, place: int, verdict: Verdict) -> Record:
-        """List a piece's best rewrites, with any reason for doubting them or for having none."""
+        """List a piece's best rewrites, with any reason to read them or for having none."""
         choices = list(filter(None, (self.choice(place, prose) for prose in verdict.scores)))
         fault = Fault(Kind.SPOILED) if verdict.scores and not choices else verdict.fault
         return {

@@ -47,7 +47,7 @@ class Worker:
     async def each(
         self, kind: Hashable, work: Callable[[list[Any]], Sequence[Answer]], items: Sequence[Any]
     ) -> Sequence[Answer]:
-        """`work(items)`, which gives an answer an item. Jobs of one `kind` may share a call.
+        """Run `work(items)`, which answers each item. Jobs of one `kind` may share a call.
 
         If the caller is cancelled, the job gets no further turn.
         """
@@ -74,7 +74,7 @@ class Worker:
             await self._answer(jobs)
 
     def _take(self) -> list[_Job]:
-        """The job whose turn it is and, if it is short, as many short ones of its kind as fit."""
+        """Take the next job and, if it is short, as many short ones of its kind as fit."""
         waiting = [job for job in self._waiting if not job.ending.done()]
         jobs = waiting[:1]
         if jobs and self._is_short(first := jobs[0]):

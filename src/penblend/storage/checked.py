@@ -18,7 +18,7 @@ _LFS_POINTER = b"version https://git-lfs"
 
 
 def names_model(path: Path) -> bool:
-    """Whether it is a model's folder or a hub id. A name that ends like a file's is data."""
+    """Say whether a path is a model's folder or a hub id. One that ends like a file's is not."""
     if is_hub_id(path):
         return not path.suffix[1:].isalpha()
     return any((last_good(path) / name).exists() for name in (CONFIG, WEIGHTS))
@@ -31,7 +31,7 @@ def mapping_folder(model: Path, name: str) -> Path:
 
 
 def with_config(config: Mapping[str, Any], files: Mapping[str, bytes]) -> dict[str, bytes]:
-    """The files, and a config.json that ties them together."""
+    """Add to the files a config.json that ties them together."""
     checksums = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
     document = {"format_version": FORMAT_VERSION, **config, "sha256": checksums}
     return {**files, CONFIG: (json.dumps(document, indent=2, ensure_ascii=False) + "\n").encode()}
@@ -58,7 +58,7 @@ class CheckedFolder:
             )
 
     def metrics(self) -> bytes:
-        """No checksum covers them, and a model opens without them."""
+        """Read the training scores. No checksum covers them, and a model opens without them."""
         path = self.folder / METRICS
         return path.read_bytes() if path.is_file() else b""
 

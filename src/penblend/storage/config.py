@@ -57,7 +57,7 @@ class Run(Validated):
         return self.steps is None and self.step < MIN_WRITER_STEPS
 
     def deadline(self, started: float, usual_minutes: float) -> float:
-        """The monotonic time at which what is left of the run must end."""
+        """Return the monotonic time at which what is left of the run must end."""
         minutes = self.minutes or (math.inf if self.steps else usual_minutes)
         return started + 60 * minutes * (1 - self.progress)
 
@@ -125,16 +125,16 @@ class ModelConfig(Validated):
 
     @property
     def holds_text(self) -> bool:
-        """Whether the model's folder has the user's sentences, word for word."""
+        """Say whether the model's folder has the user's sentences, word for word."""
         return False
 
     @property
     def local_folders(self) -> list[str]:
-        """The pretrained models that it names by a folder, and not by a hub id."""
+        """List the pretrained models that it names by a folder, and not by a hub id."""
         return [self.base.name] if self.base and not self.base.revision else []
 
     @property
     def changeable(self) -> frozenset[int] | None:
-        """None if the pairs may have changed any name."""
+        """Give the codes of the names that its pairs change, or None if they may change any."""
         unknown = self.paired and self.changed_terms is None
         return None if unknown else frozenset(self.changed_terms or ())

@@ -50,7 +50,7 @@ def _sibling(folder: Path, role: str) -> Path:
 
 
 def last_good(folder: Path) -> Path:
-    """The folder, or a whole version of it if a crash fell in the middle of a save."""
+    """Return the folder, or a whole version of it if a crash fell in the middle of a save."""
     if (folder / _WHOLE).is_dir():
         return folder / _WHOLE
     previous = _sibling(folder, "previous")
@@ -116,7 +116,7 @@ def _replace_whole(folder: Path, files: Mapping[str, bytes | None]) -> None:
 
 
 def _replace_within(folder: Path, files: Mapping[str, bytes | None]) -> None:
-    """While the files are replaced one by one, a whole copy stands in for the folder."""
+    """Replace the files one by one, while a whole copy stands in for the folder."""
     whole, staging = folder / _WHOLE, folder / _STAGING
     if whole.is_dir():
         shutil.rmtree(staging, ignore_errors=True)
@@ -130,7 +130,7 @@ def _replace_within(folder: Path, files: Mapping[str, bytes | None]) -> None:
 
 @contextmanager
 def _staged(folder: Path, staging: Path, files: Mapping[str, bytes | None]) -> Iterator[Path]:
-    """A copy of the folder with the new files, which is removed afterwards if it is still there."""
+    """Make a copy of the folder with the new files, and remove it afterwards if it is there."""
     shutil.rmtree(staging, ignore_errors=True)
     try:
         if folder.exists():

@@ -14,7 +14,7 @@ _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 
 def is_hub_id(path: Path) -> bool:
-    """OWNER/NAME is one only where there is no folder OWNER, so a local path never goes out."""
+    """Recognise OWNER/NAME where there is no folder OWNER, so that no local path goes out."""
     return bool(_HUB_ID.fullmatch(path.as_posix())) and not path.parent.exists()
 
 
@@ -76,5 +76,5 @@ def _reaching(failure: str) -> Iterator[None]:
 
 
 def cause_of(error: Exception) -> str:
-    """On one line. The client puts the status first, and the reason some lines below it."""
+    """Put an error on one line. The client puts the reason some lines below the status."""
     return textwrap.shorten(str(error), _LONGEST_CAUSE, placeholder=" …") or type(error).__name__

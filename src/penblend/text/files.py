@@ -27,7 +27,7 @@ def check_line(text: str, place: str) -> None:
 
 
 def kind(path: Path) -> str:
-    """The suffix, in lower case, under any compression: ".csv" for "a.CSV.gz"."""
+    """Return the suffix, in lower case, under any compression: ".csv" for "a.CSV.gz"."""
     return uncompressed(path).suffix.lower()
 
 
@@ -38,13 +38,13 @@ def uncompressed(path: Path) -> Path:
 def read_lines(
     path: Path, encoding: str | None = None, verbatim: bool = False
 ) -> Generator[str, None, None]:
-    """One at a time, and unless `verbatim`, without their endings or a byte-order mark."""
+    """Yield a file's lines, and unless `verbatim`, drop their endings and any byte-order mark."""
     with opened(path) as file:
         yield from stream_lines(file, str(path), encoding or _encoding(file, path), verbatim)
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
-    """Reads a whole file, for formats in which the length of a line means nothing."""
+    """Read a whole file, for formats in which the length of a line means nothing."""
     with opened(path) as file:
         encoding = encoding or _encoding(file, path)
         with decoding(str(path), encoding):

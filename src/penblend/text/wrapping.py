@@ -12,7 +12,7 @@ _INNER_STOP = re.compile(r"[.!?。！？]\W*\w")
 
 
 def is_wrapped(lines: Sequence[str]) -> bool:
-    """Whether lines break mid-sentence, just where the next word would not have fitted."""
+    """Say whether lines break mid-sentence, just where the next word would not have fitted."""
     sample = [line.rstrip() for line in lines[:_SAMPLE_LINES]]
     if not (
         breaks := [(line, after.strip()) for line, after in pairwise(sample) if line and after]
@@ -32,7 +32,7 @@ def is_wrapped(lines: Sequence[str]) -> bool:
 
 
 def paragraphs(lines: Sequence[str], wrapped: bool | None) -> Iterator[list[str]]:
-    """Runs of lines that belong together. A blank line, or a line of verse, stands alone."""
+    """Group the lines that belong together. A blank line, or a line of verse, stands alone."""
     wrapped = is_wrapped(lines) if wrapped is None else wrapped
     for filled, group in groupby(lines, key=lambda line: bool(line.strip())):
         if not (wrapped and filled):

@@ -71,7 +71,7 @@ class Authors:
                 yield text, author
 
     def _rare(self) -> set[str]:
-        """Finds those who wrote too little to be a style, if enough is left without them."""
+        """Find those who wrote too little to be a style, if enough is left without them."""
         keys = {author: style_key(author) for author in self.labels.counts}
         different: defaultdict[str, set[str]] = defaultdict(set)
         for text, author in zip(self._texts, self._authors, strict=True):

@@ -37,7 +37,7 @@ _ATTACHMENT_FOLDERS = {"files", "assets", "media", "attachments", "__uploads"}
 
 
 def reader_of(path: Path, encoding: str | None) -> Reader | None:
-    """Returns None for a file that is neither mail nor an export."""
+    """Find a file's reader, or return None if it is neither mail nor an export."""
     suffix = kind(path)
     if not path.is_file() or suffix in {*BINARY_KINDS, *MARKED_KINDS} - HTML_KINDS:
         return None
@@ -72,7 +72,7 @@ def read_messages(
 
 
 def is_attachment(path: Path, root: Path, exports: Mapping[Path, Reader]) -> bool:
-    """Tells whether a document in the folder `root` came with an export, and so is no style."""
+    """Say whether a document in the folder `root` came with an export, and so is no style."""
     if not exports:
         return False
     if path.stem.lower() in _VIEWERS or _ATTACHMENT_FOLDERS & {*path.relative_to(root).parts}:

@@ -23,7 +23,7 @@ _SHARED_ADDRESS = re.compile(r"no-?reply|notifications?@")
 
 
 def is_mail(head: bytes) -> bool:
-    """Many mailboxes have no suffix, so a file's first bytes decide."""
+    """Recognise mail by its first bytes, since many mailboxes have no suffix."""
     head = head.removeprefix(codecs.BOM_UTF8).lstrip()
     headers = _HEADERS.match(head)
     names = set(re.findall(rb"(?m)^([\w-]+):", headers[0].lower())) if headers else set()
@@ -32,7 +32,7 @@ def is_mail(head: bytes) -> bool:
 
 
 def mail_messages(path: Path, encoding: str | None, skipped: Counter[str]) -> Iterator[Message]:
-    """`encoding` is for mail that declares none."""
+    """Yield what each sender wrote. `encoding` is for mail that declares none."""
     for source in _sources(path):
         try:
             mail = message_from_bytes(source, policy=policy.default)
@@ -52,7 +52,7 @@ def mail_messages(path: Path, encoding: str | None, skipped: Counter[str]) -> It
 
 
 def _sources(path: Path) -> Iterator[bytes]:
-    """The standard `mailbox` would cut a body at any unescaped line that starts with "From "."""
+    """Yield each mail. The standard `mailbox` would cut a body at any line that starts "From "."""
     lines: list[bytes] = []
     with opened(path) as file:
         for text in io.TextIOWrapper(file, "latin-1"):  # any line ending, and the same bytes
@@ -82,7 +82,7 @@ def _body(mail: EmailMessage, encoding: str) -> str:
 
 
 def _sender(mail: EmailMessage) -> tuple[str, str]:
-    """Returns the name and the address, unless many people write from that address."""
+    """Return the name and the address, unless many people write from that address."""
     sender = str(mail.get("From", ""))
     address = found[1].lower() if (found := _ADDRESS.search(sender)) else ""
     name = _ADDRESS.sub("", sender).strip("\"' ")

@@ -33,7 +33,7 @@ def read_json(path: Path, encoding: str | None) -> Any:
 
 
 def without_formatting(text: str) -> str:
-    """Removes the code blocks, quotes and marks of emphasis that Slack and WhatsApp share."""
+    """Remove the code blocks, quotes and marks of emphasis that Slack and WhatsApp share."""
     text = _CODE_BLOCK_OR_QUOTE.sub("", text)
     for _ in "*_~":  # each can lie inside another
         text = _EMPHASIS.sub(r"\2", text)

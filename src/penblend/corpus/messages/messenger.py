@@ -29,7 +29,7 @@ _ACTIONS = (
 def messenger_messages(
     path: Path, encoding: str | None, skipped: Counter[str]
 ) -> Iterator[Message]:
-    """Exports of end-to-end encrypted chats have other names for the same fields."""
+    """Yield a chat's messages. An encrypted chat has other names for the same fields."""
     for message in read_json(path, encoding)["messages"]:
         name = _repaired(message.get("sender_name") or message.get("senderName") or "")
         text = _repaired(message.get("content") or message.get("text") or "").strip()
@@ -46,7 +46,7 @@ def _is_notice(text: str, name: str) -> bool:
 
 
 def _repaired(text: str) -> str:
-    """Facebook writes each byte of UTF-8 as a character. Text that it wrote properly stays."""
+    """Undo Facebook's writing of each byte of UTF-8 as a character, where it did so."""
     try:
         return unicodedata.normalize("NFC", text).encode("latin-1").decode()
     except UnicodeError:

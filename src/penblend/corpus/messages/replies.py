@@ -35,14 +35,14 @@ _SIGNATURE_WORDS = 40  # a name with more below it, and no closing above it, is 
 
 
 def without_quotes(body: str) -> str:
-    """Answers between and below quoted lines stay."""
+    """Remove quoted and forwarded mail. Answers between and below quoted lines stay."""
     text = "".join(f"{line.rstrip()}\n" for line in body.splitlines())
     text = _QUOTE.sub("", _OLD_MAIL.split(text, maxsplit=1)[0])
     return _UNMARKED_QUOTE.split(text, maxsplit=1)[0]
 
 
 def without_signature(body: str, sender: str) -> str:
-    """A signature starts at its usual mark, or at the sender's name on a line of its own."""
+    """Remove a signature, which starts at its usual mark or at the sender's name on a line."""
     text = _SIGNATURE.split(body, maxsplit=1)[0].strip()
     names, lines = set(_words(sender)), text.split("\n")
     for place in range(max(len(lines) - _SIGNATURE_LINES, 1), len(lines)):

@@ -43,7 +43,7 @@ def _name(profile: Mapping[str, Any]) -> str:
 
 
 def _shown(reference: re.Match[str], names: Mapping[str, str]) -> str:
-    """Spells a link, a mention or a channel as Slack shows it."""
+    """Spell a link, a mention or a channel as Slack shows it."""
     target, label = reference.groups()
     if target.startswith("@"):
         return f"@{names.get(target[1:]) or label or 'someone'}"

@@ -25,7 +25,7 @@ def telegram_messages(path: Path, encoding: str | None, skipped: Counter[str]) -
 
 
 def _plain(text: str | list[Any]) -> str:
-    """Formatted text is a list of strings and entities."""
+    """Join formatted text, which is a list of strings and entities."""
     if isinstance(text, str):
         return text
     entities = ({"text": part} if isinstance(part, str) else part for part in text)

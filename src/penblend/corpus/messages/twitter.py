@@ -15,7 +15,7 @@ _ADDED = re.compile(r"\A(?:@\w+\s+)+|\s*https?://t\.co/\w+")
 
 
 def twitter_messages(path: Path, encoding: str | None, skipped: Counter[str]) -> Iterator[Message]:
-    """The author's name and the whole of each long post are in other files of the archive."""
+    """Yield the posts. Their author, and the whole of each long one, are in other files."""
     account = next(_beside(path, "account.js", "account"), {})
     handle = account.get("username", "")
     name = account.get("accountDisplayName") or handle or UNLABELLED

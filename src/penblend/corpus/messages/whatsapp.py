@@ -66,7 +66,7 @@ def _cleaned(line: str) -> str:
 
 
 def _entries(lines: Iterable[str]) -> Iterator[tuple[str | None, str]]:
-    """Yields each author and text. A line with no stamp goes on from the one before."""
+    """Yield each author and text. A line with no stamp goes on from the one before."""
     name, parts = None, list[str]()
     for line in filter(str.strip, lines):
         if start := _START.match(line := _cleaned(line)):

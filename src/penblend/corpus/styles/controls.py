@@ -12,7 +12,7 @@ Attributes = Mapping[str, Sequence[str]]  # a column of the pairs -> its values
 
 
 def checked_controls(controls: Controls, attributes: Attributes) -> Controls:
-    """With names and values spelled as the model spells them."""
+    """Check the controls, and spell their names and values as the model does."""
     if not isinstance(controls, Mapping):
         raise PenblendError("Give controls as a dict, such as {'length': 0.8}.")
     checked: dict[str, float | str] = {}
@@ -32,7 +32,7 @@ def checked_controls(controls: Controls, attributes: Attributes) -> Controls:
 
 
 def measured_only(controls: Controls) -> dict[str, float]:
-    """Those of `CONTROL_RANGES`."""
+    """Pick the controls that are numbers, which are those of `CONTROL_RANGES`."""
     return {name: float(value) for name, value in controls.items() if name in CONTROL_RANGES}
 
 

@@ -22,7 +22,7 @@ class Target:
 
     @property
     def style(self) -> int:
-        """The heaviest."""
+        """Return the index of the heaviest style."""
         return self.weights.index(max(self.weights))
 
     @property

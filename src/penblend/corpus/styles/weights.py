@@ -41,7 +41,7 @@ def parse_weights(text: str, styles: Sequence[str]) -> dict[str, float]:
 
 
 def normalised(weights: Mapping[str, float], styles: Sequence[str]) -> list[float]:
-    """A weight for every style, summing to one."""
+    """Give every style a weight, so that they sum to one."""
     if not isinstance(weights, Mapping):
         raise PenblendError(f"Give weights as a dict, such as {{{styles[0]!r}: 1}}.")
     ordered = [0.0] * len(styles)
@@ -57,7 +57,7 @@ def normalised(weights: Mapping[str, float], styles: Sequence[str]) -> list[floa
 
 
 def apportion(count: int, weights: Sequence[float]) -> list[int]:
-    """Whole shares of `count`, by largest remainder."""
+    """Divide `count` into whole shares, by largest remainder."""
     shares = [math.floor(count * weight) for weight in weights]
     by_remainder = sorted(range(len(weights)), key=lambda k: shares[k] - count * weights[k])
     for k in by_remainder[: count - sum(shares)]:
@@ -66,6 +66,6 @@ def apportion(count: int, weights: Sequence[float]) -> list[int]:
 
 
 def describe_weights(weights: Sequence[float], styles: Sequence[str]) -> str:
-    """A lone style's name, or a blend in the form that `parse_weights` reads."""
+    """Name a lone style, or spell a blend in the form that `parse_weights` reads."""
     used = {style: weight for style, weight in zip(styles, weights, strict=True) if weight}
     return ",".join(style if len(used) == 1 else f"{style}={w:.3g}" for style, w in used.items())

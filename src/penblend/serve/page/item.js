@@ -1,6 +1,6 @@
 // One piece in the editor's list: its wordings to choose among, and a box to edit it in.
 import { button, element, growToFit } from "./elements.js";
-import { addOwn, isAnswered, isChanged, isDecided, needsReading, optionsOf, rewritesOf, standing } from "./pieces.js";
+import { addWording, isAnswered, isChanged, isDecided, needsReading, optionsOf, rewritesOf, standing } from "./pieces.js";
 
 const TAGS = { kept: "span", removed: "del", added: "ins" };
 const BREAKS_MARKUP =
@@ -45,7 +45,7 @@ export function pieceItem(piece, respell, onChange) {
     const choice = await respell(draft.trim());
     if (!item.isConnected || decision.draft !== draft) return; // the draft stays open
     if (!choice) throw new Error(BREAKS_MARKUP);
-    addOwn(piece, choice);
+    addWording(piece, choice);
     decision.chosen = decision.edited = choice.prose;
     closeDraft();
   }

@@ -17,8 +17,8 @@ export function startMap({ styles }) {
     const lines = ["rewrite", "walk"].map((name) =>
       shape("polyline", { class: name, points: plotted[name].map(({ at }) => place(at)) }),
     );
-    const points = Object.entries(plotted).flatMap(([name, own]) =>
-      own.map(({ at, text }, index) => point(place(at), text, name === "walk" ? `${index + 1}` : "")),
+    const points = Object.entries(plotted).flatMap(([name, dots]) =>
+      dots.map(({ at, text }, index) => point(place(at), text, name === "walk" ? `${index + 1}` : "")),
     );
     svg.replaceChildren(...rings, ...lines, ...points);
     const caption = find("#map-text");

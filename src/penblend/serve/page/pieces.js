@@ -1,5 +1,5 @@
 // A piece is a sentence or a short paragraph. Its `source` has markup, and its `prose` has none.
-// `choices` are the model's rewrites, and `own` are wordings that the user wrote or chose earlier.
+// `choices` are the model's rewrites, and `wordings` are those that the user wrote or chose earlier.
 // Its `decision` may have the prose that is `chosen`, that was `edited`, and that is still a `draft`.
 
 export const isAnswered = (piece) => "answer" in piece;
@@ -10,7 +10,7 @@ export const rewritesOf = (piece) => piece.answer?.choices ?? [];
 
 export function optionsOf(piece) {
   const isNew = ({ prose }) => ![piece, ...rewritesOf(piece)].some((other) => other.prose === prose);
-  return [...rewritesOf(piece), ...piece.own.filter(isNew)];
+  return [...rewritesOf(piece), ...piece.wordings.filter(isNew)];
 }
 
 function chosenOf(piece) {
@@ -26,13 +26,13 @@ export const standing = (piece) => chosenOf(piece) ?? rewritesOf(piece)[0] ?? pi
 
 export const isChanged = (piece) => standing(piece) !== piece;
 
-export function addOwn(piece, choice) {
-  piece.own = [...piece.own.filter(({ prose }) => prose !== choice.prose), choice];
+export function addWording(piece, choice) {
+  piece.wordings = [...piece.wordings.filter(({ prose }) => prose !== choice.prose), choice];
 }
 
 // It stands by an earlier decision, where the model now has other rewrites.
 export const keepsEarlierChoice = (piece) =>
-  piece.own.includes(standing(piece)) && piece.decision.chosen !== piece.decision.edited;
+  piece.wordings.includes(standing(piece)) && piece.decision.chosen !== piece.decision.edited;
 
 // A rewrite that was chosen before a term was to be kept is still offered, but does not stand.
 export function enforceTerms(pieces, terms) {
@@ -48,7 +48,7 @@ export function keyed(pieces, style) {
   return pieces.map((piece) => {
     seen.set(piece.prose, (seen.get(piece.prose) ?? 0) + 1);
     const key = JSON.stringify([style, seen.get(piece.prose), piece.prose]);
-    return { ...piece, key, own: [], decision: {} };
+    return { ...piece, key, wordings: [], decision: {} };
   });
 }
 
@@ -72,11 +72,11 @@ export async function carryDecisions(pieces, earlier, decisions, respell) {
   remember();
   const wordings = pieces.flatMap(({ key, place, prose: original }) => {
     const { edited, chosen } = decisions[key] ?? {};
-    const own = [edited, chosen].filter((prose) => prose !== undefined && prose !== original);
-    return own.map((prose) => ({ place, prose }));
+    const decided = [edited, chosen].filter((prose) => prose !== undefined && prose !== original);
+    return decided.map((prose) => ({ place, prose }));
   });
   const choices = wordings.length ? await respell(wordings) : [];
-  choices.forEach((choice, index) => choice && addOwn(pieces[wordings[index].place], choice));
+  choices.forEach((choice, index) => choice && addWording(pieces[wordings[index].place], choice));
   remember(); // the user may have gone on meanwhile
   for (const piece of pieces) {
     const decision = (piece.decision = decisions[piece.key] ?? {});

@@ -10,7 +10,7 @@ _HEAD_LINES = 200
 
 
 def plain_passages(lines: Iterator[str], wrapped: bool | None) -> Iterator[Passage]:
-    """The lines have their endings."""
+    """Yield a passage for each line or wrapped paragraph. The lines have their endings."""
     head = list(islice(lines, _HEAD_LINES if wrapped is None else 0))
     lines = chain(head, lines)
     if wrapped is None:
