@@ -80,13 +80,6 @@ def _add_api(app: FastAPI, model: Model, worker: Worker) -> None:
 
 
 def _with_edits(result: Rewrite) -> schemas.Result:
-    edits = [schemas.Edit(**edit._asdict()) for edit in differences(result.source, result.text)]
-    choices = [schemas.Choice(**record) for record in choice_records(result.source, result.choices)]
-    return schemas.Result(
-        source=result.source,
-        text=result.text,
-        status=result.status,
-        reason=result.reason,
-        edits=edits,
-        choices=choices,
-    )
+    edits = [edit._asdict() for edit in differences(result.source, result.text)]
+    choices = choice_records(result.source, result.choices)
+    return schemas.Result.model_validate(vars(result) | {"edits": edits, "choices": choices})

@@ -11,9 +11,11 @@ from penblend.api.model import Model
 from penblend.corpus.arguments import text_list
 from penblend.errors import PenblendError
 from penblend.serve import schemas
-from penblend.serve.abilities import abilities_of
 from penblend.serve.worker import Worker
+from penblend.text.documents.formats import MARKED_KINDS, WORD
+from penblend.text.limits import CONTROL_RANGES, MAX_BRIEF_CHARACTERS, MAX_REQUEST_CHARACTERS
 
+_LARGEST_FILE = 2_500_000  # bytes, which in base64 leave room in a request for the rewrites
 _FILES = {file.name: file for file in (files("penblend.serve") / "page").iterdir()}
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 _HEADERS = {
@@ -31,7 +33,7 @@ def add_page(app: APIRouter, model: Model, worker: Worker) -> None:
 
     @get("/page/abilities")
     async def abilities() -> dict[str, Any]:
-        return abilities_of(model)
+        return _abilities(model)
 
     @get("/page/{name}")
     async def page_file(name: str) -> Response:
@@ -49,6 +51,28 @@ def add_page(app: APIRouter, model: Model, worker: Worker) -> None:
         plane = model._vectors()
         points = await worker.alone(partial(plane.points, request.texts))
         return {"outlines": plane.outlines(), "points": points}
+
+
+def _abilities(model: Model) -> dict[str, Any]:
+    """Say what a model can do, which decides what the page shows."""
+    config, can = model._config, model._abilities
+    several = len(model.styles) > 1
+    is_only_prompted = config.has_chat_model and config.base is None
+    return {
+        "fingerprint": model.fingerprint,
+        "writes": can.writes,
+        "blends": can.blends and several,
+        "briefs": can.takes_constraints,
+        "rewrites": can.rewrites and (several or can.restyles),
+        "chats": config.has_chat_model,
+        "vectors": can.has_vectors,
+        "attributes": can.attributes,
+        "controls": CONTROL_RANGES if config.paired and not is_only_prompted else {},
+        "suffixes": [".txt", WORD, *MARKED_KINDS],
+        "largestFile": _LARGEST_FILE,
+        "longestText": MAX_REQUEST_CHARACTERS,
+        "longestBrief": MAX_BRIEF_CHARACTERS,
+    }
 
 
 def _steps(model: Model, first: str, last: str) -> list[str]:
