@@ -75,6 +75,13 @@ def test_saving_over_a_model_leaves_none_of_its_files(old, tmp_path):
     assert not list(folder.glob("mappings/*/*"))
 
 
+def test_saving_over_a_model_keeps_private_examples_private(tmp_path):
+    folder = shutil.copytree("prompted", tmp_path / "old")
+    (folder / "examples.json").chmod(0o600)
+    penblend.load(folder).save(folder, overwrite=True)
+    assert (folder / "examples.json").stat().st_mode & 0o777 == 0o600
+
+
 def test_text_goes_to_a_server_only_on_a_command_that_names_it(model_folder, cli, monkeypatch):
     monkeypatch.setenv("PENBLEND_API_KEY", "secret")
     command = "generate", "prompted", "-n", 1, "--raw"

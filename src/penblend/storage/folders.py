@@ -6,6 +6,7 @@ import re
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -144,14 +145,18 @@ def _staged(folder: Path, staging: Path, files: Mapping[str, bytes | None]) -> I
 
 def _write_all(folder: Path, files: Mapping[str, bytes | None]) -> None:
     for name, content in files.items():
-        (folder / name).unlink(missing_ok=True)
-        if content is not None:
+        if content is None:
+            (folder / name).unlink(missing_ok=True)
+        else:
             _write_through(folder / name, content)
 
 
 def _write_through(path: Path, content: bytes) -> None:
+    """Write a file through to the disk, with no more permissions than any that it replaces."""
+    mode = path.stat().st_mode & 0o666 if path.exists() else 0o666
+    path.unlink(missing_ok=True)
     path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("wb") as file:
+    with open(path, "wb", opener=partial(os.open, mode=mode)) as file:
         file.write(content)
         file.flush()
         os.fsync(file.fileno())
