@@ -52,7 +52,7 @@ def test_a_local_server_gets_none_of_openais_secrets_and_takes_no_proxy(host, mo
             monkeypatch.setenv(name, proxy.url.removesuffix("/v1"))
         monkeypatch.setenv("no_proxy", "")
         body = {"messages": [{"role": "user", "content": "Hi."}], "seed": 0}
-        Endpoint(server.url.replace("127.0.0.1", host)).call("chat/completions", body)
+        Endpoint(server.url.replace("127.0.0.1", host)).items("chat/completions", "choices", body)
     assert len(server.requests) == 1 and "secret" not in str(server.requests)
     assert not proxy.requests
 
