@@ -1,4 +1,4 @@
-"""Write sentences in a blend of styles, and rewrite them into another, with a model of your own."""
+"""Write and rewrite text in a style that you describe, or that your own text shows."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -8,6 +8,7 @@ from penblend.errors import PenblendError, PenblendWarning
 if TYPE_CHECKING:
     from penblend.api.augment import augment
     from penblend.api.model import Model, load
+    from penblend.api.rewrite import rewrite
     from penblend.api.train import train
     from penblend.emb2emb.codec import Codec
     from penblend.emb2emb.fitting import fit_mapping
@@ -27,6 +28,7 @@ __all__ = [
     "evaluate",
     "fit_mapping",
     "load",
+    "rewrite",
     "train",
 ]
 
@@ -40,6 +42,7 @@ _HOMES = {
     "augment": "api.augment",
     "evaluate": "evaluation.evaluate",
     "load": "api.model",
+    "rewrite": "api.rewrite",
     "train": "api.train",
 }
 

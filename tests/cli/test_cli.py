@@ -10,6 +10,7 @@ from toy import SMALL_FLAGS, reviews, styles_in, write_csv
 
 from penblend import PenblendError
 from penblend.cli.streams import chunks, emit
+from penblend.rewriting.pipeline import Rewriting
 
 COMMAND = [sys.executable, "-m", "penblend"]
 
@@ -155,6 +156,7 @@ def test_input_is_read_a_chunk_at_a_time():
         (["rewrite", "--to", "happy"], "", "negative, positive"),
         (["rewrite", "--to", "positive", "-i", "missing.txt"], "", "missing.txt"),
         (["rewrite", "--to", "positive"], b"caf\xe9\n", "--encoding"),
+        (["rewrite", "--to", "positive", "Go.", "caf\udce9"], "", "Text 2 is not valid"),
         (["decode"], "[1, 2]\n", "Line 1"),
         (["encode"], "x " * 99, "Line 1 has"),
     ],
@@ -174,16 +176,17 @@ def test_a_pipe_closed_early_is_a_quiet_exit(model_folder):
     assert (process.stderr.read(), process.wait()) == (b"", 0)
 
 
-def test_help_and_inspecting_data_do_not_import_torch(reviews_csv):
+def test_help_inspecting_data_and_bad_input_do_not_import_torch(reviews_csv):
     program = (
         "import sys; from penblend.cli.main import run; run(['--help']); run(['train', '--help']);"
+        "run(['rewrite', '--as=kind', '-i', sys.argv[1], '--text=absent']);"
         "run(['inspect', sys.argv[1]]); sys.exit('torch' in sys.modules)"
     )
     done = subprocess.run(
         [sys.executable, "-c", program, reviews_csv], capture_output=True, text=True
     )
     assert done.returncode == 0
-    assert "--minutes" in done.stdout
+    assert "--minutes" in done.stdout and "absent" in done.stderr
 
 
 @pytest.mark.filterwarnings("ignore::penblend.PenblendWarning")
@@ -204,7 +207,7 @@ def test_a_demo_that_cannot_download_names_the_one_that_need_not(cli, tmp_path, 
 
 
 def test_running_out_of_memory_names_a_remedy(cli, model_folder, monkeypatch):
-    monkeypatch.setattr("penblend.api.model.Model.rewrite", lambda *_, **__: torch.empty(2**60))
+    monkeypatch.setattr(Rewriting, "outcomes", lambda *_: torch.empty(2**60))
     outcome = cli("rewrite", model_folder, "--to=positive", "The soup was cold.")
     assert outcome.status == 1 and "The memory ran out" in outcome.err and "--server" in outcome.err
 

@@ -12,8 +12,8 @@ import pytest
 from toy import SMALL_FLAGS, complaints
 
 from penblend import PenblendError
-from penblend.cli import rewriter
-from penblend.cli.streams import BatchSizes
+from penblend.rewriting import job
+from penblend.rewriting.batches import BatchSizes
 from penblend.text.documents import limits
 
 REMEDY = "Free some space, or write to another disk."
@@ -32,7 +32,7 @@ def room_for(size):
 
 @pytest.mark.parametrize(("flags", "full"), [([], "out.txt.journal"), (["--json"], "out.txt")])
 def test_rewrite_goes_on_once_there_is_room(cli, model_folder, tmp_path, monkeypatch, flags, full):
-    monkeypatch.setattr(rewriter, "CHUNKS", BatchSizes(10, 10))
+    monkeypatch.setattr(job, "CHUNKS", BatchSizes(10, 10))
     output = tmp_path / "out.txt"
     command = ["rewrite", model_folder, "--to=positive", "--plain", *flags, *complaints(60)]
     with room_for(6000):

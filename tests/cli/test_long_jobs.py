@@ -22,9 +22,17 @@ from penblend.cli.progress import Meter
 from penblend.inference import endpoint
 from penblend.inference.chat import Chat, Message
 from penblend.inference.server import ServerBackend
+from penblend.pretrained.engine import LanguageEngine
+from penblend.protocols import Options
+from penblend.rewriting.formats import Formats
+from penblend.rewriting.inputs import stream_input
+from penblend.rewriting.journal import Journal
+from penblend.rewriting.pipeline import Rewriting
+from penblend.rewriting.selection import Verdict
 from penblend.storage.folders import exclusive
 
-LINES = complaints(30)  # in batches of 8, 16 and 6
+LINES = complaints(30)  # in batches of 2, 4, 8 and 16
+DONE = 14  # of them, before the last batch
 TEXT = "".join(f"{line}\n" for line in LINES)
 PRAISED = [praised(line) for line in LINES]
 RESUMED = "-o", "out.csv", "--resume"
@@ -32,15 +40,17 @@ RESUMED = "-o", "out.csv", "--resume"
 
 @pytest.fixture
 def server(monkeypatch):
-    """It praises, and refuses any request that quotes its `fatal` text."""
+    """It praises, and hangs up when it is asked for its `fatal` text."""
 
-    def refuses(body):
-        return "No." if server.fatal and server.fatal in body["messages"][-1]["content"] else ""
+    def answer(text, *_):
+        if text == server.fatal:
+            raise ConnectionError
+        return praised(text)
 
     use_word_models(monkeypatch)
     monkeypatch.setattr(endpoint, "_RETRY_SECONDS", ())
-    with chatting(lambda text, *_: praised(text), refuses) as server:
-        server.fatal = ""
+    with chatting(answer) as server:
+        server.fatal, server.handle_error = "", lambda *_: None
         yield server
 
 
@@ -56,7 +66,7 @@ def rewrite(cli, server, tmp_path, monkeypatch):
 
 
 def broken(server, command, *flags, **more):
-    """Run a command that fails in its third batch."""
+    """Run a command that fails in its last batch."""
     server.fatal = LINES[26]
     outcome = command(*flags, **more)
     assert outcome.status == 1
@@ -112,29 +122,30 @@ def test_after_a_failed_request_resuming_gives_an_unbroken_runs_file(
     unbroken = rewrite(*flags, "-o", whole, stdin=TEXT)
     before = names(tmp_path)
     (message,) = broken(server, rewrite, *flags, "-o", output, stdin=TEXT).err.splitlines()
-    assert "status 400" in message and f"{output}.journal" in message and "--resume" in message
+    assert "server" in message and f"{output}.journal" in message and "--resume" in message
     assert not output.exists()
     since = len(server.requests)
     resumed = rewrite(*flags, "-o", output, "--resume", "--requests=9", stdin=TEXT)
     assert contents(output) == contents(whole)
     assert resumed.err == f"Resuming from {output}.journal.\n{unbroken.err}"
-    assert asked(server, since) == set(LINES[24:])
+    assert asked(server, since) == set(LINES[DONE:])
     assert names(tmp_path) == before | {output.name}
 
 
 def test_finished_work_is_kept_from_every_other_run(rewrite, server, tmp_path):
     flags = "-i", "in.txt", "-o", "out.txt"
     broken(server, rewrite, *flags)
-    assert (tmp_path / "out.txt.partial").read_text().splitlines() == PRAISED[:24]
+    assert (tmp_path / "out.txt.partial").read_text().splitlines() == PRAISED[:DONE]
     assert (tmp_path / "out.txt.journal").stat().st_mode & 0o077 == 0
-    (tmp_path / "other.txt").write_text(f"{TEXT}One more.\n")
+    (tmp_path / "other.txt").write_text("Nothing here was in the first.\n")
     kept = {path: path.read_bytes() for path in tmp_path.iterdir()}
     for outcome, cause in [
         (rewrite(*flags), "Add --resume"),
         (rewrite(*flags, "--resume", "--strength=2"), "differs in: strength."),
-        (rewrite(*flags, "--resume", "--json"), "differs in: the flags for showing."),
+        (rewrite(*flags, "--resume", "--json"), "differs in: json."),
         (rewrite(*flags, "--resume", style="warm"), "differs in: model."),
         (rewrite("-i", "other.txt", "-o", "out.txt", "--resume"), "differs in: input."),
+        (rewrite("-o", "out.txt", "--resume", stdin=""), "differs in: input."),
     ]:
         assert outcome.status == 1 and cause in outcome.err
     with exclusive(tmp_path / "out.txt"):
@@ -142,14 +153,82 @@ def test_finished_work_is_kept_from_every_other_run(rewrite, server, tmp_path):
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == kept
 
 
-@pytest.mark.parametrize("other", [TEXT.replace(LINES[12], "Go."), "\n".join(LINES[:8])])
-def test_another_stream_is_found_out_as_it_is_read(rewrite, server, tmp_path, other):
-    broken(server, rewrite, "-o", "out.txt", stdin=TEXT)
-    journal = (tmp_path / "out.txt.journal").read_bytes()
-    assert "differs in: input." in rewrite("-o", "out.txt", "--resume", stdin=other).err
-    assert (tmp_path / "out.txt.journal").read_bytes() == journal
-    assert (tmp_path / "out.txt.partial").read_text().splitlines() == PRAISED[:24]
-    assert not (tmp_path / "out.txt").exists()
+@pytest.mark.parametrize("flags", [[], ["-i", "in.txt"]])
+def test_after_an_edit_the_finished_sentences_are_kept(rewrite, server, tmp_path, flags):
+    broken(server, rewrite, *flags, "-o", "out.txt", stdin=TEXT)
+    edited = [LINES[20], *LINES[8:DONE], *LINES[:3], LINES[21]]
+    (tmp_path / "in.txt").write_text(text := "".join(f"{line}\n" for line in edited))
+    since = len(server.requests)
+    assert rewrite(*flags, "-o", "out.txt", "--resume", stdin=text).status == 0
+    assert (tmp_path / "out.txt").read_text().splitlines() == list(map(praised, edited))
+    assert asked(server, since) == {LINES[20], LINES[21]}
+
+
+def test_one_long_line_keeps_its_finished_sentences(rewrite, server, tmp_path):
+    broken(server, rewrite, "-o", "out.txt", stdin=" ".join(LINES))
+    since = len(server.requests)
+    rewrite("-o", "out.txt", "--resume", stdin=" ".join(LINES))
+    assert (tmp_path / "out.txt").read_text() == " ".join(PRAISED) + "\n"
+    assert asked(server, since) == set(LINES[DONE:])
+
+
+def test_a_repeated_sentence_is_in_the_batch_that_an_unbroken_run_gives_it(
+    rewrite, server, tmp_path, monkeypatch
+):
+    def by_batch(rewriting, pieces):
+        if server.fatal in pieces:
+            raise PenblendError("It failed.")
+        return [Verdict({f"{piece} {len(pieces)}": 0}) for piece in pieces]
+
+    monkeypatch.setattr(Rewriting, "outcomes", by_batch)
+    text = TEXT.replace(LINES[3], LINES[0]).replace(LINES[20], LINES[0])
+    broken(server, rewrite, "-o", "out.txt", stdin=text)
+    rewrite("-o", "out.txt", "--resume", stdin=text)
+    assert (tmp_path / "out.txt").read_text() == rewrite(stdin=text).out
+
+
+def test_a_program_resumes_a_file(server, tmp_path):
+    penblend.train([], describe={"kind": "kind"}).save(tmp_path / "model")
+    model = penblend.load(tmp_path / "model", server=server.url)
+    source, output, server.fatal = saved(tmp_path / "in.csv"), tmp_path / "out.csv", LINES[26]
+    with pytest.raises(PenblendError):
+        model.rewrite_file(source, output)
+    since, server.fatal = len(server.requests), ""
+    with pytest.raises(PenblendError, match="differs in: also"):
+        model.rewrite_file(source, output, resume=True, also="shorter")
+    assert model.rewrite_file(source, output, resume=True).rewritten == len(LINES)
+    assert asked(server, since) == set(LINES[DONE:])
+
+
+def test_a_program_rewrites_with_no_model(server):
+    for style in {"style": "kind"}, {"like": PRAISED[5:]}:
+        results = penblend.rewrite(LINES[:2], server=server.url, strength=2, **style)
+        assert [result.text for result in results] == PRAISED[:2]
+    with pytest.raises(PenblendError, match="Describe the style"):
+        penblend.rewrite(LINES, server=server.url)
+
+
+def test_what_all_the_texts_need_is_fetched_before_the_first_batch(
+    rewrite, server, tmp_path, monkeypatch
+):
+    def prepare(engine, request, texts):
+        prepared.append((len(server.requests), list(texts)))
+
+    prepared = []
+    monkeypatch.setattr(LanguageEngine, "prepare", prepare)
+    for flags in ["-i", "in.txt"], ["-i", saved(tmp_path / "in.csv")], []:
+        rewrite(*flags, "--plain", stdin=TEXT)
+        server.requests.clear()
+    penblend.rewrite(LINES, style="kind", server=server.url, plain=True)
+    rewrite("--strength=0", stdin=TEXT)
+    assert prepared == [(0, LINES)] * 4
+
+
+def test_a_typed_line_is_answered_before_the_next_is_read(model):
+    typed = iter(LINES)
+    source = stream_input(typed, Formats(), typed=True)
+    next(source.lines(model._job(Options("positive"), source, Journal()).verdicts))
+    assert next(typed) == LINES[1]
 
 
 @pytest.mark.parametrize("is_cut", [True, False])
@@ -198,12 +277,11 @@ def test_a_signal_loses_only_the_batch_in_hand(rewrite, server, tmp_path, stop):
         return praised(text)
 
     server.answer, output = answer, tmp_path / "out.txt"
-    server.handle_error = lambda *_: None  # the last reply has nobody to go to
     flags = "--plain", "-i", tmp_path / "in.txt", "-o", output  # which needs no ranker's models
     process, errors = forked("rewrite", "--as=kind", "--server", server.url, *flags)
     with errors:
         assert reached.wait(60)
-        assert (tmp_path / "out.txt.partial").read_text().splitlines() == PRAISED[:24]
+        assert (tmp_path / "out.txt.partial").read_text().splitlines() == PRAISED[:DONE]
         os.kill(process.pid, stop)
         process.join(30)  # though a reply is still awaited
         released.set()
@@ -212,7 +290,7 @@ def test_a_signal_loses_only_the_batch_in_hand(rewrite, server, tmp_path, stop):
     since = len(server.requests)
     rewrite(*flags, "--resume")
     assert output.read_text().splitlines() == PRAISED
-    assert asked(server, since) == set(LINES[24:])
+    assert asked(server, since) == set(LINES[DONE:])
     assert names(tmp_path) == {"in.txt", "out.txt"}
 
 
@@ -221,12 +299,14 @@ def augment(cli, server, tmp_path, monkeypatch):
     """Its server adds a word to a real row, and fails once it has had `most` requests."""
 
     def answer(text, instruction, seed):
+        if server.most and len(server.requests) > server.most:
+            raise ConnectionError
         row = text if text in dict(REQUESTS) else REQUESTS[seed % len(REQUESTS)][0]
         return f"{row[:-1]} by door {seed % 997} now please{row[-1]}"
 
     def run(*flags, header=("Query", "Intent"), most=None):
         server.requests.clear()
-        server.refuses = lambda _: "No." if most and len(server.requests) > most else ""
+        server.most = most
         data = write_csv(tmp_path / "data.csv", REQUESTS, header)
         return cli("augment", data, "-n=4", "--server", server.url, "--requests=1", *flags)
 
@@ -263,9 +343,9 @@ def test_augment_resumes_with_no_seed_and_writes_plain_utf_8(augment, tmp_path, 
 def test_a_wait_is_reported_while_it_lasts(rewrite, server, monkeypatch):
     monkeypatch.setattr(progress, "_SHORTEST_SILENCE", 0.01)
     server.answer = lambda text, *_: time.sleep(0.2 * (text in LINES[::26])) or praised(text)
-    said = rewrite(stdin=TEXT).err
-    assert re.search(r"Rewriting: 0 of 30 lines, 0:\d\d so far", said)
-    assert re.search(r"Rewriting: 24 of 30 lines, 0:\d\d left", said)
+    said = rewrite(stdin=" ".join(LINES)).err
+    assert re.search(r"Rewriting: 0 of 30 sentences, 0:\d\d so far", said)
+    assert re.search(r"Rewriting: 14 of 30 sentences, 0:\d\d left", said)
 
 
 def test_the_time_left_counts_neither_loading_nor_replayed_work(monkeypatch):

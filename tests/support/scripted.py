@@ -4,58 +4,42 @@ import re
 from collections import Counter
 from random import Random
 from types import SimpleNamespace
+from unittest.mock import patch
 
-from penblend.cli.resumable import resumable
-from penblend.cli.rewrite_document import rewrite_document
-from penblend.cli.rewrite_job import RewriteJob
-from penblend.cli.rewriter import Rewriter
-from penblend.cli.showing import Showing
-from penblend.cli.streams import CHUNKS
-from penblend.corpus.layout import GUESS
-from penblend.rewriting.results import Choice, Rewrite
+from penblend.rewriting import lines
+from penblend.rewriting.formats import Formats
+from penblend.rewriting.inputs import file_input
+from penblend.rewriting.resumable import resumable
+from penblend.text.faults import Fault, Kind
 
 _TOKEN = re.compile(r"(?:`[^`]*`|\$[^$]*\$|\{\{.*?\}\}|\S)+")
 _NEW_WORDS = ["fine", "very good", "quite", "well,", "(truly)", "so"]
 
 
-class _ScriptedRewriter(Rewriter):
-    def identity(self):
-        return {}
-
-    def batch_sizes(self):
-        return CHUNKS
-
-
-class _WatchedJob(RewriteJob):
-    """Its `reasons` counts the passages that came back unchanged, however many lines each has."""
-
-    def closing_lines(self):
-        return self.closing.lines()
-
-    def _respelled(self, *arguments):
-        for own in super()._respelled(*arguments):
-            self.reasons.update([own.reason] if own.reason else [])
-            yield own
-
-
 def rewrite_file(source, output, reword, diff=False, as_text=False):
-    """Return the finished job, whose `given` lists the texts that the model saw."""
+    """Return the finished job. `given` lists the texts that the model saw, and `reasons` counts
+    the passages that came back unchanged, however many lines each has.
+    """
+    job, respelled = SimpleNamespace(given=[], reasons=Counter()), lines.respelled
 
-    def rewrite(texts, **options):
-        job.given += texts
-        return [
-            Rewrite(text, text, "unchanged", "the model made no change")
-            if (new := reword(text)) == text
-            else Rewrite(text, new, "rewritten", "", [Choice(new, 0)])
-            for text in texts
-        ]
+    def verdict(text):
+        if not text:
+            return {}, None
+        job.given.append(text)
+        return ({}, Fault(Kind.NO_CHANGE)) if (new := reword(text)) == text else ({new: 0}, None)
 
-    showing = Showing(output, json=False, diff=diff, scored=False)
-    rewriter = _ScriptedRewriter(lambda: SimpleNamespace(rewrite=rewrite), {"n": 1})
-    with resumable(output, resume=False) as destination:
-        job = _WatchedJob(rewriter, showing, destination, source, GUESS, as_text)
-        job.given, job.reasons = [], Counter()
-        rewrite_document(job, source)
+    def watched(*arguments):
+        choices, fault = respelled(*arguments)
+        job.reasons.update([fault.kind.value] if fault else [])
+        return choices, fault
+
+    with resumable(output, resume=False), patch.object(lines, "respelled", watched):
+        content = file_input(source, Formats(output=output, diff=diff, as_text=as_text))
+        if output:
+            content.save(lambda texts: map(verdict, texts), output)
+        else:
+            list(content.lines(lambda texts: map(verdict, texts)))
+    job.closing_lines = str(content.report).splitlines
     return job
 
 

@@ -3,20 +3,18 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import torch
 from numpy.typing import ArrayLike
 
 from penblend.api.registry import placed, plan_of, read_engine
 from penblend.corpus.arguments import check_range, text_list, vector_rows
-from penblend.corpus.corpus import style_key
-from penblend.corpus.layout import GUESS
-from penblend.corpus.styles.controls import Attributes, checked_controls
+from penblend.corpus.layout import GUESS, Layout
+from penblend.corpus.styles.controls import Attributes
 from penblend.corpus.styles.target import Controls
 from penblend.corpus.tables import frame_table, is_frame
 from penblend.emb2emb.codec import Vectors
@@ -25,16 +23,23 @@ from penblend.emb2emb.mapping import Mapping as LearnedMapping
 from penblend.errors import PenblendError, PenblendWarning
 from penblend.inference.devices import Device
 from penblend.protocols import Engine, Options, VectorSpace
+from penblend.rewriting.formats import Formats
+from penblend.rewriting.inputs import Input, file_input
+from penblend.rewriting.job import Job
+from penblend.rewriting.journal import Journal
 from penblend.rewriting.pipeline import Rewriting
 from penblend.rewriting.reconstruction import reconstructed
+from penblend.rewriting.report import Report
 from penblend.rewriting.requests import request_for
 from penblend.rewriting.results import Rewrite
-from penblend.rewriting.rows import TableRows
+from penblend.rewriting.resumable import resumable
+from penblend.rewriting.rows import rewrite_rows, row_controls, row_texts
 from penblend.storage.checked import CheckedFolder
 from penblend.storage.config import ModelConfig
 from penblend.storage.folders import exclusive, is_vacant, replace_files
 from penblend.storage.hub import local_folder
 from penblend.storage.names import CONFIG, MAPPINGS, WEIGHTS
+from penblend.storage.outputs import check_new_file
 from penblend.training.checkpoints import model_files
 from penblend.training.plan import Plan
 from penblend.writing.options import GenerateOptions
@@ -55,11 +60,19 @@ class Abilities(NamedTuple):
     summary: str
 
 
-class Model:
-    """Made by `penblend.train` or `penblend.load`. Several threads may share one."""
+class Placement(NamedTuple):
+    """It says where a model's pretrained parts run."""
 
-    def __init__(self, engine: Engine, metrics: bytes) -> None:
-        self._engine, self._metrics = engine, metrics
+    device: Device = "auto"
+    server: str | None = None
+    requests: int | None = None
+
+
+class Model:
+    """`penblend.train` and `penblend.load` make one. Several threads may share it."""
+
+    def __init__(self, engine: Engine, metrics: bytes, placement: Placement | None = None) -> None:
+        self._engine, self._metrics, self._placement = engine, metrics, placement or Placement()
         self._mappings: dict[str, LearnedMapping] = {}
 
     def __repr__(self) -> str:
@@ -90,17 +103,17 @@ class Model:
 
     @property
     def dim(self) -> int:
-        """The length of a sentence vector."""
+        """Give the length of a sentence vector."""
         return self._vectors().dim
 
     @property
     def slots(self) -> tuple[int, int]:
-        """How many token slots a vector starts with, and the width of each."""
+        """Say how many token slots a vector starts with, and the width of each."""
         return self._vectors().slots
 
     @cached_property
     def fingerprint(self) -> str:
-        """Equal for models that have the same vocabulary and weights."""
+        """Give a hash that is equal for models that have the same vocabulary and weights."""
         return self._engine.fingerprint
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
@@ -126,7 +139,7 @@ class Model:
         return stale
 
     def _files(self) -> dict[str, bytes | None]:
-        """None marks a file that the folder must not keep."""
+        """List the folder's files. None marks one that it must not keep."""
         mappings = {
             f"{MAPPINGS}/{name}/{file}": content
             for name, mapping in self._mappings.items()
@@ -151,17 +164,17 @@ class Model:
 
     @torch.inference_mode()
     def encode(self, texts: str | Iterable[str]) -> Vectors:
-        """Vectors [texts, dim]. No label is needed. A text too long for one vector is refused."""
+        """Make vectors [texts, dim], with no label. A text too long for one vector is refused."""
         return self._vectors().encode(text_list(texts))
 
     @torch.inference_mode()
     def decode(self, vectors: ArrayLike) -> list[str]:
-        """One sentence for each row of `vectors` [n, dim]."""
+        """Write one sentence for each row of `vectors` [n, dim]."""
         rows = vector_rows(vectors, self.dim)
         return self._vectors().decode(rows) if len(rows) else []
 
     def continues_word(self, slots: Vectors) -> list[bool]:
-        """For each of `slots` [n, width], whether its token is glued to the one before."""
+        """Say for each of `slots` [n, width] whether its token is glued to the one before."""
         return self._vectors().continues_word(slots)
 
     @property
@@ -169,17 +182,17 @@ class Model:
         return self._vectors()
 
     def token_loss(self, vectors: torch.Tensor, targets: Sequence[str]) -> torch.Tensor:
-        """The mean cross-entropy of the targets' tokens, with a gradient for `vectors`."""
+        """Find the mean cross-entropy of the targets' tokens, with a gradient for `vectors`."""
         return self._vectors().token_loss(vectors, text_list(targets))
 
     @torch.inference_mode()
     def reconstruct(self, texts: str | Iterable[str]) -> list[str]:
-        """Each text through the vector and back; a long one piece by piece."""
+        """Pass each text through the vector and back, and a long one piece by piece."""
         return reconstructed(text_list(texts), self._vectors(), self._engine.fits)
 
     @torch.inference_mode()
     def interpolate(self, first: str, last: str, steps: int = 7) -> list[str]:
-        """`steps` sentences on a path from one text's vector to the other's, ends included."""
+        """Write `steps` sentences on a path between two texts' vectors, the ends included."""
         check_range("steps", steps, 2, 1000, whole=True)
         vectors, ends = self._vectors(), text_list([first, last])
         if not all(map(str.strip, ends)):
@@ -203,7 +216,7 @@ class Model:
         about: str = "",
         sentences: int = 1,
     ) -> list[Sample]:
-        """`n` new sentences in one `style`, each a `blend` of styles, or a `mix` of pure ones.
+        """Write `n` new sentences in one `style`, each a `blend` of styles, or a `mix` of them.
 
         With none of the three, the styles are mixed evenly. `independent` blends a separate draw
         from each Gaussian. `raw` keeps every draw; otherwise repeats, loops, invented words
@@ -230,7 +243,7 @@ class Model:
 
     @torch.inference_mode()
     def _generated(self, options: GenerateOptions) -> Iterator[list[Sample]]:
-        """`generate`, a round at a time."""
+        """Do what `generate` does, a round at a time."""
         if (sampler := self._engine.sampler) is None:
             raise self._inability("writes no new sentences", "default")
         yield from Generation(sampler, options).rounds(self.styles)
@@ -256,7 +269,7 @@ class Model:
         paraphrase: bool = False,
         also: str = "",
     ) -> list[Rewrite]:
-        """Each text in the style `to`, which for a model of pairs defaults to the target.
+        """Rewrite each text into the style `to`, which for a model of pairs defaults to the target.
 
         `strength` 0 returns the input, and more changes more. Numbers, links, placeholders and the
         `keep` terms survive exactly, and so do names, unless the training pairs change them or
@@ -267,29 +280,89 @@ class Model:
         labelled text takes a `blend` of styles, or can `paraphrase` a text in its own style.
         `also` is one more instruction to the chat model, such as "shorter".
         """
-        wanted = to, from_style, strength, keep, change_names, controls
-        search = candidates, guidance, plain, mapping, fgim
-        rewriting = self._rewriting(Options(*wanted, *search, n, blend, paraphrase, also))
-        if not is_frame(texts):
-            return rewriting.of(text_list(texts))
-        request = rewriting.request
+        options = Options(
+            to=to,
+            from_style=from_style,
+            strength=strength,
+            keep=keep,
+            change_names=change_names,
+            controls=controls,
+            candidates=candidates,
+            guidance=guidance,
+            plain=plain,
+            mapping=mapping,
+            fgim=fgim,
+            n=n,
+            blend=blend,
+            paraphrase=paraphrase,
+            also=also,
+        )
+        table = frame_table(texts) if is_frame(texts) else None
+        sources = row_texts(table, GUESS) if table else text_list(texts)
+        rewriting = self._rewriting(options)
+        rows = row_controls(table, rewriting) if table else [{}] * len(sources)
+        if sources:
+            rewriting.prepare(sources, rows)
 
-        def with_controls(sources: list[str], controls: Controls) -> list[Rewrite]:
-            checked = checked_controls(controls, self._engine.attributes)
-            own = replace(request, target=replace(request.target, attributes=checked))
-            return Rewriting(self._engine, own).of(text_list(sources))
+        def with_controls(alike: list[str], controls: Controls) -> list[Rewrite]:
+            return rewriting.with_controls(controls).of(alike)
 
-        table = frame_table(texts)
-        rows = TableRows(table, GUESS, self._attributes_into(to), request.target.attributes)
-        return rows.rewritten(with_controls, table.rows)
+        return rewrite_rows(with_controls, sources, [{"controls": row} for row in rows])
+
+    def rewrite_file(
+        self,
+        source: str | os.PathLike[str],
+        output: str | os.PathLike[str],
+        to: str | None = None,
+        *,
+        resume: bool = False,
+        diff: bool = False,
+        as_text: bool = False,
+        text: str | None = None,
+        header: bool | None = None,
+        separator: str | None = None,
+        sheet: str | None = None,
+        encoding: str | None = None,
+        lines: Literal["single", "wrapped"] | None = None,
+        **options: Any,
+    ) -> Report:
+        """Rewrite a document's prose or a table's column into a new file, and say what to read.
+
+        `resume` goes on with an interrupted call. `diff` shows the edits, as tracked changes in a
+        .docx file. `as_text` reads any file as plain text. `text` names a table's column, and the
+        five after it override other guesses. The other options are those of `rewrite`.
+        """
+        source, output, wanted = Path(source), Path(output), Options(to, **options)
+        layout = Layout(
+            text=text,
+            header=header,
+            separator=separator,
+            sheet=sheet,
+            encoding=encoding,
+            lines=lines,
+        )
+        formats = Formats(
+            layout=layout, as_text=as_text, output=output, diff=diff, scored=wanted.n != 1
+        )
+        check_new_file(output, source)
+        with resumable(output, resume) as journal:
+            content = file_input(source, formats)
+            content.save(self._job(wanted, content, journal).verdicts, output)
+        return content.report
 
     def _rewriting(self, options: Options) -> Rewriting:
         return Rewriting(self._engine, request_for(options, self._engine, self._mappings))
 
-    def _attributes_into(self, to: str | None) -> list[str]:
-        """They describe a pair's target, so they say nothing of the way back."""
-        forward = to is None or style_key(to) == style_key(self.styles[-1])
-        return list(self._engine.attributes) if forward else []
+    @torch.inference_mode()
+    def _job(self, options: Options, source: Input, journal: Journal) -> Job:
+        """Start the job of `rewrite_file`, or of the command."""
+        rewriting, (device, server, requests) = self._rewriting(options), self._placement
+        # With no journal to keep, the weights need not be hashed.
+        parts = [self.fingerprint, self._config.model_dump_json()] if journal.path else []
+        if options.mapping:
+            parts.append(self._mappings[options.mapping]._files()[CONFIG].decode())
+        identity = {"model": parts, "server": server, "device": device}
+        return Job(rewriting, source, journal, identity, requests)
 
 
 def load(
@@ -305,7 +378,8 @@ def load(
     model, and so is sent its examples and your texts, in 4 `requests` at once unless you say.
     """
     checked = CheckedFolder(local_folder(Path(folder)))
-    model = Model(placed(read_engine(checked), device, server, requests), checked.metrics())
+    placement = Placement(device, server, requests)
+    model = Model(placed(read_engine(checked), *placement), checked.metrics(), placement)
     for path in sorted(checked.folder.glob(f"{MAPPINGS}/[!.]*/")):
         if is_vacant(path):
             continue

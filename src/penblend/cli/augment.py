@@ -11,11 +11,12 @@ from cyclopts import Parameter
 from penblend.cli.data import read_data
 from penblend.cli.options import DeviceFlag, Json, LayoutFlags, OutputFile, Requests, Resume, Server
 from penblend.cli.progress import Meter
-from penblend.cli.resumable import resumable
-from penblend.cli.streams import check_new_file, table_kind
+from penblend.cli.streams import emit
 from penblend.corpus.corpus import Corpus
 from penblend.corpus.layout import GUESS
 from penblend.corpus.writing import table_header, table_line
+from penblend.rewriting.resumable import resumable, write_partial
+from penblend.storage.outputs import check_new_file, encoded_lines, table_kind
 
 _UNNAMED = re.compile(r"column \d+")  # what the reader calls a column that has no header
 
@@ -56,14 +57,14 @@ def augment(
     """
     check_new_file(output)
     kind = table_kind(output, json) or (".tsv" if output else ".csv")
-    with resumable(output, resume) as destination, Meter("Writing", "rows") as meter:
-        corpus, journal = read_data(data, layout), destination.journal
+    with resumable(output, resume) as journal, Meter("Writing", "rows") as meter:
+        corpus = read_data(data, layout)
         columns, meter.total = _columns(corpus), n * len(corpus.styles)
         run = {"data": [corpus.digest(), columns], "n": n, "base": base, "encoder": encoder}
         run |= {"paraphrase": paraphrase, "server": server, "device": device, "seed": seed}
         seed = journal.begin(run | {"json": json}, secrets.randbits(32) if seed is None else seed)
         from penblend.api.augment import Augmentation
-        from penblend.cli.journaled_chat import JournaledChat
+        from penblend.writing.augmentation.journaled_chat import JournaledChat
 
         wrap = partial(JournaledChat, journal=journal)
         augmentation = Augmentation(
@@ -79,7 +80,10 @@ def augment(
                 kept += len(rows)
                 meter.advance(len(rows), timed=journal.is_live)
 
-        destination.write_lines(lines(), "utf-8")
+        if output:
+            write_partial(encoded_lines(lines(), output, "utf-8"), output)
+        else:
+            emit(lines())
     report = f"Kept {kept:,} of {augmentation.drawn:,} drafts, for {len(corpus.styles)} labels."
     print(report, file=sys.stderr)
     for kind, (alone, augmented) in augmentation.gains().items():

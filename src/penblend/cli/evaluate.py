@@ -5,9 +5,10 @@ from cyclopts import Parameter
 
 from penblend.cli.options import LayoutFlags
 from penblend.cli.progress import Meter
-from penblend.cli.streams import check_new_file, emit
+from penblend.cli.streams import emit
 from penblend.corpus.layout import GUESS
 from penblend.corpus.writing import json_line
+from penblend.storage.outputs import check_new_file
 
 
 def evaluate(

@@ -7,10 +7,11 @@ from cyclopts import Parameter
 import penblend
 from penblend.cli.options import DeviceFlag, Json, OutputFile, Requests, Server
 from penblend.cli.progress import Meter
-from penblend.cli.streams import check_new_file, emit, table_kind
+from penblend.cli.streams import emit
 from penblend.corpus.arguments import check_range
 from penblend.corpus.styles.weights import parse_weights
 from penblend.corpus.writing import table_header, table_line
+from penblend.storage.outputs import check_new_file, table_kind
 from penblend.text.limits import MAX_SAMPLES
 
 _COLUMNS = ("text", "style")

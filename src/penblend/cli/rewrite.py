@@ -1,15 +1,14 @@
 import os
 import sys
 import warnings
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-import penblend
 from penblend.cli.data import warn_of_idle_flags
-from penblend.cli.one_off import one_off_model
 from penblend.cli.options import (
     DeviceFlag,
     InputFile,
@@ -21,17 +20,16 @@ from penblend.cli.options import (
     Server,
     named_controls,
 )
-from penblend.cli.resumable import resumable
-from penblend.cli.rewrite_document import rewrite_document
-from penblend.cli.rewrite_job import RewriteJob, rewrite_lines
-from penblend.cli.rewrite_table import rewrite_table
-from penblend.cli.rewriter import Rewriter
-from penblend.cli.showing import Showing
-from penblend.cli.streams import check_new_file, input_lines, is_typed
+from penblend.cli.progress import Meter
+from penblend.cli.streams import emit, input_lines, is_typed
 from penblend.corpus.layout import GUESS
-from penblend.corpus.reading import is_table
+from penblend.corpus.styles.weights import parse_weights
 from penblend.errors import PenblendError, PenblendWarning
+from penblend.rewriting.formats import Formats
+from penblend.rewriting.inputs import file_input, stream_input
+from penblend.rewriting.resumable import resumable
 from penblend.storage.names import CONFIG
+from penblend.storage.outputs import check_new_file
 
 
 def rewrite(
@@ -123,45 +121,59 @@ def rewrite(
     if description is not None or like:
         if model is not None and os.path.isfile(os.path.join(model, CONFIG)):
             raise PenblendError(f"--as and --like take no model, and {model} is one.")
-        texts = texts if model is None else (model, *texts)
-        open_model = partial(one_off_model, description, like, teacher, server, requests, device)
+        model, texts = None, texts if model is None else (model, *texts)
     elif model is None or teacher:
         raise PenblendError(
             "Give a model's folder, or else --as DESCRIPTION or --like FILE. Only those two take "
             "--teacher."
         )
-    else:
-        open_model = partial(penblend.load, model, server=server, requests=requests, device=device)
     check_new_file(output, input)
     if input:
         warn_of_idle_flags(input, layout)
     if fgim_loss != "classifier" and not fgim:
         warnings.warn("--fgim-loss does nothing without --fgim.", PenblendWarning, stacklevel=1)
-    options = {
-        "to": to,
-        "candidates": candidates,
-        "guidance": guidance,
-        "mapping": mapping,
-        "fgim": fgim_loss if fgim else None,
-        "from_style": from_style,
-        "strength": strength,
-        "keep": keep,
-        "change_names": change_names,
-        "controls": named_controls(control),
-        "plain": plain,
-        "paraphrase": paraphrase,
-        "also": also,
-        "n": 1 if n is None else n,
-    }
-    rewriter = Rewriter(open_model, options, blend, server, requests, device)
-    showing = Showing(output, json, diff, n is not None)
-    with resumable(output, resume) as destination:
-        job = RewriteJob(rewriter, showing, destination, input, layout, as_text)
-        if not input or texts:
-            rewrite_lines(job, input_lines(texts, input, layout.encoding), is_typed(texts, input))
-        elif not as_text and is_table(input, layout):
-            rewrite_table(job, input)
+    controls, typed = named_controls(control), is_typed(texts, input)
+    formats = Formats(
+        layout=layout, as_text=as_text, output=output, json=json, diff=diff, scored=n is not None
+    )
+    with resumable(output, resume) as journal:
+        if input and not texts:
+            source = file_input(input, formats)
         else:
-            rewrite_document(job, input)
-    for line in job.closing.lines():
-        print(line, file=sys.stderr)
+            source = stream_input(input_lines(texts, input, layout.encoding), formats, typed)
+        # These import torch, which neither --help nor bad input should wait for.
+        from penblend.api.model import Placement, load
+        from penblend.api.rewrite import prompted_model
+        from penblend.protocols import Options
+
+        if model is None:
+            opened = prompted_model(description, like, teacher, Placement(device, server, requests))
+        else:
+            opened = load(model, server=server, requests=requests, device=device)
+        options = Options(
+            to=to,
+            from_style=from_style,
+            strength=strength,
+            keep=keep,
+            change_names=change_names,
+            controls=controls,
+            candidates=candidates,
+            guidance=guidance,
+            plain=plain,
+            mapping=mapping,
+            fgim=fgim_loss if fgim else None,
+            n=1 if n is None else n,
+            blend=None if blend is None else parse_weights(blend, opened.styles),
+            paraphrase=paraphrase,
+            also=also,
+        )
+        job, meter = opened._job(options, source, journal), Meter("Rewriting", "sentences")
+        with nullcontext() if typed else meter:
+            meter.total = job.total()
+            verdicts = partial(job.verdicts, on_batch=meter.advance)
+            if output:
+                source.save(verdicts, output)
+            else:
+                emit(source.lines(verdicts))
+    if closing := str(source.report):
+        print(closing, file=sys.stderr)

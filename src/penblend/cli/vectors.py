@@ -6,9 +6,10 @@ from pathlib import Path
 
 import penblend
 from penblend.cli.options import Encoding, InputFile, Json, OutputFile
-from penblend.cli.streams import check_new_file, chunks, emit, input_lines, is_typed
+from penblend.cli.streams import chunks, emit, input_lines, is_typed
 from penblend.corpus.writing import json_line
 from penblend.errors import PenblendError
+from penblend.storage.outputs import check_new_file
 
 
 def reconstruct(

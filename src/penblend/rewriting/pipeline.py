@@ -1,15 +1,19 @@
 """Rewriting whole texts: they are cut into pieces, each is rewritten, and all are joined."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from statistics import fmean
 from typing import NamedTuple
 
+import torch
+
+from penblend.corpus.styles.target import Controls
 from penblend.protocols import Engine, Request
-from penblend.rewriting.results import Choice, Rewrite, distinct_choices, result_of
+from penblend.rewriting.results import NEEDS_NO_CHANGE, Choice, Rewrite, distinct_choices, result_of
 from penblend.rewriting.selection import Selector, Verdict
 from penblend.rewriting.splitting import on_its_lines, on_one_line, split
-from penblend.text.faults import Fault, Kind, kind_of, reason_for
+from penblend.text.faults import Fault, Kind, kind_of
 from penblend.text.sentences import Span, spliced
 
 _PIECES_AT_ONCE = 2048
@@ -28,10 +32,24 @@ class Cut(NamedTuple):
 
 
 class Rewriting:
-    """`of` does it all. A server takes the three steps itself, a few pieces at a time."""
+    """`of` does it all. A server or a job takes the three steps itself, a few pieces at a time."""
 
     def __init__(self, engine: Engine, request: Request) -> None:
         self.engine, self.request, self._selector = engine, request, Selector(engine, request)
+
+    def with_controls(self, controls: Controls) -> "Rewriting":
+        """Add the checked controls of a table's row to the request's."""
+        if not controls:
+            return self
+        target = self.request.target
+        target = replace(target, attributes={**target.attributes, **controls})
+        return Rewriting(self.engine, replace(self.request, target=target))
+
+    def prepare(self, texts: Iterable[str], rows: Sequence[Controls] = ()) -> None:
+        """Download all that these texts need. Of a table's `rows`, the barest needs the most."""
+        if self.request.options.strength:
+            request = self.with_controls(min(rows, key=len, default={})).request
+            self.engine.prepare(request, texts)
 
     def of(self, texts: Sequence[str]) -> list[Rewrite]:
         pieces, outcomes = (cut := self.cut(texts)).pieces(), []
@@ -44,26 +62,28 @@ class Rewriting:
             texts, [self._split(text) if self.request.options.strength else [] for text in texts]
         )
 
+    @torch.inference_mode()
     def outcomes(self, pieces: Sequence[str]) -> list[Verdict]:
-        lines = list(map(on_one_line, pieces))
-        verdicts = self._selector.verdicts(lines)
-        found = zip(pieces, self._by_sentence_where_refused(lines, verdicts), strict=True)
-        return [
-            Verdict({on_its_lines(piece, text): score for text, score in scores.items()}, fault)
-            for piece, (scores, fault) in found
-        ]
+        """Give the verdict on each piece. One that comes twice is rewritten once."""
+        lines = {piece: on_one_line(piece) for piece in pieces}
+        sources = list(lines.values())
+        verdicts = self._by_sentence_where_refused(sources, self._selector.verdicts(sources))
+        by_piece = {
+            piece: Verdict({on_its_lines(piece, text): s for text, s in scores.items()}, fault)
+            for piece, (scores, fault) in zip(lines, verdicts, strict=True)
+        }
+        return [by_piece[piece] for piece in pieces]
+
+    def verdicts(self, cut: Cut, outcomes: Sequence[Verdict]) -> list[Verdict]:
+        """Join the verdicts on the pieces into one for each text."""
+        if not self.request.options.strength:
+            return [Verdict({}, Fault(Kind.NO_STRENGTH)) for _ in cut.texts]
+        by_piece, wanted = dict(zip(cut.pieces(), outcomes, strict=True)), self.request.options.n
+        return [_joined(text, spans, by_piece, wanted) for text, spans in zip(*cut, strict=True)]
 
     def joined(self, cut: Cut, outcomes: Sequence[Verdict]) -> list[Rewrite]:
-        if not self.request.options.strength:
-            return [
-                result_of(text, text, reason_for(Fault(Kind.NO_STRENGTH)), []) for text in cut.texts
-            ]
-        by_piece = dict(zip(cut.pieces(), outcomes, strict=True))
-        wanted = self.request.options.n
-        verdicts = (
-            _joined(text, spans, by_piece, wanted) for text, spans in zip(*cut, strict=True)
-        )
-        return list(map(_result, cut.texts, verdicts))
+        verdicts = zip(cut.texts, self.verdicts(cut, outcomes), strict=True)
+        return [result_of(text, scores.items(), fault) for text, (scores, fault) in verdicts]
 
     def _by_sentence_where_refused(
         self, lines: Sequence[str], verdicts: Sequence[Verdict]
@@ -72,7 +92,7 @@ class Rewriting:
         protected = self.request.protected
         cuts: dict[str, list[Span]] = {}
         for line, (scores, fault) in zip(lines, verdicts, strict=True):
-            if protected and not scores and kind_of(fault) != Kind.ALREADY_THERE:
+            if protected and not scores and kind_of(fault) not in NEEDS_NO_CHANGE:
                 spans = split(line, self.engine.fits, 0, protected.exact_spans(line))
                 cuts |= {line: spans} if len(spans) > 1 else {}
         sentences = Cut(list(cuts), list(cuts.values())).pieces()
@@ -95,17 +115,11 @@ def _joined(source: str, spans: list[Span], outcomes: Mapping[str, Verdict], n: 
     ranked = [[*outcomes[piece].scores.items()] for piece in pieces]
     choices = []
     for rank in range(n * any(ranked)):
-        picks = [own[min(rank, len(own) - 1)] if own else None for own in ranked]
+        picks = [found[min(rank, len(found) - 1)] if found else None for found in ranked]
         texts = [pick[0] if pick else piece for piece, pick in zip(pieces, picks, strict=True)]
         choices.append(Choice(spliced(source, spans, texts), fmean(p[1] for p in picks if p)))
     faults = [fault for piece in pieces if (fault := outcomes[piece].fault)]
     if not choices or choices[0].text == source:
         return Verdict({}, next(iter(faults), None) if pieces else Fault(Kind.NO_WORDS))
-    # A sentence that needed no change leaves nothing half done.
-    unfinished = (fault for fault in faults if fault.kind != Kind.ALREADY_THERE)
+    unfinished = (fault for fault in faults if fault.kind not in NEEDS_NO_CHANGE)
     return Verdict(dict(distinct_choices(source, choices)), next(unfinished, None))
-
-
-def _result(source: str, verdict: Verdict) -> Rewrite:
-    text, choices = next(iter(verdict.scores), source), map(Choice._make, verdict.scores.items())
-    return result_of(source, text, reason_for(verdict.fault), choices)

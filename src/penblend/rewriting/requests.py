@@ -48,7 +48,8 @@ def request_for(
     origin = None if options.from_style is None else style_index(options.from_style, config.styles)
     changeable = None if options.change_names else config.changeable
     protected = None if options.plain else Protected(keep, changeable, config.language)
-    return Request(replace(options, also=also), target, origin, protected, move)
+    checked = replace(options, keep=keep, controls=controls, also=also)
+    return Request(checked, target, origin, protected, move)
 
 
 def _style(options: Options, engine: Engine) -> str:

@@ -5,9 +5,13 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from penblend.text.differences import Edit, placed_edits
+from penblend.text.faults import Fault, Kind, reason_for
 
-# `review` is a rewrite that is half done, or that a check doubts.
+# `review` is a rewrite that is half done, or that a check could not confirm.
 Status = Literal["rewritten", "review", "unchanged"]
+Scored = tuple[dict[str, float], Fault | None]  # a `Verdict`, for code that imports no torch
+# A sentence that needed no change leaves nothing half done in the text around it.
+NEEDS_NO_CHANGE = {Kind.NO_WORDS, Kind.ALREADY_THERE, Kind.ONLY_A_NAME}
 
 
 class Choice(NamedTuple):
@@ -32,15 +36,16 @@ class Rewrite:
         return placed_edits(self.source, self.text)
 
 
-def result_of(source: str, text: str, reason: str, choices: Iterable[Choice]) -> Rewrite:
-    """Make a result, whose status follows from whether it changed and whether it has a reason."""
-    if text == source:
+def result_of(source: str, choices: Iterable[tuple[str, float]], fault: Fault | None) -> Rewrite:
+    """Make a result, whose status follows from its first choice and from any fault."""
+    ranked, reason = list(choices), reason_for(fault)
+    if not ranked or ranked[0][0] == source:
         return Rewrite(source, source, "unchanged", reason)
-    status: Status = "review" if reason else "rewritten"
-    return Rewrite(source, text, status, reason, distinct_choices(source, choices))
+    status: Status = "review" if fault else "rewritten"
+    return Rewrite(source, ranked[0][0], status, reason, distinct_choices(source, ranked))
 
 
-def distinct_choices(source: str, choices: Iterable[Choice]) -> list[Choice]:
+def distinct_choices(source: str, choices: Iterable[tuple[str, float]]) -> list[Choice]:
     found: dict[str, Choice] = {}
     for text, score in choices:
         found.setdefault(text, Choice(text, round(score, 3)))

@@ -1,40 +1,42 @@
 """Rewriting rows that each have their own options, with the like ones in one call."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from penblend.corpus.arguments import text_list
 from penblend.corpus.columns import columns_named, pair_columns, text_column
 from penblend.corpus.corpus import style_key
 from penblend.corpus.layout import Layout
+from penblend.corpus.styles.controls import checked_controls
 from penblend.corpus.styles.target import Controls
 from penblend.corpus.table_files import cell_text
 from penblend.corpus.tables import Table
 
+if TYPE_CHECKING:
+    from penblend.rewriting.pipeline import Rewriting
+
 Result = TypeVar("Result")
 
 
-class TableRows:
-    """A column with an attribute's name sets it for each row, unless `controls` does for all."""
+def row_texts(table: Table, layout: Layout) -> list[str]:
+    """Find the column to rewrite, and check its cells."""
+    pair = pair_columns(table, layout)
+    return text_list(table.column(pair[0] if pair else text_column(table, layout)))
 
-    def __init__(
-        self, table: Table, layout: Layout, attributes: Iterable[str], controls: Controls
-    ) -> None:
-        pair, given = pair_columns(table, layout), set(map(style_key, controls))
-        self._column, self._controls = pair[0] if pair else text_column(table, layout), controls
-        self._columns = columns_named(table, [a for a in attributes if style_key(a) not in given])
 
-    def text(self, row: Sequence[Any]) -> str:
-        return cell_text(row[self._column])
+def row_controls(table: Table, rewriting: "Rewriting") -> list[Controls]:
+    """Read each row's values of the model's attributes, but for those that the request sets."""
+    engine, request = rewriting.engine, rewriting.request
+    # Attributes describe a pair's target, so they say nothing of the way back.
+    to, target = request.options.to, engine.config.styles[-1]
+    attributes = engine.attributes if to is None or style_key(to) == style_key(target) else {}
+    columns = columns_named(table, [a for a in attributes if a not in request.target.attributes])
 
-    def rewritten(
-        self, rewrite: Callable[..., list[Result]], rows: Sequence[Sequence[Any]]
-    ) -> list[Result]:
-        options = [{"controls": {**self._controls, **self._attributes(row)}} for row in rows]
-        return rewrite_rows(rewrite, list(map(self.text, rows)), options)
+    def controls(row: Sequence[Any]) -> Controls:
+        cells = {name: cell_text(row[index]).strip() for name, index in columns.items()}
+        return checked_controls({name: cell for name, cell in cells.items() if cell}, attributes)
 
-    def _attributes(self, row: Sequence[Any]) -> dict[str, str]:
-        cells = {name: cell_text(row[index]).strip() for name, index in self._columns.items()}
-        return {name: cell for name, cell in cells.items() if cell}
+    return list(map(controls, table.rows))
 
 
 def rewrite_rows(

@@ -12,7 +12,7 @@ _LIST_MARKER = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])[ \t]+")
 def split(
     text: str, fits: Callable[[str], bool], longest_whole: float, unbroken: list[Span]
 ) -> list[Span]:
-    """Sentences that fit, or a whole passage if it is short. No cut falls inside `unbroken`."""
+    """Find sentences that fit, or whole passages if short. No cut falls inside `unbroken`."""
     inside = {place for start, end in unbroken for place in range(start + 1, end)}
     joined: list[Span] = []
     for first, last in _passages(text):
@@ -33,7 +33,7 @@ def on_one_line(piece: str) -> str:
 
 
 def on_its_lines(piece: str, rewritten: str) -> str:
-    """The rewrite of `on_one_line(piece)`, broken at the same words."""
+    """Break the rewrite of `on_one_line(piece)` at the same words as the piece."""
     parts = LINE_BREAK.split(piece)
     runs = [BREAK if place % 2 else Run(part) for place, part in enumerate(parts)]
     parts[::2] = (shared_out(runs, rewritten) or parts)[::2]
@@ -41,7 +41,7 @@ def on_its_lines(piece: str, rewritten: str) -> str:
 
 
 def _passages(text: str) -> Iterator[Span]:
-    """Lines, less any list marker. One that starts in lower case goes on from the one before."""
+    """Yield lines, less any list marker. One that starts in lower case goes on from the last."""
     start = 0
     for gap in [*LINE_BREAK.finditer(text), None]:
         if gap and gap[0].count("\n") < 2 and text[gap.end() : gap.end() + 1].islower():

@@ -6,30 +6,25 @@ import docx
 import pytest
 from toy import write_csv
 
-from penblend.api.model import Model
-from penblend.cli.closing import ClosingMessage
-from penblend.rewriting.results import Choice, result_of
-from penblend.text.faults import Kind
+from penblend import PenblendError
+from penblend.rewriting.pipeline import Rewriting
+from penblend.rewriting.report import Report
+from penblend.rewriting.selection import Verdict
+from penblend.text.faults import Fault, Kind
 
-REASONS = {
-    "fine": Kind.ALREADY_THERE.value,
-    "dull": Kind.NO_CHANGE.value,
-    "odd": Kind.MAY_DIFFER.value,
-    "12": "it has no words",
-}
+FAULTS = {"fine": Kind.ALREADY_THERE, "dull": Kind.NO_CHANGE, "odd": Kind.MAY_DIFFER}
 
 
 @pytest.fixture
 def rewrite(cli, model_folder, monkeypatch):
-    """Its model turns "bad" into "good", and gives each of the other words' reasons."""
+    """Its model turns "bad" into "good", and finds each of the other words' faults."""
 
-    def result(text):
-        new = text.replace("bad", "good")
-        reason = next((why for word, why in REASONS.items() if word in text), "")
-        return result_of(text, new, reason, [Choice(new, 0)])
+    def verdict(text):
+        fault = next((Fault(kind) for word, kind in FAULTS.items() if word in text), None)
+        return Verdict({text.replace("bad", "good"): 0} if "bad" in text else {}, fault)
 
-    monkeypatch.setattr(Model, "rewrite", lambda _, texts, **options: list(map(result, texts)))
-    return lambda path, *flags: cli("rewrite", model_folder, "-i", path, *flags)
+    monkeypatch.setattr(Rewriting, "outcomes", lambda _, pieces: list(map(verdict, pieces)))
+    return lambda path, *flags: cli("rewrite", model_folder, "--to=positive", "-i", path, *flags)
 
 
 def test_a_line_has_only_the_reasons_of_its_own_prose(rewrite, tmp_path):
@@ -50,7 +45,7 @@ def test_a_line_has_only_the_reasons_of_its_own_prose(rewrite, tmp_path):
     (path := tmp_path / "a.md").write_text("\n".join(line for line, *_ in expected))
     outcome = rewrite(path, "--json")
     results = map(json.loads, outcome.lines)
-    assert [(own["source"], own["status"], own["reason"]) for own in results] == expected
+    assert [(row["source"], row["status"], row["reason"]) for row in results] == expected
     assert outcome.err.splitlines() == [
         f"1 to review: {Kind.MAY_DIFFER.value} (line 7)",
         f"1 to review: {Kind.NO_CHANGE.value} (line 10)",
@@ -77,9 +72,30 @@ def test_rows_and_paragraphs_are_numbered_as_their_file_has_them(rewrite, tmp_pa
     ]
 
 
+def test_a_program_gets_the_commands_file_and_its_closing_message(rewrite, model, tmp_path):
+    lines = "# Notes", "- It was bad.", "- It was bad and odd.", "- It was fine.", "- It was fine."
+    (source := tmp_path / "a.md").write_text("\n".join(lines))
+    closing = rewrite(source, "-o", tmp_path / "b.md").err
+    report = model.rewrite_file(source, str(tmp_path / "c.md"), "positive")
+    assert (tmp_path / "c.md").read_text() == (tmp_path / "b.md").read_text()
+    assert f"{report}\n" == closing
+    assert (report.unit, report.rewritten, report.skipped) == ("line", 1, {"headings": 1})
+    assert report.review == {Kind.MAY_DIFFER.value: [3]}
+    assert report.unchanged == {Kind.ALREADY_THERE.value: [4, 5]}
+    with pytest.raises(PenblendError, match="already exists"):
+        model.rewrite_file(source, tmp_path / "c.md", "positive")
+
+
+def test_a_program_names_a_tables_column_and_asks_for_choices(rewrite, model, tmp_path):
+    table = write_csv(tmp_path / "a.csv", [("It was bad.", "So bad.")], ("text", "note"))
+    model.rewrite_file(table, tmp_path / "b.jsonl", "positive", text="note", n=2)
+    row = json.loads((tmp_path / "b.jsonl").read_text())
+    assert (row["text"], row["choices"][0]["text"]) == ("It was bad.", "So good.")
+
+
 def test_a_long_list_is_cut_short_whatever_its_reasons_quote():
-    closing = ClosingMessage()
+    report = Report("line")
     for number in [1, 2, 3, *range(5, 4000, 2)]:
-        closing.add(number, False, f"{Kind.LOST_TERM.value}: {number}")
+        report.add(number, False, Fault(Kind.LOST_TERM, str(number)))
     listed = "lines 1-3, 5, 7, 9, 11, 13, 15, 17, 19, 21 and 1,989 more"
-    assert list(closing.lines()) == [f"2,001 unchanged: {Kind.LOST_TERM.value} ({listed})"]
+    assert str(report) == f"2,001 unchanged: {Kind.LOST_TERM.value} ({listed})"

@@ -1,0 +1,218 @@
+"""What a job rewrites: lines of text, a Word document or a table's column.
+
+Each is read and checked before any model is opened. It gives its texts to a function that
+rewrites them, and puts the verdicts that come back into the form of its output.
+"""
+
+import codecs
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, count, islice, tee
+from pathlib import Path
+
+from penblend.corpus.reading import is_table
+from penblend.corpus.table_files import JSON_KINDS
+from penblend.corpus.tables import Table, read_table
+from penblend.corpus.writing import RESULT_COLUMNS, table_header, table_line
+from penblend.errors import PenblendError, PenblendWarning
+from penblend.rewriting.batches import CHUNKS, batches
+from penblend.rewriting.formats import Formats
+from penblend.rewriting.lines import Line, lines_of
+from penblend.rewriting.report import Report
+from penblend.rewriting.results import Scored, result_of
+from penblend.rewriting.resumable import write_partial
+from penblend.rewriting.rows import row_texts
+from penblend.storage.outputs import encoded_lines
+from penblend.text.documents.formats import (
+    BINARY_KINDS,
+    MARKED_KINDS,
+    PLAIN_KINDS,
+    WORD,
+    text_passages,
+)
+from penblend.text.documents.passages import Passage
+from penblend.text.documents.plain import plain_passages
+from penblend.text.documents.word import SEAM, WordDocument
+from penblend.text.documents.word_edits import Revisions, W
+from penblend.text.files import encoding_of, kind, read_lines
+
+Rewriter = Callable[[Iterable[str]], Iterator[Scored]]
+
+
+class Input(ABC):
+    formats: Formats
+    report: Report
+    table: Table | None = None
+    is_whole = True  # or else `texts` gives only what has been read ahead of a stream
+
+    @abstractmethod
+    def texts(self) -> Iterable[str]:
+        """Give the texts without using them up."""
+
+    @abstractmethod
+    def lines(self, rewrite: Rewriter) -> Iterator[str]:
+        """Yield each line of the results as soon as it is ready."""
+
+    def save(self, rewrite: Rewriter, output: Path) -> None:
+        """Write the output, inside `resumable`."""
+        write_partial(encoded_lines(self.lines(rewrite), output), output)
+
+
+def file_input(path: Path, formats: Formats) -> Input:
+    """Read a table or a document, of which only the prose will change."""
+    encoding, wrapped = formats.layout.encoding, formats.layout.wrapped
+    if not formats.as_text and is_table(path, formats.layout):
+        return _TableInput(path, formats)
+    if kind(path) == WORD:
+        return _WordInput(path, formats)
+    if kind(path) in BINARY_KINDS:
+        raise PenblendError(f"Cannot rewrite a {kind(path)} file. Save it as .docx or .txt.")
+    if not (formats.as_text or kind(path) in {*PLAIN_KINDS, *MARKED_KINDS}):
+        raise PenblendError(
+            f"Cannot rewrite {path}: penblend does not know {kind(path)} files, and would "
+            "break any markup. If it is plain text, add --as-text. Otherwise, convert it to "
+            ".md, .html, .tex, .srt or .docx."
+        )
+
+    def plain() -> Iterator[Passage]:
+        return plain_passages(read_lines(path, encoding, verbatim=True), wrapped)
+
+    if not formats.as_text and kind(path) in MARKED_KINDS:
+        passages = list(text_passages(path, encoding, wrapped))
+        source = _TextInput(formats, _sentences(passages).copy)
+        source.report.skipped.update(prose for passage in passages for prose in passage.skipped)
+    elif path.is_file():
+        for _ in read_lines(path, encoding):  # a bad line is found before any work is spent
+            pass
+        source = _TextInput(formats, plain)
+    else:
+        source = _read_ahead(plain(), formats)
+    if not (formats.table_kind() or formats.diff or formats.scored):
+        source.encoding = encoding or (encoding_of(path) if path.is_file() else "utf-8")
+    return source
+
+
+def stream_input(lines: Iterable[str], formats: Formats, typed: bool) -> Input:
+    """Read arguments or standard input. Each line that is `typed` is answered before the next."""
+    formats.table_kind()
+    passages = plain_passages((f"{line}\n" for line in lines), bool(formats.layout.wrapped))
+    return _TypedInput(formats, list, passages) if typed else _read_ahead(passages, formats)
+
+
+class _TextInput(Input):
+    """Its passages are those that `ahead` can give again and again, and then any `rest`."""
+
+    encoding: str | None = None  # of a file whose output keeps its encoding and its line ends
+    _hidden = ""  # a character that is no part of the text
+
+    def __init__(
+        self,
+        formats: Formats,
+        ahead: Callable[[], Iterable[Passage]],
+        rest: Iterator[Passage] | None = None,
+    ) -> None:
+        self.formats, self.report, self.is_whole = formats, Report("line"), rest is None
+        self._ahead, self._rest = ahead, rest or ()
+        self._numbers: Iterator[int] = count(1)  # by which the report calls the lines
+
+    def texts(self) -> Iterable[str]:
+        return (passage.text for passage in self._ahead())
+
+    def lines(self, rewrite: Rewriter) -> Iterator[str]:
+        return self.formats.lines(line.result(self._hidden) for line in self._rewritten(rewrite))
+
+    def save(self, rewrite: Rewriter, output: Path) -> None:
+        if self.encoding is None:
+            return super().save(rewrite, output)
+        texts = (line.text + line.ending for line in self._rewritten(rewrite, self.encoding))
+        return write_partial(codecs.iterencode(texts, self.encoding), output)
+
+    def _rewritten(self, rewrite: Rewriter, encoding: str = "utf-8") -> Iterator[Line]:
+        passages, sent = tee(chain(self._ahead(), self._rest))
+        verdicts = rewrite(passage.text for passage in sent)
+        for line in lines_of(zip(passages, verdicts, strict=True), encoding):
+            self.report.add(next(self._numbers), line.text != line.source, line.fault)
+            yield line
+
+
+class _TypedInput(_TextInput):
+    def _rewritten(self, rewrite: Rewriter, encoding: str = "utf-8") -> Iterator[Line]:
+        return super()._rewritten(lambda texts: (next(rewrite([text])) for text in texts), encoding)
+
+
+class _WordInput(_TextInput):
+    _hidden = SEAM
+
+    def __init__(self, path: Path, formats: Formats) -> None:
+        self._as_word = formats.output is not None and formats.output.suffix.lower() == WORD
+        if not self._as_word:
+            formats.table_kind()
+        elif formats.json or formats.scored:
+            raise PenblendError("--json and -n give text, which cannot go in a .docx file.")
+        self._document = document = WordDocument(path)
+        passages = (part for paragraph in document.paragraphs for part in paragraph.passages())
+        super().__init__(formats, _sentences(passages).copy)
+        self.report, self._numbers = (
+            Report("paragraph", document.skipped),
+            self._paragraph_numbers(),
+        )
+
+    def save(self, rewrite: Rewriter, output: Path) -> None:
+        if not self._as_word:
+            return super().save(rewrite, output)
+        document, lines = self._document, list(self._rewritten(rewrite))
+        revisions = Revisions(document.root) if self.formats.diff else None
+        for paragraph, line in zip(document.paragraphs, lines, strict=True):
+            paragraph.respell(line.text, revisions)
+        return write_partial([document.to_bytes()], output)
+
+    def _paragraph_numbers(self) -> Iterator[int]:
+        """Number the paragraphs of prose among all. An empty one is never listed, so has 0."""
+        numbers = {element: n for n, element in enumerate(self._document.root.iter(f"{W}p"), 1)}
+        for paragraph in self._document.paragraphs:
+            nodes = (node for _, stretch in paragraph.stretches for node in stretch)
+            yield next((numbers[next(node.iterancestors(f"{W}p"))] for node in nodes), 0)
+
+
+class _TableInput(Input):
+    """One column is rewritten, and the output is the whole table with more columns."""
+
+    table: Table
+
+    def __init__(self, path: Path, formats: Formats) -> None:
+        self.formats, self.report = formats, Report("row")
+        usual = ".jsonl" if kind(path) in JSON_KINDS else ".tsv" if kind(path) == ".tsv" else ".csv"
+        self._kind = formats.table_kind() or usual
+        self.table = read_table(path, formats.layout, empty_rows=True)
+        self._texts = row_texts(self.table, formats.layout)
+        if above := self.table.skipped["rows above the table"]:
+            message = f"{above} rows above the header are not copied."
+            warnings.warn(message, PenblendWarning, stacklevel=1)
+
+    def texts(self) -> Iterable[str]:
+        return self._texts
+
+    def lines(self, rewrite: Rewriter) -> Iterator[str]:
+        names = [*self.table.names]
+        for name in *RESULT_COLUMNS, *self.formats.more_columns(self._kind):
+            while name in names:
+                name += "_2"
+            names.append(name)
+        yield from table_header(names, self._kind)
+        rewritten = zip(self.table.rows, self._texts, rewrite(self._texts), strict=True)
+        for number, (row, text, (scores, fault)) in enumerate(rewritten, 1):
+            self.report.add(number, bool(scores), fault if text.strip() else None)
+            for cells in self.formats.rows(result_of(text, scores.items(), fault), self._kind):
+                yield table_line(names, [*row, *cells], self._kind)
+
+
+def _sentences(passages: Iterable[Passage]) -> list[Passage]:
+    return [sentence for passage in passages for sentence in passage.sentences()]
+
+
+def _read_ahead(passages: Iterator[Passage], formats: Formats) -> _TextInput:
+    """Read a stream's start, to refuse bad input before a model loads, and to count a short one."""
+    head = next(batches(passages, lambda passage: len(passage.source), CHUNKS), [])
+    more = list(islice(passages, 1))
+    return _TextInput(formats, head.copy, chain(more, passages) if more else None)
