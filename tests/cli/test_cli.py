@@ -132,7 +132,7 @@ def test_an_output_never_replaces_a_file_or_appears_in_part(cli, model_folder, t
         "limit"
         in cli("rewrite", model_folder, "--to=positive", "-o", tmp_path / "b", stdin=late_error).err
     )
-    assert {own.name for own in tmp_path.iterdir()} == {"a.txt", "b.journal", "b.partial"}
+    assert {file.name for file in tmp_path.iterdir()} == {"a.txt", "b.journal", "b.partial"}
     assert path.read_text() == "The soup."
 
 

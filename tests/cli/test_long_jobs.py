@@ -164,6 +164,13 @@ def test_after_an_edit_the_finished_sentences_are_kept(rewrite, server, tmp_path
     assert asked(server, since) == {LINES[20], LINES[21]}
 
 
+def test_a_line_that_the_server_refuses_is_named_and_the_job_goes_on(rewrite, server):
+    server.refuses = lambda body: "No." * (LINES[8] in body["messages"][-1]["content"])
+    outcome = rewrite(*LINES[:10])
+    assert outcome.lines == [*PRAISED[:8], LINES[8], PRAISED[9]]
+    assert outcome.err == "1 unchanged: the server refused it (line 9)\n"
+
+
 def test_one_long_line_keeps_its_finished_sentences(rewrite, server, tmp_path):
     broken(server, rewrite, "-o", "out.txt", stdin=" ".join(LINES))
     since = len(server.requests)

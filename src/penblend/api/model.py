@@ -47,7 +47,7 @@ from penblend.writing.pipeline import Generation, Sample
 
 
 class Abilities(NamedTuple):
-    """What a model can do, for the reports and the page."""
+    """It says what a model can do, for the reports and the page."""
 
     writes: bool
     blends: bool

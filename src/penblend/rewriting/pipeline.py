@@ -20,7 +20,7 @@ _PIECES_AT_ONCE = 2048
 
 
 class Cut(NamedTuple):
-    """Texts, and where in each its pieces are."""
+    """It holds texts, and where in each its pieces are."""
 
     texts: Sequence[str]
     spans: list[list[Span]]
