@@ -14,8 +14,8 @@ from runs import read
 
 from penblend.text.metrics.bleu import bleu, bleu_counts, corpus_bleu
 from penblend.text.metrics.diversity import NgramPool
-from penblend.text.metrics.kneser_ney import KneserNey
 from penblend.text.metrics.sari import corpus_sari, sari_counts
+from penblend.text.metrics.word_models import KneserNey
 from penblend.text.metrics.words import words
 
 ACCESS_SARI = 41.4  # Martin et al. 2020 give 41.38

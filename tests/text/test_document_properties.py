@@ -5,11 +5,10 @@ from html.parser import HTMLParser
 from random import Random
 
 import pytest
+from file_passages import file_passages
 from markdown_it import MarkdownIt
 from pylatexenc.latexwalker import LatexCharsNode, LatexSpecialsNode, LatexWalker
 from scripted import rewritten, thorough
-
-from penblend.text.documents.formats import text_passages
 
 # Each format has an opening, blocks that are drawn at random, and a closing. «This» is prose, and
 # «» is a place where new words may go.
@@ -154,7 +153,7 @@ def test_only_the_prose_changes_and_the_structure_stays(tmp_path, suffix):
 def test_all_of_the_prose_is_given_to_the_model(tmp_path, suffix):
     marked = drawn(suffix, 0)
     (path := tmp_path / f"a{suffix}").write_bytes(re.sub("[«»]", "", marked).encode())
-    passages = list(text_passages(path, None, False))
+    passages = file_passages(path, False)
     found = (p.source[a:b] for p in passages for a, b, run in p.runs if run.kind == "prose")
     assert letters("".join(found)) == letters("".join(re.findall("«(.*?)»", marked)))
     assert "".join(passage.source for passage in passages).encode() == path.read_bytes()
@@ -163,7 +162,7 @@ def test_all_of_the_prose_is_given_to_the_model(tmp_path, suffix):
 @pytest.mark.parametrize("suffix", DOCUMENTS)
 def test_a_rewrite_that_is_taken_reads_back_word_for_word(tmp_path, suffix):
     (path := tmp_path / f"a{suffix}").write_bytes(re.sub("[«»]", "", drawn(suffix, 0)).encode())
-    passages = [s for p in text_passages(path, None, False) for s in p.sentences()]
+    passages = [s for p in file_passages(path, False) for s in p.sentences()]
     for seed in range(10):
         sources, texts, reword = [], [], thorough(seed)
         for passage in passages:
@@ -172,5 +171,5 @@ def test_a_rewrite_that_is_taken_reads_back_word_for_word(tmp_path, suffix):
             sources.append(source or passage.source)
             texts.append(text if source else passage.text)
         path.write_bytes("".join(sources).encode())
-        again = [passage.text for passage in text_passages(path, None, False)]
+        again = [passage.text for passage in file_passages(path, False)]
         assert " ".join(again).split() == " ".join(texts).split()

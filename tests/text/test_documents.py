@@ -9,13 +9,13 @@ import docx
 import pandas as pd
 import pypdf
 import pytest
+from file_passages import file_passages
 from pypdf.generic import ContentStream, DictionaryObject, NameObject
 from toy import ADJECTIVES, reviews, styles_in
 
 from penblend import PenblendError
 from penblend.corpus.layout import Layout
 from penblend.corpus.reading import read_corpus
-from penblend.text.documents.formats import text_passages
 
 # «This» is prose. All else must stay, though it has words that a model would change.
 DOCUMENTS = {
@@ -95,7 +95,7 @@ def saved(tmp_path, suffix, ending, encoding="utf-8"):
 
 @pytest.mark.parametrize("suffix", DOCUMENTS)
 def test_a_format_gives_out_its_prose_and_nothing_else(tmp_path, suffix):
-    passages = list(text_passages(saved(tmp_path, suffix, "\r\n")[0], None, None))
+    passages = file_passages(saved(tmp_path, suffix, "\r\n")[0], None)
     found = [run.text for p in passages for _, _, run in p.runs if run.kind == "prose"]
     assert found == re.findall("«(.*?)»", DOCUMENTS[suffix])
 
@@ -104,7 +104,7 @@ def test_a_format_gives_out_its_prose_and_nothing_else(tmp_path, suffix):
 def test_whatever_a_model_writes_the_rest_is_unchanged(tmp_path, suffix):
     random, taken = Random(0), 0
     path, pattern = saved(tmp_path, suffix, "\r\n")
-    passages = list(text_passages(path, None, None))
+    passages = file_passages(path, None)
     strange = ["fine", "very good", "", "*", "<b>", "[x]", "-->", "&amp;", "`", "1.", "#", ","]
     for _ in range(300):
         rate, texts = random.random() / 2, []
@@ -118,7 +118,7 @@ def test_whatever_a_model_writes_the_rest_is_unchanged(tmp_path, suffix):
             texts.append(new or passage.source)
         assert re.fullmatch(pattern, "".join(texts))
         (tmp_path / f"b{suffix}").write_bytes("".join(texts).encode())
-        again = list(text_passages(tmp_path / f"b{suffix}", None, False))
+        again = file_passages(tmp_path / f"b{suffix}", False)
         assert [len(p.runs) for p in again] == [len(p.runs) for p in passages]
     assert taken > 100
 

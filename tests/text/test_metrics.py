@@ -5,12 +5,11 @@ import pytest
 import sacrebleu
 
 from penblend.text.metrics.bleu import bleu, bleu_counts
-from penblend.text.metrics.distributions import entropy, jsd
-from penblend.text.metrics.diversity import NgramPool
+from penblend.text.metrics.diversity import NgramPool, entropy, jsd
 from penblend.text.metrics.intervals import bootstrap_mean, half_sample
-from penblend.text.metrics.kneser_ney import START, KneserNey
 from penblend.text.metrics.loops import loops
 from penblend.text.metrics.sari import corpus_sari, sari_counts, sentence_sari
+from penblend.text.metrics.word_models import START, KneserNey
 from penblend.text.metrics.words import words
 
 # Ghabussi 2021, Table 4.2: the judge's votes for each style, the style asked for, and the JSD

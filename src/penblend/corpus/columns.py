@@ -22,13 +22,9 @@ def pair_columns(table: Table, layout: Layout) -> tuple[int, int] | None:
             raise PenblendError("--source and --target must name different columns.")
         return source, target
     sources, targets = (_named(table, {name}) for name in PAIR_STYLES)
-    if layout.text or layout.style or not (sources and targets):
+    if layout.text or layout.style or _named(table, {"text"}) or not (sources and targets):
         return None
-    return (
-        None
-        if _named(table, {"text"})
-        else (_textual(table, sources[0]), _textual(table, targets[0]))
-    )
+    return _textual(table, sources[0]), _textual(table, targets[0])
 
 
 def attribute_columns(table: Table, names: Sequence[str], pair: tuple[int, int]) -> list[int]:

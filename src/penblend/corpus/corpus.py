@@ -36,11 +36,9 @@ _OUTLIER_TIMES, _OUTLIER_CHARACTERS = 100, 10_000
 def tidy(text: str) -> str:
     """Put a text on one line, with single spaces and composed accents."""
     text = " ".join(text.split())
-    return (
-        text
-        if text.isascii()
-        else unicodedata.normalize("NFC", _HALF_CHARACTER.sub("\ufffd", text))
-    )
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", _HALF_CHARACTER.sub("\ufffd", text))
 
 
 def style_key(name: str) -> str:
@@ -175,20 +173,14 @@ class Corpus:
         numbers = {key: number for number, key in enumerate(sorted(names))}
         styles = np.fromiter((numbers[keys[label]] for label in labels), np.int16)
         # One pasted dump would otherwise be split into a large share of its style's sentences.
-        usual = np.array(sizes) <= max(
-            _OUTLIER_TIMES * np.median(sizes or [0]), _OUTLIER_CHARACTERS
-        )
+        longest = max(_OUTLIER_TIMES * np.median(sizes or [0]), _OUTLIER_CHARACTERS)
+        usual = np.array(sizes) <= longest
         if outliers := int((~usual).sum()):
             skipped[f"rows over {_OUTLIER_TIMES} times the usual length"] = outliers
         groups = {names[key]: texts[usual & (styles == number)] for key, number in numbers.items()}
         order = [names[keys[label]] for label in compress(labels, usual)]
-        return cls(
-            {style: sentences for style, sentences in groups.items() if sentences},
-            False,
-            {},
-            skipped,
-            order,
-        )
+        filled = {style: sentences for style, sentences in groups.items() if sentences}
+        return cls(filled, skipped=skipped, order=order)
 
     @classmethod
     def of_pairs(

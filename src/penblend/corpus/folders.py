@@ -7,13 +7,12 @@ from pathlib import Path
 
 from penblend.corpus.corpus import PAIR_STYLES, Corpus, style_key
 from penblend.corpus.layout import Layout
-from penblend.corpus.markup import NotProse
 from penblend.corpus.messages.authors import Authors
 from penblend.corpus.messages.exports import Reader, is_attachment, read_messages, reader_of
 from penblend.corpus.spool import Texts
-from penblend.corpus.text_files import DOCUMENT_KINDS, file_sentences
+from penblend.corpus.text_files import NotProse, file_sentences
 from penblend.errors import PenblendError
-from penblend.text.documents.formats import BINARY_KINDS
+from penblend.text.documents.formats import BINARY_KINDS, DOCUMENT_KINDS
 from penblend.text.files import kind, read_lines, uncompressed
 
 _LINE_KINDS = {".txt", ".text", ".md"}

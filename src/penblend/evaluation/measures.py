@@ -9,7 +9,7 @@ import numpy as np
 from penblend.corpus.corpus import Corpus
 from penblend.evaluation.judge import FILTERS, WIDTHS, fit_judge
 from penblend.text.metrics.intervals import RESAMPLES, Resampled, bootstrap, bootstrap_mean
-from penblend.text.metrics.kneser_ney import DISCOUNT, KneserNey
+from penblend.text.metrics.word_models import DISCOUNT, KneserNey
 from penblend.text.metrics.words import Words, ngrams, words
 
 Row = dict[str, Resampled]  # measure -> its value

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from penblend.evaluation.measures import Measures, Row
-from penblend.text.metrics.distributions import jsd
-from penblend.text.metrics.diversity import NgramPool
+from penblend.text.metrics.diversity import NgramPool, jsd
 from penblend.text.metrics.intervals import average, bootstrap, bootstrap_mean, half_sample
 from penblend.text.metrics.words import Words, ngrams, words
 

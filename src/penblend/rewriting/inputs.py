@@ -29,7 +29,7 @@ from penblend.text.documents.formats import (
     MARKED_KINDS,
     PLAIN_KINDS,
     WORD,
-    text_passages,
+    marked_passages,
 )
 from penblend.text.documents.passages import Passage
 from penblend.text.documents.plain import plain_passages
@@ -79,7 +79,7 @@ def file_input(path: Path, formats: Formats) -> Input:
         return plain_passages(read_lines(path, encoding, verbatim=True), wrapped)
 
     if not formats.as_text and kind(path) in MARKED_KINDS:
-        passages = list(text_passages(path, encoding, wrapped))
+        passages = marked_passages(path, encoding)
         source = _TextInput(formats, _sentences(passages).copy)
         source.report.skipped.update(prose for passage in passages for prose in passage.skipped)
     elif path.is_file():

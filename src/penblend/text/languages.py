@@ -51,9 +51,8 @@ def language_of(text: str, usual: str = ENGLISH) -> str:
     scores = dict(py3langid.rank(text))
     best = max(scores, key=scores.__getitem__)
     lead = scores[best] - scores.get(usual, scores[ENGLISH])
-    return (
-        best if lead > (_LEAST_LEAD if best in CHECKED_LANGUAGES else _LEAST_RARE_LEAD) else usual
-    )
+    least = _LEAST_LEAD if best in CHECKED_LANGUAGES else _LEAST_RARE_LEAD
+    return best if lead > least else usual
 
 
 def main_language(texts: Sequence[str]) -> str:

@@ -43,9 +43,8 @@ def sentences_of(text: str) -> list[str]:
 
 def _continues(text: str, before: Span, after: str) -> bool:
     ending = text[max(before[0], before[1] - _ENDING_CHARACTERS) : before[1]]
-    if after[0].islower() or _GOES_ON.match(after):
-        return bool(_MAY_GO_ON.search(ending) or _NEVER_ENDS.search(ending))
-    return bool(_NEVER_ENDS.search(ending))
+    goes_on = after[0].islower() or _GOES_ON.match(after)
+    return bool((goes_on and _MAY_GO_ON.search(ending)) or _NEVER_ENDS.search(ending))
 
 
 def _segments(text: str) -> list[Span]:

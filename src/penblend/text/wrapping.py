@@ -14,9 +14,8 @@ _INNER_STOP = re.compile(r"[.!?。！？]\W*\w")
 def is_wrapped(lines: Sequence[str]) -> bool:
     """Say whether lines break mid-sentence, just where the next word would not have fitted."""
     sample = [line.rstrip() for line in lines[:_SAMPLE_LINES]]
-    if not (
-        breaks := [(line, after.strip()) for line, after in pairwise(sample) if line and after]
-    ):
+    breaks = [(line, after.strip()) for line, after in pairwise(sample) if line and after]
+    if not breaks:
         return False
     # In a long paragraph of prose, a sentence ends inside a line every so often.
     long_runs = len(breaks) > _LONGEST_SENTENCE_LINES * (len(sample) - len(breaks))

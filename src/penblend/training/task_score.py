@@ -18,8 +18,8 @@ from penblend.rewriting.requests import request_for
 from penblend.rewriting.results import Rewrite
 from penblend.rewriting.rows import rewrite_rows
 from penblend.text.metrics.bleu import corpus_bleu
-from penblend.text.metrics.naive_bayes import NaiveBayes
 from penblend.text.metrics.sari import corpus_sari, sari_counts
+from penblend.text.metrics.word_models import NaiveBayes
 from penblend.text.metrics.words import words
 from penblend.writing.checks import flaw
 from penblend.writing.options import GenerateOptions

@@ -5,15 +5,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
+from penblend.corpus.messages import json_exports
 from penblend.corpus.messages.mail import is_mail, mail_messages
 from penblend.corpus.messages.message import Message
-from penblend.corpus.messages.messenger import messenger_messages
-from penblend.corpus.messages.slack import slack_messages
-from penblend.corpus.messages.telegram import telegram_messages
-from penblend.corpus.messages.twitter import twitter_messages
 from penblend.corpus.messages.whatsapp import is_whatsapp, whatsapp_messages
 from penblend.errors import PenblendError
-from penblend.text.documents.formats import BINARY_KINDS, HTML_KINDS, MARKED_KINDS
+from penblend.text.documents.formats import BINARY_KINDS, DOCUMENT_KINDS, HTML_KINDS
 from penblend.text.files import kind, opened
 
 Reader = Callable[[Path, str | None, Counter[str]], Iterator[Message]]
@@ -21,10 +18,14 @@ Reader = Callable[[Path, str | None, Counter[str]], Iterator[Message]]
 _HEAD_BYTES = 2**16
 # A file of JSON is an app's if its head has all of these.
 _SIGNS: dict[Reader, list[bytes]] = {
-    twitter_messages: [rb"\A\W*window\.YTD\.(?:community_)?tweets?\.part"],
-    messenger_messages: [rb'"messages"\s*:\s*\[', rb'"sender_name"|"senderName"', rb'"timestamp'],
-    slack_messages: [rb'"type"\s*:\s*"message"', rb'"ts"\s*:'],
-    telegram_messages: [
+    json_exports.twitter_messages: [rb"\A\W*window\.YTD\.(?:community_)?tweets?\.part"],
+    json_exports.messenger_messages: [
+        rb'"messages"\s*:\s*\[',
+        rb'"sender(?:_n|N)ame"',
+        rb'"timestamp',
+    ],
+    json_exports.slack_messages: [rb'"type"\s*:\s*"message"', rb'"ts"\s*:'],
+    json_exports.telegram_messages: [
         rb'"messages"\s*:\s*\[|"(?:chats|personal_information|contacts)"\s*:\s*\{',
         rb'"(?:from_id|actor_id|text_entities|personal_information)"|"about"[^\n]*Telegram',
     ],
@@ -39,7 +40,7 @@ _ATTACHMENT_FOLDERS = {"files", "assets", "media", "attachments", "__uploads"}
 def reader_of(path: Path, encoding: str | None) -> Reader | None:
     """Find a file's reader, or return None if it is neither mail nor an export."""
     suffix = kind(path)
-    if not path.is_file() or suffix in {*BINARY_KINDS, *MARKED_KINDS} - HTML_KINDS:
+    if not path.is_file() or suffix in DOCUMENT_KINDS - HTML_KINDS:
         return None
     with opened(path) as file:
         head = file.read(_HEAD_BYTES)
@@ -53,9 +54,8 @@ def reader_of(path: Path, encoding: str | None) -> Reader | None:
         return mail_messages
     if suffix in _MAIL_KINDS and head:
         raise PenblendError(f"{path} has no mail headers. Export it again from the mail program.")
-    return (
-        whatsapp_messages if suffix in (".txt", ".text") and is_whatsapp(path, encoding) else None
-    )
+    is_chat = suffix in (".txt", ".text") and is_whatsapp(path, encoding)
+    return whatsapp_messages if is_chat else None
 
 
 def read_messages(

@@ -7,11 +7,11 @@ from collections import Counter
 from collections.abc import Iterator
 from email import message_from_bytes, policy
 from email.message import EmailMessage
+from itertools import dropwhile, groupby
 from pathlib import Path
 
-from penblend.corpus.messages.mail_html import html_as_text
+from penblend.corpus.messages.mail_bodies import html_as_text, without_quotes, without_signature
 from penblend.corpus.messages.message import Message
-from penblend.corpus.messages.replies import without_quotes, without_signature
 from penblend.text.files import opened
 
 _SEPARATOR = re.compile(rb"From \S+ +\w{3},? .*\d:\d\d")  # From SENDER Mon Mar 3 10:00:00 2025
@@ -53,15 +53,12 @@ def mail_messages(path: Path, encoding: str | None, skipped: Counter[str]) -> It
 
 def _sources(path: Path) -> Iterator[bytes]:
     """Yield each mail. The standard `mailbox` would cut a body at any line that starts "From "."""
-    lines: list[bytes] = []
     with opened(path) as file:
-        for text in io.TextIOWrapper(file, "latin-1"):  # any line ending, and the same bytes
-            if _SEPARATOR.match(line := text.encode("latin-1").removeprefix(codecs.BOM_UTF8)):
-                yield from [b"".join(lines)] if lines else []
-                lines = []
-            elif lines or line.strip():
-                lines.append(_PADDING.sub(b"", line))
-    yield from [b"".join(lines)] if lines else []
+        texts = io.TextIOWrapper(file, "latin-1")  # any line ending, and the same bytes
+        lines = (text.encode("latin-1").removeprefix(codecs.BOM_UTF8) for text in texts)
+        for is_separator, run in groupby(lines, lambda line: bool(_SEPARATOR.match(line))):
+            if not is_separator and (mail := list(dropwhile(lambda line: not line.strip(), run))):
+                yield b"".join(_PADDING.sub(b"", line) for line in mail)
 
 
 def _is_automatic(mail: EmailMessage) -> bool:

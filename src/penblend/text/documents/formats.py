@@ -11,7 +11,6 @@ from penblend.text.documents.html import html_passages
 from penblend.text.documents.latex import latex_passages
 from penblend.text.documents.markdown import markdown_passages
 from penblend.text.documents.passages import Passage
-from penblend.text.documents.plain import plain_passages
 from penblend.text.documents.subtitles import subtitle_passages
 from penblend.text.documents.word import WordDocument
 from penblend.text.files import kind, read_lines
@@ -27,16 +26,14 @@ MARKED_KINDS: dict[str, Callable[[Sequence[str]], Iterator[Passage]]] = {
     **dict.fromkeys([".tex", ".ltx"], lambda lines: latex_passages("".join(lines))),
     **dict.fromkeys([".srt", ".vtt"], subtitle_passages),
 }
+DOCUMENT_KINDS = {*BINARY_KINDS, *MARKED_KINDS}
 
 
-def text_passages(path: Path, encoding: str | None, wrapped: bool | None) -> Iterator[Passage]:
-    """Return passages that together spell the file. An unknown format is taken for plain text."""
-    lines = read_lines(path, encoding, verbatim=True)
-    if kind(path) not in MARKED_KINDS:
-        return plain_passages(lines, wrapped)
-    whole = list(lines)
+def marked_passages(path: Path, encoding: str | None) -> list[Passage]:
+    """Return passages that together spell a file of the marked kinds."""
+    lines = list(read_lines(path, encoding, verbatim=True))
     with _naming(path):
-        return iter(list(MARKED_KINDS[kind(path)](whole)))
+        return list(MARKED_KINDS[kind(path)](lines))
 
 
 def paragraphs_of(path: Path, encoding: str | None) -> list[str]:
@@ -50,7 +47,7 @@ def paragraphs_of(path: Path, encoding: str | None) -> list[str]:
     elif kind(path) in HTML_KINDS:
         pages = ["".join(read_lines(path, encoding, verbatim=True))]
     else:
-        return [passage.text for passage in text_passages(path, encoding, None) if passage.runs]
+        return [passage.text for passage in marked_passages(path, encoding) if passage.runs]
     with _naming(path):
         passages = (p for page in pages for p in html_passages(page, respect_translate=False))
         return [passage.text for passage in passages if passage.runs]

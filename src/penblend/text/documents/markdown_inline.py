@@ -130,11 +130,10 @@ class InlineReader:
             if matched := rule(state, silent):
                 end, signs = state.pos, []
                 for token in reversed(state.tokens):
-                    if end > start:
-                        signs.append((end - len(token.content), end, token))
-                        end -= len(token.content)
-                    else:
+                    if end <= start:
                         break
+                    signs.append((end - len(token.content), end, token))
+                    end -= len(token.content)
                 for sign in reversed(signs):
                     self._note(state, *sign)
             return matched

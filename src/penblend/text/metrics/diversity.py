@@ -1,16 +1,26 @@
-"""Distinct-n and entropy of a pool of sentences. Both depend on the pool's size."""
+"""Entropy and Jensen-Shannon divergence, in nats, and the variety of a pool of sentences."""
 
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from penblend.text.metrics.distributions import entropy
 from penblend.text.metrics.words import Words, ngrams
 
 
+def entropy(counts: ArrayLike) -> float:
+    values = np.asarray(counts, dtype=float)
+    shares = values[values > 0] / values.sum()
+    return float(-shares @ np.log(shares))
+
+
+def jsd(first: ArrayLike, second: ArrayLike) -> float:
+    p, q = (np.divide(counts, np.sum(counts)) for counts in (first, second))
+    return max(entropy(p + q) - (entropy(p) + entropy(q)) / 2, 0)
+
+
 class NgramPool:
-    """Each measure takes a mask of the sentences to count."""
+    """Each measure takes a mask of the sentences to count, and depends on their number."""
 
     def __init__(self, sentences: Sequence[Words], n: int) -> None:
         numbers: dict[tuple[str, ...], int] = {}

@@ -1,6 +1,7 @@
-"""Telling a sender's own words from quoted mail and signatures."""
+"""The words that a mail's sender wrote, without HTML, quoted mail or a signature."""
 
 import re
+from html.parser import HTMLParser
 
 _FIELD = r"[ *]*[^\W\d][\w -]{0,20}[:：].*\n"
 _FROM = "From|Von|De|Da|Van|Från|Fra|Od|Lähettäjä|От|От кого|发件人|寄件者|差出人|보낸 사람"
@@ -33,6 +34,12 @@ _CLOSING = re.compile(r"\n(?:(?:\w+ ){0,3}\w+,\n+|\n(?:\w+ ){0,3}\w+(?P<stop>[.!
 _SIGNATURE_LINES = 60  # with a legal notice below it
 _SIGNATURE_WORDS = 40  # a name with more below it, and no closing above it, is no signature
 
+_BLOCKS = {"p", "div", "li", "tr", "hr", "pre", "blockquote", "h1", "h2", "h3", "h4", "h5", "h6"}
+_UNSEEN = {"style", "script", "title"}
+_SIGNATURE_LABEL = re.compile(r"(?:gmail_|moz-|applemail)?signature", re.IGNORECASE)
+# Outlook, Yahoo and Thunderbird mark old mail so, in any language, and put it in no blockquote.
+_OLD_MAIL_LABEL = re.compile(r"\w*divRplyFwdMsg|\w*yahoo_quoted|moz-forward-container")
+
 
 def without_quotes(body: str) -> str:
     """Remove quoted and forwarded mail. Answers between and below quoted lines stay."""
@@ -60,3 +67,46 @@ def without_signature(body: str, sender: str) -> str:
 
 def _words(text: str) -> list[str]:
     return re.findall(r"\w+", text.casefold())
+
+
+def html_as_text(source: str) -> str:
+    """Spell a body as plain mail does, with its usual marks of quotes and signatures."""
+    body = _Body()
+    body.feed(source)
+    body.close()
+    return "\n".join(body.lines)
+
+
+class _Body(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.lines = [""]
+        self._quotes, self._unseen = 0, False
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self._end_line(tag)
+        self._quotes += tag == "blockquote"
+        self._unseen = tag in _UNSEEN
+        labels = [value for name, value in attrs if value and name in ("class", "id")]
+        if any(map(_OLD_MAIL_LABEL.match, labels)):
+            self.lines += ["--- Original Message ---", ""]
+        if not self._quotes and any(map(_SIGNATURE_LABEL.match, labels)):
+            self.lines += ["-- ", ""]
+        if tag == "br":
+            self.lines.append("")
+
+    def handle_endtag(self, tag: str) -> None:
+        self._end_line(tag)
+        self._quotes = max(self._quotes - (tag == "blockquote"), 0)
+        self._unseen = False
+
+    def handle_data(self, data: str) -> None:
+        if not self._unseen and (self.lines[-1] or data.strip()):
+            start = self.lines[-1] or "> " * self._quotes
+            self.lines[-1] = start + re.sub(r"\s+", " ", data)
+
+    def _end_line(self, tag: str) -> None:
+        if self.lines[-1] and tag in _BLOCKS:
+            self.lines.append("")
+        elif self.lines[-1] and tag == "td":
+            self.lines[-1] += " "

@@ -1,4 +1,4 @@
-"""An interpolated Kneser-Ney trigram model."""
+"""Models that only count words: interpolated Kneser-Ney trigrams, and naive Bayes."""
 
 import math
 from collections import Counter, defaultdict
@@ -47,3 +47,20 @@ class KneserNey:
 
 def _trigrams(sentence: Words) -> list[Context]:
     return ngrams([START, START, *sentence, STOP], 3)
+
+
+class NaiveBayes:
+    """It classifies styles by their words, and is fitted in a moment."""
+
+    def __init__(self, styles: Iterable[Iterable[Words]]) -> None:
+        self._counts = [Counter(w for words in style for w in set(words)) for style in styles]
+        self._known = set().union(*self._counts)
+        self._totals = [counts.total() + len(self._known) for counts in self._counts]
+
+    def style_of(self, words: Words) -> int:
+        known = sorted(self._known.intersection(words))
+        nats = [
+            sum(math.log((counts[word] + 1) / total) for word in known)
+            for counts, total in zip(self._counts, self._totals, strict=True)
+        ]
+        return nats.index(max(nats))
