@@ -14,7 +14,6 @@ from penblend.protocols import Options
 from penblend.rewriting.results import Rewrite, choice_records
 from penblend.serve import schemas
 from penblend.serve.editor_routes import add_editor
-from penblend.serve.leaving import DropOnLeaving
 from penblend.serve.page_routes import add_page
 from penblend.serve.refusals import add_refusals
 from penblend.serve.worker import Worker, chat_cost
@@ -34,7 +33,6 @@ def build_app(model: Model, hosts: list[str]) -> FastAPI:
     # FastAPI's documentation pages load scripts from the internet.
     app = FastAPI(title="penblend", version=__version__, docs_url=None, redoc_url=None)
     add_refusals(app)
-    app.add_middleware(DropOnLeaving)
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts)
     worker = Worker(chat_cost) if model._config.has_chat_model else Worker()
     _add_api(app, model, worker)

@@ -2,8 +2,10 @@
 
 import asyncio
 import json
+from base64 import b64decode
 from collections.abc import AsyncIterator
 from functools import partial
+from io import BytesIO
 
 from fastapi import APIRouter, Response
 from fastapi.responses import StreamingResponse
@@ -11,12 +13,15 @@ from fastapi.responses import StreamingResponse
 from penblend.api.model import Model
 from penblend.corpus.corpus import PAIR_STYLES
 from penblend.corpus.writing import table_line
+from penblend.errors import PenblendError
 from penblend.protocols import Options
-from penblend.serve import schemas, word_files
+from penblend.serve import schemas
 from penblend.serve.editor import Editor, Record, text_passages, word_passages
 from penblend.serve.refusals import refusal_of
 from penblend.serve.worker import Worker
 from penblend.text.documents.word import WordDocument
+from penblend.text.documents.word_edits import Revisions
+from penblend.text.limits import MAX_REQUEST_CHARACTERS
 
 
 def add_editor(app: APIRouter, model: Model, worker: Worker) -> None:
@@ -29,7 +34,7 @@ def add_editor(app: APIRouter, model: Model, worker: Worker) -> None:
         if request.word is None:
             passages = await asyncio.to_thread(text_passages, request.text, request.suffix)
         else:
-            document = document or await asyncio.to_thread(word_files.opened, request.word)
+            document = document or await asyncio.to_thread(_opened, request.word)
             passages = word_passages(document)
         return await asyncio.to_thread(Editor, passages, rewriting, document is not None)
 
@@ -50,16 +55,16 @@ def add_editor(app: APIRouter, model: Model, worker: Worker) -> None:
 
     @post("/page/open-word")
     def open_word(request: schemas.WordRequest) -> Record:
-        document = word_files.opened(request.word)
-        return {"text": word_files.prose_of(document), "skipped": sorted(set(document.skipped))}
+        document = _opened(request.word)
+        return {"text": _prose_of(document), "skipped": sorted(set(document.skipped))}
 
     @post("/page/save-word")
     async def save_word(request: schemas.SaveWordRequest) -> Response:
-        document = await asyncio.to_thread(word_files.opened, request.word)
+        document = await asyncio.to_thread(_opened, request.word)
         editor = await editor_of(request, document)
         wordings = {wording.place: wording.prose for wording in request.wordings}
         source = await asyncio.to_thread(editor.respelled, wordings)
-        content = await asyncio.to_thread(word_files.saved, document, source, request.tracked)
+        content = await asyncio.to_thread(_saved, document, source, request.tracked)
         return Response(content, media_type="application/octet-stream")
 
     @post("/page/pairs")
@@ -82,3 +87,31 @@ async def _answer_lines(editor: Editor, places: list[int], worker: Worker) -> As
             places, texts = places[length:], texts[length:]
     except Exception as error:  # the status has been sent, so only the body can tell
         yield bytes(refusal_of(error).body).decode() + "\n"
+
+
+def _opened(encoded: str) -> WordDocument:
+    """Read a Word file from base64, or refuse one that is damaged or has too much prose."""
+    try:
+        content = b64decode(encoded, validate=True)
+    except ValueError:
+        raise PenblendError("The file is not in base64.") from None
+    document = WordDocument(BytesIO(content))
+    if len(_prose_of(document)) > MAX_REQUEST_CHARACTERS:
+        raise PenblendError(
+            f"This page takes {MAX_REQUEST_CHARACTERS:,} characters at a time. For more, use "
+            "penblend rewrite -i."
+        )
+    return document
+
+
+def _prose_of(document: WordDocument) -> str:
+    """Give the paragraphs that can be rewritten, a line each."""
+    return "\n".join("".join(paragraph.texts) for paragraph in document.paragraphs)
+
+
+def _saved(document: WordDocument, source: str, tracked: bool) -> bytes:
+    """Give the file with a new source for its passages, in which a line is a paragraph."""
+    revisions = Revisions(document.root) if tracked else None
+    for paragraph, line in zip(document.paragraphs, source.split("\n")[:-1], strict=True):
+        paragraph.respell(line, revisions)
+    return document.to_bytes()

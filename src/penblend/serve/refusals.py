@@ -1,5 +1,6 @@
 """Every refusal is {"error": CAUSE}, and none repeats the texts that were sent."""
 
+import asyncio
 import json
 import logging
 
@@ -48,13 +49,13 @@ async def _refuse(request: Request, error: Exception) -> Response:
 
 
 class _Guard:
-    """Bounds the body as it arrives, and logs a failure without its message, which may be text."""
+    """It bounds a request's body, drops its work if its client leaves, and words any failure."""
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        received = 0
+        received, has_body = 0, asyncio.Event()
 
         async def bounded() -> Message:
             nonlocal received
@@ -62,14 +63,28 @@ class _Guard:
             received += len(message.get("body", b""))
             if received > MAX_REQUEST_BYTES:
                 raise HTTPException(413, f"The body is over {MAX_REQUEST_BYTES:,} bytes.")
+            if message["type"] == "http.request" and not message.get("more_body"):
+                has_body.set()
             return message
 
+        async def watch() -> None:
+            await has_body.wait()
+            await receive()  # after the body, the only message is that the client has left
+            answering.cancel()
+
+        answering = asyncio.ensure_future(self.app(scope, bounded, send))
+        watching = asyncio.create_task(watch())
         try:
-            await self.app(scope, bounded, send)
+            await answering
+        except asyncio.CancelledError:
+            if not watching.done():  # it is the server that is stopping
+                raise
         except Exception as error:
             if scope["type"] != "http":
                 raise
             await refusal_of(error)(scope, receive, send)
+        finally:
+            watching.cancel()
 
 
 def add_refusals(app: FastAPI) -> None:
