@@ -129,8 +129,8 @@ def _with_names(corpus: Corpus, sides: list[str]) -> Corpus:
 
 
 def header(measures: Measures) -> Report:
-    accuracy = measures.judge_accuracy()
-    judge = {"held-out": {"acc": accuracy}} if accuracy else {}
+    hits = measures.judge.held_out_hits()
+    judge = {"held-out": {"acc": measures.percentage(hits)}} if hits else {}
     return {"settings": measures.settings(), "judge": plain_table(judge)}
 
 

@@ -1,7 +1,6 @@
 """A style classifier that shares nothing with the models that it judges."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -46,28 +45,31 @@ def _judged_form(text: str) -> str:
     return " ".join(words(text))
 
 
-@dataclass
 class Judge:
-    tokenizer: Tokenizer
-    network: SentenceCNN
-    styles: list[str]
+    """It is trained on a corpus, but for some sentences on which it can then be tested."""
+
+    def __init__(self, corpus: Corpus, seed: int) -> None:
+        self.styles = corpus.styles
+        rest, self._held_out = hold_out(corpus)
+        train = Corpus({s: list(map(_judged_form, texts)) for s, texts in rest.texts.items()})
+        self._tokenizer = Tokenizer.fit(train.sample(), _VOCABULARY)
+        with seeded(seed), denormals_flushed():
+            self._network = SentenceCNN(self._tokenizer.size, len(self.styles))
+            fit_classifier(self._network, LabelledRows(train, self._tokenizer), _SCHEDULE, seed)
 
     @torch.inference_mode()
     def probabilities(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """Give each style's probability [texts, styles]."""
         found = torch.empty(len(texts), len(self.styles))
-        rows = self.tokenizer.encode([_judged_form(text) for text in texts])
+        rows = self._tokenizer.encode([_judged_form(text) for text in texts])
         for places, tokens in sorted_batches(rows, 256):
-            found[places] = self.network(tokens).softmax(1)
+            found[places] = self._network(tokens).softmax(1)
         return found.numpy()
 
-
-def fit_judge(corpus: Corpus, seed: int) -> tuple[Judge, Corpus]:
-    """Train the judge, and give with it the sentences that were held out from it."""
-    train, held_out = hold_out(corpus)
-    train = Corpus({style: list(map(_judged_form, texts)) for style, texts in train.texts.items()})
-    tokenizer = Tokenizer.fit(train.sample(), _VOCABULARY)
-    with seeded(seed), denormals_flushed():
-        network = SentenceCNN(tokenizer.size, len(corpus.styles))
-        fit_classifier(network, LabelledRows(train, tokenizer), _SCHEDULE, seed)
-    return Judge(tokenizer, network, corpus.styles), held_out
+    def held_out_hits(self) -> list[bool]:
+        """Say of each held-out sentence whether the judge finds its style."""
+        return [
+            vote == style
+            for style, texts in enumerate(self._held_out.texts.values())
+            for vote in self.probabilities(texts).argmax(1)
+        ]

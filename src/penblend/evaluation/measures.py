@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from penblend.corpus.corpus import Corpus
-from penblend.evaluation.judge import FILTERS, WIDTHS, fit_judge
+from penblend.evaluation.judge import FILTERS, WIDTHS, Judge
 from penblend.text.metrics.intervals import RESAMPLES, Resampled, bootstrap, bootstrap_mean
 from penblend.text.metrics.word_models import DISCOUNT, KneserNey
 from penblend.text.metrics.words import Words, ngrams, words
@@ -19,7 +19,7 @@ class Measures:
     def __init__(self, train: Corpus, seed: int = 0) -> None:
         self.train, self.seed = train, seed
         self.random = np.random.default_rng(seed)
-        self.judge, self._held_out = fit_judge(train, seed)
+        self.judge = Judge(train, seed)
         self.sentences = [tuple(words(text)) for texts in train.texts.values() for text in texts]
         self._trigrams = KneserNey(self.sentences)
 
@@ -30,15 +30,6 @@ class Measures:
     @cached_property
     def seen_fourgrams(self) -> set[tuple[str, ...]]:
         return {gram for sentence in self.sentences for gram in ngrams(sentence, 4)}
-
-    def judge_accuracy(self) -> Resampled | None:
-        """Score the judge on the training sentences that were held out from it."""
-        right = [
-            vote == style
-            for style, texts in enumerate(self._held_out.texts.values())
-            for vote in self.judge.probabilities(texts).argmax(1)
-        ]
-        return self.percentage(right) if right else None
 
     def percentage(self, flags: Sequence[bool] | np.ndarray) -> Resampled:
         return bootstrap_mean(100 * np.asarray(flags), self.random)
