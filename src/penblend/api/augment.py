@@ -5,7 +5,7 @@ import os
 import secrets
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
@@ -18,9 +18,9 @@ from penblend.corpus.arguments import check_range, check_seed
 from penblend.corpus.corpus import Corpus
 from penblend.corpus.reading import Data, read_corpus
 from penblend.errors import PenblendError, PenblendWarning
-from penblend.inference.chat import ChatBackend
 from penblend.inference.devices import Device, chosen_device
 from penblend.inference.downloads import SENTENCE_ENCODER, pinned
+from penblend.rewriting.journal import Journal
 from penblend.text.limits import MAX_SAMPLES, MIN_SENTENCES_A_STYLE
 from penblend.writing.augmentation.choice import Rows
 from penblend.writing.augmentation.drafts import (
@@ -31,6 +31,7 @@ from penblend.writing.augmentation.drafts import (
     confusable_groups,
 )
 from penblend.writing.augmentation.gain import Gain, cross_validated
+from penblend.writing.augmentation.journaled_chat import JournaledChat
 from penblend.writing.augmentation.labeller import is_clear
 from penblend.writing.pipeline import Sample
 
@@ -68,7 +69,7 @@ def augment(
 
 
 class Augmentation:
-    """It gives one run's rows in rounds. `wrap` can put a journal before its chat model."""
+    """It gives one run's rows in rounds. Any `journal` keeps its chat model's replies."""
 
     def __init__(
         self,
@@ -81,7 +82,7 @@ class Augmentation:
         requests: int | None,
         seed: int | None,
         device: Device,
-        wrap: Callable[[ChatBackend], ChatBackend] | None = None,
+        journal: Journal | None = None,
     ) -> None:
         if corpus.paired or not len(corpus):
             found = "pairs" if corpus.paired else "no sentences"
@@ -98,8 +99,8 @@ class Augmentation:
         described = corpus.described({name: name for name in few})
         chat_model = None if base is None else os.fspath(base)
         engine = prompted_engine(described, chat_model, device, server, requests)
-        if wrap:
-            engine.backend = wrap(engine.backend)
+        if journal:
+            engine.backend = JournaledChat(engine.backend, journal)
         self._drafts = (
             Paraphrases(engine, self._real, math.ceil(_TURNS * _DRAWS * n))
             if paraphrase

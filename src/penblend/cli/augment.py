@@ -2,7 +2,6 @@ import re
 import secrets
 import sys
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -64,11 +63,9 @@ def augment(
         run |= {"paraphrase": paraphrase, "server": server, "device": device, "seed": seed}
         seed = journal.begin(run | {"json": json}, secrets.randbits(32) if seed is None else seed)
         from penblend.api.augment import Augmentation
-        from penblend.writing.augmentation.journaled_chat import JournaledChat
 
-        wrap = partial(JournaledChat, journal=journal)
         augmentation = Augmentation(
-            corpus, n, base, encoder, paraphrase, server, requests, seed, device, wrap
+            corpus, n, base, encoder, paraphrase, server, requests, seed, device, journal
         )
         kept = 0
 

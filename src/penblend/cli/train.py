@@ -1,3 +1,5 @@
+import logging
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -6,7 +8,6 @@ from cyclopts import Parameter
 
 from penblend.cli.data import read_data
 from penblend.cli.inspect import corpus_lines
-from penblend.cli.launch import relaunch
 from penblend.cli.options import AttributeColumns, DeviceFlag, LayoutFlags, named_values
 from penblend.cli.progress import shown_progress
 from penblend.corpus.arguments import check_range
@@ -14,13 +15,14 @@ from penblend.corpus.corpus import Corpus
 from penblend.corpus.layout import GUESS
 from penblend.errors import PenblendError
 from penblend.training.held_out import held_out_lines
-from penblend.training.launching import command_start, is_launched
+from penblend.training.launching import STARTED, command_start, is_launched
 
 if TYPE_CHECKING:
     from penblend import Model
     from penblend.api.design import Design
 
 _START_AND_EXIT_SECONDS = 1.5
+_LAUNCHER_EXIT_SECONDS = 2
 
 
 def train(
@@ -105,7 +107,7 @@ def train(
     started += design.prepare()  # a download does not count against the minutes
     if relaunches:
         del corpus, design
-        relaunch(processes, started)
+        _relaunch(processes, started)
     else:
         train_and_report(started, design)
 
@@ -126,3 +128,21 @@ def train_and_report(started: float, design: "Design") -> "Model":
     for line in held_out_lines(model._config.held_out):
         print(line, file=sys.stderr)
     return model
+
+
+def _relaunch(processes: int, started: float) -> None:
+    """Run this command again in several processes, through torchrun's launcher."""
+    from torch.distributed.elastic.multiprocessing.api import SignalException
+    from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
+    from torch.distributed.run import parse_args, run
+
+    logging.getLogger("torch.distributed").setLevel(logging.CRITICAL)
+    os.environ.setdefault("OMP_NUM_THREADS", str(max((os.cpu_count() or 1) // processes, 1)))
+    os.environ[STARTED] = str(started - _LAUNCHER_EXIT_SECONDS)
+    on_loopback = ["--standalone", "--local-addr=127.0.0.1", f"--nproc-per-node={processes}"]
+    try:
+        run(parse_args([*on_loopback, "-m", "--", "penblend", *sys.argv[1:]]))
+    except SignalException:
+        raise KeyboardInterrupt from None
+    except ChildFailedError:
+        raise PenblendError("A training process failed, for the reason above.") from None

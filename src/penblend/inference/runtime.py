@@ -65,6 +65,7 @@ class Runtime:
         )
         self._batch_tokens = _CACHED_NUMBERS // (2 * width * config.num_hidden_layers)
         self._read_prompt = lru_cache(_KEPT_PROMPTS)(self._prompt_states)
+        self._forward_sharing = shared_prompt.shared_prompt_forward(model)
         cache = RoundingCache(model, _CHAT_MODEL) if is_stock and has_int8() else None
         noted = cache.note() if cache else None
         # This comes before rounding, which would blur the comparison that it makes.
@@ -88,8 +89,15 @@ class Runtime:
         """Have a causal model read the `shared` tokens, and then each row's embeddings."""
         if attention_mask is None:
             attention_mask = inputs.new_ones(inputs.shape[:2], dtype=torch.bool)
-        begin = self._start_sharing if self.shares_prompts else self._start_copying
-        return begin(shared, inputs, attention_mask)
+        if self.shares_prompts:
+            cache = shared_prompt.SharedPromptCache(self._read_prompt(tuple(shared)), len(shared))
+            return Steps(self._forward_sharing, inputs, attention_mask, cache)
+        inputs = torch.cat([self.embed([shared]).expand(len(inputs), -1, -1), inputs], 1)
+        attention_mask = nn.functional.pad(attention_mask, (len(shared), 0), value=True)
+        # The padding goes before the shared tokens, since not every model can skip it between.
+        attention_mask, order = attention_mask.sort(dim=1, stable=True)
+        inputs = inputs.take_along_dim(order[..., None], 1)
+        return Steps(causal_forward(self.model), inputs, attention_mask)
 
     def start_rows(
         self, shared: Tokens, rows: Sequence[Tokens], suffix: Tensor | None = None
@@ -109,7 +117,7 @@ class Runtime:
         if not common:
             return self.start(shared, inputs, attention_mask)
         cache = self.start(shared, self.embed([common])).cache.as_prompt()
-        return Steps(shared_prompt.shared_prompt_forward(self.model), inputs, attention_mask, cache)
+        return Steps(self._forward_sharing, inputs, attention_mask, cache)
 
     def search(
         self,
@@ -157,18 +165,6 @@ class Runtime:
             opening = self._tensor([tokenizer.decoder_opening] * len(prompts))
             return Steps(forward, opening, torch.ones_like(opening, dtype=torch.bool))
         return self.start_rows(shared, prompts, suffix)
-
-    def _start_sharing(self, shared: Tokens, inputs: Tensor, attention_mask: Tensor) -> Steps:
-        cache = shared_prompt.SharedPromptCache(self._read_prompt(tuple(shared)), len(shared))
-        return Steps(shared_prompt.shared_prompt_forward(self.model), inputs, attention_mask, cache)
-
-    def _start_copying(self, shared: Tokens, inputs: Tensor, attention_mask: Tensor) -> Steps:
-        """Put the padding before the shared tokens, since not every model can skip it between."""
-        inputs = torch.cat([self.embed([shared]).expand(len(inputs), -1, -1), inputs], 1)
-        attention_mask = nn.functional.pad(attention_mask, (len(shared), 0), value=True)
-        attention_mask, order = attention_mask.sort(dim=1, stable=True)
-        inputs = inputs.take_along_dim(order[..., None], 1)
-        return Steps(causal_forward(self.model), inputs, attention_mask)
 
     def _prompt_states(self, shared: tuple[int, ...]) -> shared_prompt.PromptStates:
         return shared_prompt.read_prompt(self.model, self._tensor([list(shared)]))
