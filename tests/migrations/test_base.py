@@ -17,7 +17,7 @@ from penblend import PenblendError
 from penblend.migrations.on_base.adapted import GAP
 from penblend.migrations.on_base.backbone import load_backbone
 from penblend.migrations.on_base.engine import BaseVocabulary
-from penblend.migrations.on_base.gap_search import fill_gaps
+from penblend.migrations.on_base.refilling import fill_gaps
 from penblend.training.tokens.sequences import pad
 
 FORMAT_2 = Path(__file__).parents[1] / "fixtures" / "format-2"

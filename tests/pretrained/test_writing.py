@@ -18,7 +18,7 @@ from penblend.inference.sampling import Limits, Line, sampled
 from penblend.pretrained.styled.dataset import has_an_order
 from penblend.pretrained.styled.phrases import completes_a_phrase, stock_phrases
 from penblend.protocols import Decoding, Draft
-from penblend.writing.selection import Selection
+from penblend.writing.pipeline import Selection
 
 SMALLEST = "HuggingFaceTB/SmolLM2-135M"
 SETTINGS = FLUENT | {"latent": 8, "teaching": 0}

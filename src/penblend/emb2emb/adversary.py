@@ -7,7 +7,7 @@ mapping. Here each loss reaches only its own network, so that one step of one lo
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from penblend.training.frozen import frozen_call
+from penblend.training.loop import frozen_call
 
 
 def discriminator(dim: int, width: int = 300) -> nn.Module:

@@ -5,14 +5,16 @@ import math
 import time
 from collections.abc import Callable, Iterable
 from collections.abc import Mapping as Dictionary
+from itertools import compress
 from typing import Any
 
+import numpy as np
 import torch
 
 from penblend.corpus.corpus import Corpus
 from penblend.corpus.holdout import hold_out
 from penblend.corpus.reading import Data, read_corpus
-from penblend.emb2emb.codec import Codec, Slotted, details_of
+from penblend.emb2emb.codec import Codec, Slotted, details_of, encoded
 from penblend.emb2emb.config import MappingConfig, mapping_settings
 from penblend.emb2emb.losses import MappingObjective
 from penblend.emb2emb.mapping import Mapping
@@ -20,11 +22,21 @@ from penblend.emb2emb.network import Emb2Emb
 from penblend.emb2emb.offsetnet import MeanOffset
 from penblend.emb2emb.stored_slots import StoredSlots
 from penblend.emb2emb.stored_vectors import StoredVectors, encodable
-from penblend.emb2emb.validation import validation_score
 from penblend.errors import PenblendError
 from penblend.storage.config import Run
+from penblend.text.metrics.bleu import corpus_bleu
+from penblend.text.metrics.sari import corpus_sari, sari_counts
+from penblend.text.metrics.words import words
 from penblend.training.classifier import Classification
-from penblend.training.loop import Budget, Loop, Progress, denormals_flushed, part_way, seeded
+from penblend.training.loop import (
+    Budget,
+    Loop,
+    Optimisation,
+    Progress,
+    denormals_flushed,
+    part_way,
+    seeded,
+)
 
 _DEFAULT_MINUTES = 5
 _ENCODING_SHARE = 0.5  # of the time, at most
@@ -33,6 +45,7 @@ _CLASSIFIER_STEPS, _CLASSIFIER_RATE, _CLASSIFIER_SHARE = 400, 2e-3, 0.25
 _MOST_WORD_CLASSIFIER_STEPS = 2000
 _DISCRIMINATOR_PACE = 0.1  # of the mapping's rate, as the authors have it for pairs
 _VALIDATIONS = 5
+_VALIDATED = 300  # sentences
 
 
 def fit_mapping(
@@ -109,10 +122,9 @@ def fit_mapping_since(
         mapping = Mapping(codec, config, network)
         if isinstance(vectors, StoredVectors) and not corpus.paired:
             steps = _classifier_steps(vectors.steps_an_epoch, over_words=unmoved > 0)
-            budget = Budget(steps, part_way(deadline, _CLASSIFIER_SHARE))
-            Loop(Classification(network.classifier), _CLASSIFIER_RATE, run.seed).finish(
-                vectors.labelled, budget
-            )
+            objective = Classification(network.classifier)
+            loop = Loop(objective, Optimisation(_CLASSIFIER_RATE), run.seed)
+            loop.finish(vectors.labelled, Budget(steps, part_way(deadline, _CLASSIFIER_SHARE)))
         network.classifier.requires_grad_(False)
         if isinstance(network.map, MeanOffset) and isinstance(vectors, StoredVectors):
             network.map.means.copy_(vectors.means())
@@ -141,21 +153,48 @@ def _optimise(
     """Train, and leave the network at its best validation score; of equals, the latest."""
     network, deadline = mapping._network, budget.deadline
     objective = MappingObjective(network, validation.paired, mapping._codec)
-    loop = Loop(
-        objective,
-        network.settings.learning_rate,
-        seed,
-        {network.discriminator: _DISCRIMINATOR_PACE},
-    )
+    paces = {network.discriminator: _DISCRIMINATOR_PACE}
+    loop = Loop(objective, Optimisation(network.settings.learning_rate, paces), seed)
     best, weights, checked = -math.inf, network.state_dict(), 0
     for losses in loop.run(vectors.moves, budget):
         scores = {}
         if (due := int(budget.progress * _VALIDATIONS)) > checked:
             checked, began = due, time.monotonic()
             network.eval()
-            scores["validation"] = score = validation_score(mapping, validation)
+            scores["validation"] = score = _validation_score(mapping, validation)
             if score >= best:
                 best, weights = score, copy.deepcopy(network.state_dict())
             budget.deadline = deadline - 2 * (time.monotonic() - began)
         report(Progress(budget.step, budget.progress, losses, scores))
     network.load_state_dict(weights)
+
+
+@torch.no_grad()
+def _validation_score(mapping: Mapping, held_out: Corpus) -> float:
+    """Give SARI for pairs, and otherwise accuracy plus source BLEU, as the paper does.
+
+    It scores what the codec decodes, and never asks a judge.
+    """
+    groups = [
+        texts[: max(_VALIDATED // len(held_out.styles), 1)] for texts in held_out.texts.values()
+    ]
+    if not any(groups):
+        return 0
+    if held_out.paired:
+        rows = zip(groups[0], mapping.rewrite(groups[0]), groups[1], strict=True)
+        counts = [sari_counts(words(s), words(o), [words(r)]) for s, o, r in rows]
+        return corpus_sari(np.sum(counts, axis=0))
+    codec, network = mapping._codec, mapping._network
+    sources: list[list[str]] = []
+    outputs: list[list[str]] = []
+    right = 0
+    for style, texts in enumerate(groups):
+        to = (style + 1) % len(groups)
+        rewritten = mapping.rewrite(texts, mapping.styles[to])
+        sources += map(words, texts)
+        outputs += map(words, rewritten)
+        # The mapped vector fools the classifier by design; the decoded text, encoded anew, may not.
+        if rewritten := list(compress(rewritten, details_of(codec).fitting(rewritten))):
+            votes = network.classifier(network.scaled(encoded(codec, rewritten))).argmax(1)
+            right += int((votes == to).sum())
+    return 100 * right / len(sources) + corpus_bleu(outputs, sources)

@@ -13,7 +13,7 @@ from penblend.corpus.holdout import hold_out
 from penblend.text.metrics.words import words
 from penblend.training.classifier import Schedule, fit_classifier
 from penblend.training.loop import denormals_flushed, seeded
-from penblend.training.tokens.labelled import LabelledRows
+from penblend.training.tokens.rows import LabelledRows
 from penblend.training.tokens.sequences import sorted_batches, through_end
 from penblend.training.tokens.tokenizer import END, Tokenizer
 

@@ -5,8 +5,8 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from penblend.gmm_wae.settings import AutoencoderSettings
-from penblend.training.frozen import frozen_call
-from penblend.training.tokens.labelled import LabelledRows
+from penblend.training.loop import frozen_call
+from penblend.training.tokens.rows import LabelledRows
 from penblend.training.tokens.tokenizer import END
 
 _STOP_WORDS = 50

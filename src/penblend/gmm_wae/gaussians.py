@@ -28,14 +28,14 @@ class StylePrior(nn.Module):
             nn.Parameter(start.clone(), requires_grad=trainable) for start in starts
         )
 
-    def of(self, styles: Tensor) -> tuple[Tensor, Tensor]:
+    def of(self, styles: Tensor) -> tuple[Tensor, ...]:
         """Give the mean and log deviation [B, dim] of each row's style."""
         present, place = styles.unique(return_inverse=True)
-        return _halves(torch.stack([self.gaussians[style] for style in present.tolist()])[place])
+        return torch.stack([self.gaussians[style] for style in present.tolist()])[place].unbind(1)
 
-    def every(self) -> tuple[Tensor, Tensor]:
+    def every(self) -> tuple[Tensor, ...]:
         """Give the means and log deviations [styles, dim]."""
-        return _halves(torch.stack(list(self.gaussians)))
+        return torch.stack(list(self.gaussians)).unbind(1)
 
     def sample(self, styles: Tensor, noise: Tensor) -> Tensor:
         """Give m_k + σ_k ε for each row's style, so that a gradient reaches its Gaussian."""
@@ -57,7 +57,3 @@ class StylePrior(nn.Module):
         (count, styles), dim = weights.shape, self.gaussians[0].shape[1]
         noise = torch.randn(count, styles if independent else 1, dim, generator=generator)
         return self.blend(weights, noise)
-
-
-def _halves(gaussians: Tensor) -> tuple[Tensor, Tensor]:
-    return gaussians[:, 0], gaussians[:, 1]

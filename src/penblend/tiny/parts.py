@@ -7,8 +7,6 @@ import torch
 from rapidfuzz.distance import Indel
 from torch import Tensor
 
-from penblend.errors import PenblendError
-from penblend.gmm_wae.loss import reconstruction
 from penblend.gmm_wae.search import Writer, write
 from penblend.protocols import Decoding
 from penblend.text.sentences import Span
@@ -17,7 +15,7 @@ from penblend.tiny.networks.autoencoder import Autoencoder, Network
 from penblend.tiny.networks.edit_search import edit, read_content
 from penblend.tiny.networks.slots import SlotNetwork
 from penblend.training.tokens.seen import Seen
-from penblend.training.tokens.sequences import pad, sorted_batches
+from penblend.training.tokens.sequences import sorted_batches
 from penblend.training.tokens.tokenizer import END, Tokenizer
 
 BATCH_ROWS = 256
@@ -73,14 +71,6 @@ class LatentParts:
             for row, text in zip(empty, self.texts(self.write(condition[empty])), strict=True):
                 texts[row] = text
         return texts
-
-    def token_loss(self, vectors: Tensor, targets: Sequence[str]) -> Tensor:
-        if self.autoencoder.content_dim or len(self.autoencoder.networks) > 1:
-            raise PenblendError(
-                f"Recipe {self.config.recipe} gives no gradient through its decoder. Use dae."
-            )
-        decoder, tokens = self.autoencoder.network().decoder, pad(self.tokenizer.encode(targets))
-        return reconstruction(decoder, decoder(tokens, vectors), vectors, tokens)
 
     def write(
         self,

@@ -10,12 +10,14 @@ from torch import Tensor
 
 from penblend.emb2emb.codec import Vectors, check_lengths
 from penblend.errors import PenblendError
+from penblend.gmm_wae.loss import reconstruction
 from penblend.gmm_wae.plane import Plane
 from penblend.protocols import Point
 from penblend.tiny.networks.slots import SlotNetwork
 from penblend.tiny.parts import BATCH_ROWS, LatentParts
 from penblend.tiny.rewriting.screening import without_invented_words
 from penblend.training.tokens.rows import TokenRows
+from penblend.training.tokens.sequences import pad
 
 
 class LatentVectors:
@@ -67,7 +69,13 @@ class LatentVectors:
         return self._parts.autoencoder.settled(vectors)
 
     def token_loss(self, vectors: Tensor, targets: Sequence[str]) -> Tensor:
-        return self._parts.token_loss(vectors, targets)
+        parts, model = self._parts, self._parts.autoencoder
+        if model.content_dim or len(model.networks) > 1:
+            raise PenblendError(
+                f"Recipe {parts.config.recipe} gives no gradient through its decoder. Use dae."
+            )
+        decoder, tokens = model.network().decoder, pad(parts.tokenizer.encode(targets))
+        return reconstruction(decoder, decoder(tokens, vectors), vectors, tokens)
 
     def outlines(self) -> list[list[Point]]:
         return self._plane.outlines()

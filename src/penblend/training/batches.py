@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from penblend.training.tokens.labelled import Indices
+from penblend.training.tokens.rows import Indices
 
 
 class BatchOrder:

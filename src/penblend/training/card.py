@@ -9,6 +9,7 @@ from penblend.training.held_out import held_out_lines
 
 def model_card(config: ModelConfig, summary: str, writes: bool, rewrites: bool) -> str:
     counts = zip(config.styles, config.sentences, strict=False)
+    rows = [f"| {_literal(style)} | {count:,} |" for style, count in counts]
     sections = [
         "\n".join(["---", "library_name: penblend", *_base_lines(config), "---"]),
         "# A penblend model",
@@ -19,7 +20,7 @@ def model_card(config: ModelConfig, summary: str, writes: bool, rewrites: bool) 
         + "penblend generate FOLDER_OR_HUB_ID -n 5\n" * writes
         + 'penblend rewrite FOLDER_OR_HUB_ID --to STYLE "A sentence."\n' * rewrites
         + "```",
-        _table("Style | Training sentences", [(style, f"{n:,}") for style, n in counts]),
+        "\n".join(["| Style | Training sentences |", "|---|---|", *rows]),
         *(f"{line}." for line in held_out_lines(config.held_out)),
     ]
     if config.holds_text:
@@ -32,11 +33,6 @@ def model_card(config: ModelConfig, summary: str, writes: bool, rewrites: bool) 
 def _base_lines(config: ModelConfig) -> list[str]:
     base = config.base
     return [f"base_model: {json.dumps(base.name)}"] if base and base.revision else []
-
-
-def _table(header: str, rows: list[tuple[str, str]]) -> str:
-    body = (f"| {_literal(name)} | {value} |" for name, value in rows)
-    return "\n".join([f"| {header} |", "|---|---|", *body])
 
 
 def _literal(text: str) -> str:

@@ -8,8 +8,8 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from penblend.training.batches import BatchOrder
-from penblend.training.loop import Budget, Loop
-from penblend.training.tokens.labelled import LabelledRows
+from penblend.training.loop import Budget, Loop, Optimisation
+from penblend.training.tokens.rows import LabelledRows
 
 _EPOCHS = 3
 
@@ -53,6 +53,6 @@ def fit_classifier(
             return examples.tokens(rows), torch.from_numpy(examples.styles[rows])
 
         steps = min(max(_EPOCHS * order.steps_an_epoch, schedule.steps.start), schedule.steps.stop)
-        loop = Loop(Classification(classifier), schedule.learning_rate, seed)
+        loop = Loop(Classification(classifier), Optimisation(schedule.learning_rate), seed)
         loop.finish(batch_at, Budget(steps, deadline))
     classifier.eval().requires_grad_(False)

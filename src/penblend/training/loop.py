@@ -43,6 +43,12 @@ def denormals_flushed() -> Iterator[None]:
         torch.set_flush_denormal(False)
 
 
+def frozen_call(module: nn.Module, inputs: Tensor) -> Tensor:
+    """Call an adversary so that the gradient reaches its input and not its weights."""
+    weights = {name: weight.detach() for name, weight in module.named_parameters()}
+    return torch.func.functional_call(module, weights, inputs)
+
+
 def part_way(deadline: float, share: float) -> float:
     """Find the monotonic time when this share of what is left will have passed."""
     now = time.monotonic()
@@ -85,6 +91,19 @@ class Budget:
         self.progress = max(by_time, self.step / self.steps)
 
 
+@dataclass(frozen=True)
+class Optimisation:
+    """It says how the weights learn. A part with a pace has no weight decay."""
+
+    learning_rate: float
+    paces: Mapping[nn.Module, float] = field(default_factory=dict)  # multiples of the rate
+    soap_matrices: frozenset[nn.Parameter] = frozenset()  # the rest learn by AdamW
+    cpu_bfloat16: bool = False
+    settling: Mapping[nn.Parameter, int] = field(
+        default_factory=dict
+    )  # the steps that each learns for
+
+
 class Loop:
     """It minimises the sum of the losses that `objective(batch, progress)` returns by name.
 
@@ -92,24 +111,10 @@ class Loop:
     """
 
     def __init__(
-        self,
-        objective: nn.Module,
-        learning_rate: float,
-        seed: int,
-        pace: Mapping[nn.Module, float] | None = None,
-        workers: Workers | None = None,
-        soap_matrices: frozenset[nn.Parameter] = frozenset(),
-        cpu_bfloat16: bool = False,
-        settling: Mapping[nn.Parameter, int] | None = None,
+        self, objective: nn.Module, how: Optimisation, seed: int, workers: Workers | None = None
     ) -> None:
-        """`pace` gives parts of the objective a multiple of the rate, and no weight decay.
-
-        The `soap_matrices` learn by SOAP, and the rest by AdamW. A `settling` parameter learns
-        only for its number of steps. On another device than the CPU a copy is trained, and `fetch`
-        brings its weights back.
-        """
-        self.cpu_bfloat16 = cpu_bfloat16
-        self.learning_rate, self.seed, self.workers = learning_rate, seed, workers or Workers()
+        """Off the CPU a copy is trained, and `fetch` brings its weights back."""
+        self.how, self.seed, self.workers = how, seed, workers or Workers()
         self.originals = {name: p for name, p in objective.named_parameters() if p.requires_grad}
         working = objective if self.workers.device.type == "cpu" else copy.deepcopy(objective)
         self.objective = self.workers.joined(working)
@@ -117,14 +122,14 @@ class Loop:
         self._settling = {
             self.trained[name]: steps
             for name, p in self.originals.items()
-            if (steps := (settling or {}).get(p))
+            if (steps := how.settling.get(p))
         }
-        paces = {p: times for part, times in (pace or {}).items() for p in part.parameters()}
+        paces = {p: times for part, times in how.paces.items() for p in part.parameters()}
 
         def groups(by_soap: bool) -> list[dict[str, Any]]:
             alike: dict[tuple[float, float], list[nn.Parameter]] = {}
             for name, p in self.originals.items():
-                if (p in soap_matrices) == by_soap:
+                if (p in how.soap_matrices) == by_soap:
                     decay = _WEIGHT_DECAY if p.ndim > 1 and p not in paces else 0
                     alike.setdefault((paces.get(p, 1), decay), []).append(self.trained[name])
             return [
@@ -135,11 +140,11 @@ class Loop:
         self.optimisers: list[torch.optim.Optimizer] = [
             torch.optim.AdamW(groups(by_soap=False), betas=_BETAS, fused=True)
         ]
-        if soap_matrices:
-            dtype = torch.bfloat16 if cpu_bfloat16 else torch.float32
+        if how.soap_matrices:
+            dtype = torch.bfloat16 if how.cpu_bfloat16 else torch.float32
             self.optimisers.append(Soap(groups(by_soap=True), _BETAS, dtype))
         self._optimiser_of = {
-            name: self.optimisers[p in soap_matrices] for name, p in self.originals.items()
+            name: self.optimisers[p in how.soap_matrices] for name, p in self.originals.items()
         }
 
     def run(self, batch_at: Callable[[int], Any], budget: Budget) -> Iterator[dict[str, float]]:
@@ -152,13 +157,13 @@ class Loop:
             turn = budget.step * self.workers.size + self.workers.rank
             losses = self._step(batch_at(turn), turn, budget)
             budget.advance(time.monotonic() - began)
-            (budget.progress,) = self.workers.most(budget.progress)
+            budget.progress = self.workers.most(budget.progress)
             yield losses
 
     def _step(self, batch: Any, turn: int, budget: Budget) -> dict[str, float]:
         rate = min((budget.step + 1) / _WARMUP_STEPS, 1, (1 - budget.progress) / _DECAY_SHARE)
         self.objective.train()
-        precision = self.workers.precision(self.cpu_bfloat16)
+        precision = self.workers.precision(self.how.cpu_bfloat16)
         with seeded(self.seed * 1_000_003 + turn, self.workers.device), precision:
             losses = self.objective(_sent(batch, self.workers.device), budget.progress)
         for optimiser in self.optimisers:
@@ -175,7 +180,7 @@ class Loop:
             )
         for optimiser in self.optimisers:
             for group in optimiser.param_groups:
-                group["lr"] = self.learning_rate * rate * group["pace"]
+                group["lr"] = self.how.learning_rate * rate * group["pace"]
             optimiser.step()
         return {name: loss.item() for name, loss in losses.items()}
 

@@ -1,16 +1,57 @@
-"""What a recipe will make of some data. Each engine has a plan, and a run knows only this."""
+"""All that a run knows of an engine: a recipe's plan, and the thing that the plan trains."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, NamedTuple, Protocol, Self
+
+from torch import Tensor, nn
 
 from penblend.corpus.corpus import Corpus
 from penblend.inference.downloads import Pinned
 from penblend.protocols import Engine
 from penblend.storage.config import Run, Validated
-from penblend.training.protocols import Trainable
+from penblend.training.loop import Optimisation
 from penblend.training.workers import Workers
+
+
+class Validation(NamedTuple):
+    losses: dict[str, float]
+    scores: dict[str, float]
+    samples: dict[str, str]
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Pacing:
+    optimisation: Optimisation
+    epochs: int  # at most
+    steps_an_epoch: int
+    checkpoint_seconds: float
+    closing_seconds: float = 0  # to get ready to rewrite, after the last step
+
+
+class Trainable(Protocol):
+    @property
+    def engine(self) -> Engine: ...
+
+    @property
+    def objective(self) -> nn.Module:
+        """Give the module that takes a batch and the progress, and returns losses by name."""
+
+    @property
+    def pacing(self) -> Pacing: ...
+
+    def batch(self, turn: int) -> Any:
+        """Give a named tuple that depends only on the seed and the turn."""
+
+    def validate(self) -> Validation:
+        """Score the held-out data, and bring the engine up to date with the objective's weights."""
+
+    def unsaved_weights(self) -> dict[str, Tensor]:
+        """Give those of the objective's weights, by name, that the engine does not keep."""
+
+    def finish(self) -> None: ...
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from penblend.storage.folders import replace_files
 from penblend.storage.tensors import tensor_bytes
 from penblend.training.checkpoints import Checkpoint, model_files
 from penblend.training.loop import Budget, Loop, Progress, seeded
-from penblend.training.protocols import Trainable
+from penblend.training.plan import Trainable
 from penblend.training.workers import Workers
 
 Report = Callable[[Progress], None]
@@ -28,16 +28,7 @@ class TrainingRun:
         self.trainable, self.output, self.workers = trainable, output, workers
         self.deadline = deadline - pacing.closing_seconds
         self.metrics = b""  # a line of JSON for each checkpoint
-        self.loop = Loop(
-            trainable.objective,
-            pacing.learning_rate,
-            run.seed,
-            pacing.paces,
-            workers,
-            pacing.soap_matrices,
-            pacing.cpu_bfloat16,
-            pacing.settling,
-        )
+        self.loop = Loop(trainable.objective, pacing.optimisation, run.seed, workers)
         usual = max(pacing.epochs * pacing.steps_an_epoch // workers.size, _FEWEST_STEPS)
         self.budget = Budget(run.steps or usual, self.deadline - 2, run.step, run.progress)
         self.checkpoint_seconds = 0.0  # in all
@@ -58,13 +49,13 @@ class TrainingRun:
             self._since_checkpoint.append(losses)
             progress = Progress(budget.step, budget.progress, losses)
             first = not timed and budget.progress >= _FIRST_CHECKPOINT
-            if first or budget.progress >= 1 or workers.most(time.monotonic() >= due)[0]:
+            if first or budget.progress >= 1 or workers.most(time.monotonic() >= due):
                 began = time.monotonic()
                 progress = self._checkpoint()
                 self.checkpoint_seconds += time.monotonic() - began
                 due, timed = time.monotonic() + interval, True
                 budget.deadline = self.deadline - 1 - 2 * (time.monotonic() - began)
-            if workers.most(_is_interrupted(report, progress))[0]:
+            if workers.most(_is_interrupted(report, progress)):
                 if self._since_checkpoint:
                     self._checkpoint()
                 raise KeyboardInterrupt

@@ -76,6 +76,16 @@ def score_task(whole: Engine, corpus: Corpus, deadline: float) -> TaskScore:
     )
 
 
+def reconstruction_scores(outputs: Sequence[str], originals: Sequence[str]) -> dict[str, float]:
+    """Score what an autoencoder decodes, from the right vectors and from shuffled ones."""
+    new, old = list(map(words, outputs)), list(map(words, originals))
+    return {
+        "reconstruction_bleu": round(corpus_bleu(new, old), 2),
+        # Rows decode apart from each other, so shuffling the outputs is shuffling the vectors.
+        "shuffled_bleu": round(corpus_bleu(new[1:] + new[:1], old), 2),
+    }
+
+
 def _of_pairs(
     engine: Engine, pairs: Corpus, deadline: float
 ) -> tuple[list[Rewrite], dict[str, float]]:

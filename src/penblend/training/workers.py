@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from penblend.errors import PenblendError
 from penblend.training.launching import is_launched, local_processes
@@ -41,11 +41,11 @@ class Workers:
         """Put a module on the device, with the leader's weights and the workers' mean gradient."""
         return module.to(self.device)
 
-    def most(self, *numbers: float) -> list[float]:
-        """Find the largest that any worker has of each number."""
-        return list(numbers)
+    def most(self, number: float) -> float:
+        """Find the largest number that any worker gives."""
+        return number
 
-    def precision(self, cpu_bfloat16: bool = False) -> Any:
+    def precision(self, cpu_bfloat16: bool) -> Any:
         """Return the context in which a step computes, in bfloat16 where that is faster."""
         if self.device.type == "cpu":
             return torch.autocast("cpu", torch.bfloat16, enabled=cpu_bfloat16)
@@ -79,10 +79,9 @@ class LaunchedWorkers(Workers):
     def joined(self, module: nn.Module) -> nn.Module:
         return self._accelerator.prepare(module)
 
-    def most(self, *numbers: float) -> list[float]:
-        exact = torch.tensor([numbers], dtype=torch.double, device=self.device)
-        gathered: Tensor = self._accelerator.gather(exact)
-        return gathered.amax(0).tolist()
+    def most(self, number: float) -> float:
+        exact = torch.tensor([number], dtype=torch.double, device=self.device)
+        return self._accelerator.gather(exact).max().item()
 
 
 def _leave_group() -> None:

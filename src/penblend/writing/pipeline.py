@@ -4,6 +4,8 @@ import math
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Self
 
 import torch
@@ -14,9 +16,9 @@ from penblend.corpus.styles.weights import describe_weights
 from penblend.errors import PenblendWarning
 from penblend.protocols import Draft, Sampler
 from penblend.text.metrics.loops import loops
+from penblend.text.metrics.words import words
 from penblend.writing.checks import flaw
 from penblend.writing.options import GenerateOptions
-from penblend.writing.selection import Selection
 
 _FEWEST_DRAWS = 16
 _DRAWS_ALLOWED = 10  # times the pool that is needed
@@ -31,6 +33,29 @@ class Sample(str):
         sample = super().__new__(cls, text)
         sample.style = style
         return sample
+
+
+@dataclass
+class Selection:
+    """The best drafts are often alike, so it remembers the word pairs that one call has kept."""
+
+    similarity_penalty: float
+    pairs: set[tuple[str, str]] = field(default_factory=set)
+
+    def best(self, drafts: Sequence[Draft], count: int) -> list[Draft]:
+        """Keep the best `count` drafts, in the order that they were drawn."""
+        if not self.similarity_penalty:
+            places = sorted(range(len(drafts)), key=lambda place: drafts[place].penalty)[:count]
+            return [drafts[place] for place in sorted(places)]
+        left = {place: list(pairwise(words(draft.text))) for place, draft in enumerate(drafts)}
+
+        def cost(place: int) -> float:
+            sameness = sum(pair in self.pairs for pair in left[place]) / max(len(left[place]), 1)
+            return drafts[place].penalty + self.similarity_penalty * sameness
+
+        for _ in drafts[:count]:
+            self.pairs.update(left.pop(min(left, key=cost)))
+        return [draft for place, draft in enumerate(drafts) if place not in left]
 
 
 class Generation:

@@ -25,14 +25,12 @@ from penblend.gmm_wae.gaussians import StylePrior
 from penblend.inference.downloads import pinned
 from penblend.inference.loading import check_causal
 from penblend.inference.steps import padded
-from penblend.text.metrics.bleu import corpus_bleu
-from penblend.text.metrics.words import words
 from penblend.training.batches import BatchOrder
-from penblend.training.finetuning.batches import token_lengths
 from penblend.training.finetuning.saved import FineTuned
-from penblend.training.finetuning.trainer import FineTuningPlan, check_left_out
-from penblend.training.protocols import Validation
-from penblend.training.tokens.labelled import Indices
+from penblend.training.finetuning.trainer import FineTuningPlan, check_left_out, token_lengths
+from penblend.training.plan import Validation
+from penblend.training.task_score import reconstruction_scores
+from penblend.training.tokens.rows import Indices
 
 _COUNTED = 50_000  # sentences, whose tokens decide the encoder's directions
 _FITTED = 1000  # sentences of a style, for its Gaussian
@@ -52,7 +50,7 @@ class BottleneckTask:
         settings, seed = config.settings, config.run.seed
         train, held_out = hold_out(corpus)
         self._texts = Texts.of(chain(*train.texts.values()))
-        lengths = np.fromiter(token_lengths(self._texts, tokenizer, settings.longest), int)
+        lengths = token_lengths(self._texts, tokenizer, settings.longest)
         styles = np.repeat(range(len(train.styles)), list(map(len, train.texts.values())))
         groups = [np.flatnonzero((lengths > 0) & (styles == s)) for s in range(len(train.styles))]
         sizes = tuple(map(len, groups))
@@ -90,12 +88,7 @@ class BottleneckTask:
             return None
         loss = objective(Batch(*objective.decoder.tokens(texts)), 1)["tokens"].item()
         vectors = BottleneckVectors(objective.decoder, self._prior, self._settings.longest)
-        outputs = list(map(words, vectors.decode(vectors.encode(texts))))
-        originals = list(map(words, texts))
-        scores = {
-            "reconstruction_bleu": round(corpus_bleu(outputs, originals), 2),
-            "shuffled_bleu": round(corpus_bleu(outputs[1:] + outputs[:1], originals), 2),
-        }
+        scores = reconstruction_scores(vectors.decode(vectors.encode(texts)), texts)
         return Validation({"tokens": loss}, scores, {}, ())
 
 

@@ -1,30 +1,21 @@
 """Pairs as a base's tokens, and batches of them in both directions."""
 
 from random import Random
-from typing import NamedTuple
 
 import numpy as np
-from torch import Tensor
 
 from penblend.corpus.corpus import Corpus
 from penblend.inference.steps import padded
 from penblend.inference.tokenizer import BaseTokenizer
 from penblend.pretrained.paired.cues import cue, measured_controls
 from penblend.training.batches import BatchOrder
-from penblend.training.finetuning.batches import NO_LABEL, token_lengths
-from penblend.training.tokens.labelled import Indices
+from penblend.training.finetuning.objective import NO_LABEL, TokenBatch
+from penblend.training.finetuning.trainer import token_lengths
+from penblend.training.tokens.rows import Indices
 
 _COPIES = 0.05  # of the pairs, at most: they teach little, and take as long as any other
 _CONTROLLED, _CONTROL_GIVEN = 0.5, 0.85
 _WITH_ATTRIBUTES = 0.3  # of the usual shares that are controlled, and that go backward
-
-
-class Batch(NamedTuple):
-    inputs: Tensor  # [B, S]; for a causal model, the answer too
-    attention_mask: Tensor  # [B, S]
-    answers: Tensor | None  # [B, T], a decoder's inputs
-    labels: Tensor  # [B, T], or [B, S] for a causal model
-    repeated: bool  # whether the model has been through all the pairs already
 
 
 class PairedDataset:
@@ -33,9 +24,7 @@ class PairedDataset:
     def __init__(self, corpus: Corpus, tokenizer: BaseTokenizer, longest: int) -> None:
         self.sides, self.attributes = [*corpus.texts.values()], [*corpus.attributes.values()]
         self.tokenizer, self.pairs = tokenizer, len(self.sides[0])
-        self._lengths = np.array(
-            [list(token_lengths(side, tokenizer, longest)) for side in self.sides], int
-        )
+        self._lengths = np.stack([token_lengths(side, tokenizer, longest) for side in self.sides])
         usable = self._lengths.min(0) > 0
         self.left_out = int((~usable).sum())
         copies = np.flatnonzero(usable & np.fromiter(map(str.__eq__, *self.sides), bool))
@@ -64,7 +53,7 @@ class PairedDataset:
         style, pair = divmod(example, self.pairs)
         return self.sides[1 - style][pair], self.sides[style][pair]
 
-    def batch(self, examples: Indices, random: Random | None, repeated: bool = False) -> Batch:
+    def batch(self, examples: Indices, random: Random | None, repeated: bool = False) -> TokenBatch:
         """Make a batch. With `random`, some examples are told the controls that they meet."""
         tokenizer, asked, answers = self.tokenizer, [], []
         for example in examples.tolist():
@@ -79,8 +68,8 @@ class PairedDataset:
         ]
         labels, _ = padded(wanted, NO_LABEL)
         if tokenizer.causal:
-            return Batch(written, attention_mask, None, labels, repeated)
-        return Batch(*padded(asked, tokenizer.end), written, labels, repeated)
+            return TokenBatch(written, attention_mask, None, labels, repeated)
+        return TokenBatch(*padded(asked, tokenizer.end), written, labels, repeated)
 
     def _cue(self, example: int, random: Random | None) -> str:
         forward, pair = divmod(example, self.pairs)

@@ -1,7 +1,6 @@
 """Fine-tuning a student on pairs."""
 
 from collections import defaultdict
-from random import Random
 from statistics import fmean
 from typing import Any
 
@@ -12,13 +11,12 @@ from penblend.corpus.holdout import hold_out
 from penblend.pretrained.config import LanguageConfig
 from penblend.pretrained.engine import LanguageEngine
 from penblend.pretrained.examples import Examples
-from penblend.pretrained.paired.dataset import Batch, PairedDataset
+from penblend.pretrained.paired.dataset import PairedDataset
 from penblend.pretrained.paired.validation import held_out_fit
 from penblend.training.finetuning.objective import Objective
 from penblend.training.finetuning.saved import FineTuned
 from penblend.training.finetuning.trainer import check_left_out
-from penblend.training.protocols import Validation
-from penblend.training.tokens.labelled import Indices
+from penblend.training.plan import Validation
 
 
 class PairedTask:
@@ -45,14 +43,12 @@ class PairedTask:
         size = len(self._train.groups[0])
         check_left_out("pair", self._train.left_out, not size, settings.longest)
         self.order = self._train.order(settings.batch_tokens, settings.backward, config.run.seed)
+        self.batch = self._train.batch
         self.engine = LanguageEngine(config, examples, tuned)
         self.engine.record(sentences=(size, size))
 
     def objective(self, base: Any, on_cpu: bool) -> Objective:
         return Objective(base, self._train.tokenizer, on_cpu)
-
-    def batch(self, rows: Indices, random: Random, repeated: bool) -> Batch:
-        return self._train.batch(rows, random, repeated)
 
     def validate(self, objective: Objective) -> Validation | None:
         """Score both directions, and record the penalty on copying that suits each."""

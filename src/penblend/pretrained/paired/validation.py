@@ -6,8 +6,7 @@ import torch.nn.functional as F
 
 from penblend.inference.copying import Copying
 from penblend.pretrained.paired.dataset import PairedDataset
-from penblend.training.finetuning.batches import NO_LABEL
-from penblend.training.finetuning.objective import Objective
+from penblend.training.finetuning.objective import NO_LABEL, Objective
 
 _TOKENS, _BATCH_ROWS = 2400, 8
 _MOST_PENALTY = 4

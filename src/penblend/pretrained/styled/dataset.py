@@ -14,12 +14,13 @@ from penblend.corpus.corpus import Corpus
 from penblend.corpus.spool import Texts
 from penblend.inference.steps import padded
 from penblend.inference.tokenizer import AFTER_SOURCE, BaseTokenizer, Tokens
-from penblend.pretrained.styled.prefix import PREFIX_TOKENS
+from penblend.pretrained.styled.parts import PREFIX_TOKENS
 from penblend.pretrained.synthetic_pairs import StyledPair
 from penblend.text.metrics.words import words
 from penblend.training.batches import BatchOrder
-from penblend.training.finetuning.batches import NO_LABEL, token_lengths
-from penblend.training.tokens.labelled import Indices
+from penblend.training.finetuning.objective import NO_LABEL
+from penblend.training.finetuning.trainer import token_lengths
+from penblend.training.tokens.rows import Indices
 
 _WITH_A_TOPIC = 0.25
 _RUNS = (1, 1, 1, 2, 3)  # sentences in an example, where the data has an order
@@ -35,7 +36,6 @@ class Batch(NamedTuple):
     styles: Tensor  # [B]
     rewrites: Tensor  # [B], whether the row has a source
     repeated: bool  # whether the model has been through all the sentences already
-    answers: None = None
 
 
 class StyledDataset:
@@ -51,11 +51,11 @@ class StyledDataset:
     ) -> None:
         self.tokenizer, self.texts = tokenizer, Texts.of(chain(*corpus.texts.values()))
         sides = [pair.source for pair in pairs], [pair.text for pair in pairs]
-        sizes = [list(token_lengths(side, tokenizer, longest)) for side in sides]
-        fitting = [n for n, both in enumerate(zip(*sizes, strict=True)) if all(both)]
-        self._pairs, self._pair_lengths = [pairs[n] for n in fitting], np.sum(sizes, 0)[fitting]
+        sizes = np.stack([token_lengths(side, tokenizer, longest) for side in sides])
+        fitting = np.flatnonzero(sizes.all(0)).tolist()
+        self._pairs, self._pair_lengths = [pairs[n] for n in fitting], sizes.sum(0)[fitting]
         self._styles = np.repeat(range(len(corpus.styles)), list(map(len, corpus.texts.values())))
-        self._lengths = np.fromiter(token_lengths(self.texts, tokenizer, longest), int)
+        self._lengths = token_lengths(self.texts, tokenizer, longest)
         usable = self._lengths > 0
         self.left_out = int((~usable).sum())
         self.groups = [

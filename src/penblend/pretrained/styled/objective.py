@@ -12,8 +12,8 @@ from penblend.gmm_wae.mmd import mmd_squared
 from penblend.inference.loading import embedding_width
 from penblend.inference.tokenizer import BaseTokenizer
 from penblend.pretrained.styled.dataset import Batch
-from penblend.pretrained.styled.prefix import Prefix
-from penblend.training.finetuning.objective import Objective
+from penblend.pretrained.styled.parts import Prefix
+from penblend.training.finetuning.objective import Objective, TokenBatch
 
 _HARD_NEGATIVES = 48  # many tokens can come next in a new sentence, where few can in a rewrite
 _NOISE = 0.7  # of an encoding, in its Gaussian's deviations
@@ -43,8 +43,9 @@ class StyledObjective(nn.Module):
         def lead(table: nn.Module, tokens: Any, vectors: Tensor) -> Tensor:
             return vectors.index_put((batch.leading,), leading.to(vectors.dtype))
 
+        rows = TokenBatch(batch.inputs, batch.attention_mask, None, batch.labels, batch.repeated)
         with self.decoder.model.get_input_embeddings().register_forward_hook(lead):
-            return self.decoder(batch, 0)
+            return self.decoder(rows, 0)
 
     def _encoded(self, batch: Batch) -> Tensor:
         """Encode the mean of a sentence's embeddings, less that of its style's rows."""

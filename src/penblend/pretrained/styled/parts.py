@@ -3,15 +3,37 @@
 from collections.abc import Mapping
 from typing import NamedTuple, Self
 
+import torch
 from torch import Tensor, nn
 
 from penblend.checks.probe import StyleProbe
 from penblend.errors import PenblendError
+from penblend.gmm_wae.gaussians import StylePrior
 from penblend.pretrained.config import LanguageConfig
-from penblend.pretrained.styled.prefix import Prefix
 from penblend.storage.checked import CheckedFolder
 from penblend.storage.names import PREFIX, PROBE, TEXT
 from penblend.storage.tensors import assemble, read_tensors
+
+PREFIX_TOKENS = 2
+_SPREAD = 16  # of the first means. A short run could not part Gaussians that began together.
+_USUAL_SIZE = _SPREAD / 12**0.5
+
+
+class Prefix(nn.Module):
+    """It turns a draw from a style's Gaussian into vectors that a base reads before it writes."""
+
+    size: Tensor  # of a number in the base's embeddings
+
+    def __init__(self, styles: int, latent: int, width: int, size: float = 1) -> None:
+        super().__init__()
+        self.prior = StylePrior(styles, latent, trainable=True, spread=_SPREAD)
+        self.projection = nn.Linear(latent, PREFIX_TOKENS * width)
+        self.register_buffer("size", torch.tensor(float(size)))
+
+    def forward(self, latent: Tensor) -> Tensor:
+        """Give the vectors [rows, PREFIX_TOKENS, width]."""
+        vectors = self.projection(latent / _USUAL_SIZE) * self.size
+        return vectors.view(len(latent), PREFIX_TOKENS, -1)
 
 
 class TextStatistics(nn.Module):

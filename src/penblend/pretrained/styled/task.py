@@ -1,6 +1,5 @@
 """Fine-tuning a student on labelled sentences, and on any pairs that a teacher made of them."""
 
-from random import Random
 from typing import Any
 
 import numpy as np
@@ -12,19 +11,17 @@ from penblend.inference.loading import check_causal
 from penblend.pretrained.config import LanguageConfig
 from penblend.pretrained.engine import LanguageEngine
 from penblend.pretrained.examples import Examples
-from penblend.pretrained.styled.dataset import Batch, StyledDataset, has_an_order
+from penblend.pretrained.styled.dataset import StyledDataset, has_an_order
 from penblend.pretrained.styled.markers import text_statistics
 from penblend.pretrained.styled.objective import StyledObjective
-from penblend.pretrained.styled.parts import StyledParts, TextStatistics
-from penblend.pretrained.styled.prefix import Prefix
+from penblend.pretrained.styled.parts import Prefix, StyledParts, TextStatistics
 from penblend.pretrained.synthetic_pairs import StyledPair, SyntheticPairs
 from penblend.text.folding import Folding
 from penblend.text.protected import Protected
-from penblend.training.finetuning.batches import NO_LABEL
+from penblend.training.finetuning.objective import NO_LABEL
 from penblend.training.finetuning.saved import FineTuned
 from penblend.training.finetuning.trainer import check_left_out
-from penblend.training.protocols import Validation
-from penblend.training.tokens.labelled import Indices
+from penblend.training.plan import Validation
 from penblend.training.tokens.seen import Seen
 
 _VALIDATION_TOKENS = 1500
@@ -54,6 +51,7 @@ class StyledTask:
         sizes, left_out = tuple(map(len, self._train.groups)), self._train.left_out
         check_left_out("sentence of a style", left_out, not all(sizes), settings.longest)
         self.order = self._train.order(settings.batch_tokens, config.run.seed, settings.rewriting)
+        self.batch = self._train.batch
 
         size = base.get_input_embeddings()(torch.arange(tokenizer.size)[::17]).std().item()
         self._prefix = Prefix(len(sizes), settings.latent, tuned.width, size)
@@ -67,9 +65,6 @@ class StyledTask:
     def objective(self, base: Any, on_cpu: bool) -> StyledObjective:
         mmd = self.engine.config.settings.mmd
         return StyledObjective(base, self._train.tokenizer, self._prefix, mmd, on_cpu)
-
-    def batch(self, rows: Indices, random: Random, repeated: bool) -> Batch:
-        return self._train.batch(rows, random, repeated)
 
     def validate(self, objective: StyledObjective) -> Validation | None:
         """Score from draws of the Gaussians, since an encoding would give its sentence away."""

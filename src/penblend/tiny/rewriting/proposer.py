@@ -12,7 +12,7 @@ from penblend.text.faults import Fault, Kind
 from penblend.tiny.parts import LatentParts
 from penblend.tiny.rewriting.candidates import Search, Start, propose, slot_locks
 from penblend.tiny.rewriting.ranking import Ranking
-from penblend.tiny.rewriting.screening import source_faults, without_invented_words
+from penblend.tiny.rewriting.screening import source_fault, without_invented_words
 from penblend.training.tokens.sequences import pad, sorted_batches, trimmed
 
 _PLAINLY_THERE = 0.9  # the classifier's probability of the wanted style
@@ -70,7 +70,7 @@ class LatentProposer:
             start = self._start(tokens, vectors)
             return [(texts, None) for texts in propose(parts, start, self.search, None)]
         unfamiliar = list(map(parts.unfamiliar, sources))
-        faults = source_faults(parts, sources, vectors, unfamiliar)
+        faults = list(map(source_fault, sources, parts.reconstructs(sources, vectors), unfamiliar))
         if self.request.mapping is None:
             for row, origin in enumerate(self._origins(tokens)):
                 if origin == self.to and not faults[row]:

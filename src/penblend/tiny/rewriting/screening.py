@@ -4,35 +4,23 @@ import re
 from collections.abc import Sequence
 
 from rapidfuzz.distance import Levenshtein
-from torch import Tensor
 
 from penblend.text.differences import pieces
 from penblend.text.faults import Fault, Kind
 from penblend.text.sentences import Span
-from penblend.tiny.parts import LatentParts
 from penblend.training.tokens.seen import Seen
 
 _MOSTLY = 0.7
 _COMPOUND = re.compile(r"(?<!\w)\w+(?:-\w+)+")
 
 
-def source_faults(
-    parts: LatentParts,
-    sources: Sequence[str],
-    vectors: Tensor,
-    unfamiliar: Sequence[Sequence[Span]],
-) -> list[Fault | None]:
-    """Say why each source cannot be rewritten, if it cannot."""
-    faithful = parts.reconstructs(sources, vectors)
-    faults: list[Fault | None] = []
-    for source, whole, spans in zip(sources, faithful, unfamiliar, strict=True):
-        if not whole:
-            faults.append(Fault(Kind.UNRECONSTRUCTED))
-        elif sum(end - start for start, end in spans) > _MOSTLY * len("".join(source.split())):
-            faults.append(Fault(Kind.UNFAMILIAR))
-        else:
-            faults.append(None)
-    return faults
+def source_fault(source: str, reconstructs: bool, unfamiliar: Sequence[Span]) -> Fault | None:
+    """Say why a source cannot be rewritten, if it cannot."""
+    if not reconstructs:
+        return Fault(Kind.UNRECONSTRUCTED)
+    if sum(end - start for start, end in unfamiliar) > _MOSTLY * len("".join(source.split())):
+        return Fault(Kind.UNFAMILIAR)
+    return None
 
 
 def without_invented_words(source: str, candidate: str, seen: Seen) -> str:

@@ -11,7 +11,7 @@ from penblend.tiny.networks.editor import NO_ACTION
 from penblend.tiny.training.noise import Noise, StyleSwap, deletion, no_noise
 from penblend.tiny.training.objective import Batch
 from penblend.training.tokens.edits import edit_script
-from penblend.training.tokens.labelled import Indices, LabelledRows
+from penblend.training.tokens.rows import Indices, LabelledRows
 from penblend.training.tokens.sequences import pad
 from penblend.training.tokens.tokenizer import Tokenizer
 

@@ -18,10 +18,9 @@ from penblend.tiny.training.validation import (
     validation_losses,
 )
 from penblend.training.batches import BatchOrder
-from penblend.training.loop import check_finite, seeded
-from penblend.training.protocols import Pacing, Validation
+from penblend.training.loop import Optimisation, check_finite, seeded
+from penblend.training.plan import Pacing, Validation
 
-_VALIDATION_TOKENS = 6000
 _SAMPLED_STYLES = 4
 _STYLE_SAMPLE_TOKENS = 40_000
 _HEADS = "heads."
@@ -54,15 +53,15 @@ class LatentTrainable:
             settings.one_style_batches,
             train.shares,
         )
-        self.pacing = Pacing(
+        optimisation = Optimisation(
             settings.learning_rate,
             paces,
-            settings.epochs,
-            self.order.steps_an_epoch,
-            settings.checkpoint_seconds,
             soap_matrices=frozenset(matrices if settings.optimiser == "soap" else ()),
             cpu_bfloat16=settings.network == "lstm" and suits_bfloat16(settings.hidden),
             settling=dict.fromkeys(model.prior.parameters(), settings.prior_steps),
+        )
+        self.pacing = Pacing(
+            optimisation, settings.epochs, self.order.steps_an_epoch, settings.checkpoint_seconds
         )
 
     def batch(self, turn: int) -> Batch:
@@ -71,12 +70,10 @@ class LatentTrainable:
 
     def validate(self) -> Validation:
         parts, styles = self.engine.parts, self.engine.config.styles
-        losses = validation_losses(
-            self.objective, self.data.validation, self.noise, _VALIDATION_TOKENS
-        )
+        losses = validation_losses(self.objective, self.data.validation, self.noise)
         check_finite(losses, parts.config.run.step)
         fit_style_gaussians(parts.autoencoder, self.data.train)
-        scores = held_out_scores(parts, self.data.validation, _VALIDATION_TOKENS)
+        scores = held_out_scores(parts, self.data.validation)
         centres = parts.autoencoder.centres()[:_SAMPLED_STYLES]
         samples = zip(styles, parts.texts(parts.write(centres, Decoding(0.7))), strict=False)
         return Validation(losses, scores, dict(samples), diagnose(scores, len(styles)))

@@ -6,18 +6,17 @@ import numpy as np
 import torch
 
 from penblend.gmm_wae.baselines import fitted_gaussian
-from penblend.text.metrics.bleu import corpus_bleu
-from penblend.text.metrics.words import words
 from penblend.tiny.networks.autoencoder import Autoencoder
 from penblend.tiny.parts import BATCH_ROWS, LatentParts
 from penblend.tiny.training.examples import Examples
 from penblend.tiny.training.noise import Noise
 from penblend.tiny.training.objective import Objective
 from penblend.training.batches import BatchOrder
-from penblend.training.tokens.labelled import Indices
+from penblend.training.task_score import reconstruction_scores
+from penblend.training.tokens.rows import Indices
 
 _FITTING_TOKENS = 40_000
-_ACCURACY_TOKENS = 6000
+_VALIDATION_TOKENS = 6000
 _POOR_BLEU = 50
 
 
@@ -31,14 +30,12 @@ def fit_style_gaussians(model: Autoencoder, examples: Examples) -> None:
         gaussian.copy_(fitted_gaussian(*model.gaussian(posterior), model.settings.style_dims))
 
 
-def _target_groups(examples: Examples, size: int) -> list[Indices]:
-    return [rows for rows in examples.spread(size)[examples.one_way :] if len(rows)]
+def _target_groups(examples: Examples) -> list[Indices]:
+    return [rows for rows in examples.spread(_VALIDATION_TOKENS)[examples.one_way :] if len(rows)]
 
 
-def validation_losses(
-    objective: Objective, examples: Examples, noise: Noise, size: int
-) -> dict[str, float]:
-    groups = _target_groups(examples, size)
+def validation_losses(objective: Objective, examples: Examples, noise: Noise) -> dict[str, float]:
+    groups = _target_groups(examples)
     if not groups:
         return {}
     order = BatchOrder(groups, examples.rows.lengths, 1024, seed=0, pure=True)
@@ -49,11 +46,10 @@ def validation_losses(
     return {name: sum(losses[name].item() for losses in steps) / len(steps) for name in steps[0]}
 
 
-def held_out_scores(parts: LatentParts, examples: Examples, size: int) -> dict[str, float]:
-    groups = [rows for rows in examples.spread(_ACCURACY_TOKENS) if len(rows)]
+def held_out_scores(parts: LatentParts, examples: Examples) -> dict[str, float]:
     rows = [
         row
-        for group in _target_groups(examples, size)
+        for group in _target_groups(examples)
         for row in group
         if examples.rows.lengths[examples.partner(row) if examples.one_way else row]
         <= parts.config.max_tokens
@@ -62,21 +58,13 @@ def held_out_scores(parts: LatentParts, examples: Examples, size: int) -> dict[s
         return {}
     model, tokens = parts.autoencoder, examples.tokens(rows)
     sources = examples.tokens(map(examples.partner, rows)) if examples.one_way else tokens
-    outputs = list(map(words, parts.decode(model.encode(sources))))
-    originals = list(map(words, parts.texts(tokens)))
-    # Rows decode apart from each other, so shuffling the outputs is shuffling the vectors.
-    shuffled = outputs[1:] + outputs[:1]
+    scores = reconstruction_scores(parts.decode(model.encode(sources)), parts.texts(tokens))
     right = [
-        (
-            model.classifier(examples.tokens(group)).argmax(1).numpy() == examples.styles[group]
-        ).mean()
-        for group in groups
+        np.mean(model.classifier(examples.tokens(group)).argmax(1).numpy() == style)
+        for style, group in enumerate(examples.spread(_VALIDATION_TOKENS))
+        if len(group)
     ]
-    return {
-        "reconstruction_bleu": round(corpus_bleu(outputs, originals), 2),
-        "shuffled_bleu": round(corpus_bleu(shuffled, originals), 2),
-        "style_accuracy": round(100 * float(np.mean(right)), 2),
-    }
+    return scores | {"style_accuracy": round(100 * float(np.mean(right)), 2)}
 
 
 def diagnose(scores: dict[str, float], styles: int) -> tuple[str, ...]:

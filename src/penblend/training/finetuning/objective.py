@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Protocol
+from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -11,20 +11,16 @@ from torch import Tensor, nn
 from penblend.inference.int8 import has_int8, quantise
 from penblend.inference.runtime import trial
 from penblend.inference.tokenizer import BaseTokenizer
-from penblend.training.finetuning.batches import NO_LABEL
+
+NO_LABEL = -100  # at a place that has no loss
 
 
-class Labelled(Protocol):
-    @property
-    def inputs(self) -> Tensor: ...
-    @property
-    def attention_mask(self) -> Tensor: ...
-    @property
-    def answers(self) -> Tensor | None: ...
-    @property
-    def labels(self) -> Tensor: ...
-    @property
-    def repeated(self) -> bool: ...
+class TokenBatch(NamedTuple):
+    inputs: Tensor  # [B, S]; for a causal model, the answer too
+    attention_mask: Tensor  # [B, S]
+    answers: Tensor | None  # [B, T], a decoder's inputs
+    labels: Tensor  # [B, T], or [B, S] for a causal model
+    repeated: bool  # whether the model has been through all the data already
 
 
 class Objective(nn.Module):
@@ -48,13 +44,13 @@ class Objective(nn.Module):
             quantise(holder, lambda: holder(states[0]))
             self.rough_head = holder[0]
 
-    def forward(self, batch: Labelled, progress: float) -> dict[str, Tensor]:
+    def forward(self, batch: TokenBatch, progress: float) -> dict[str, Tensor]:
         self.model.train(self.training and batch.repeated)  # until then, dropout only slows it
         logits, tokens = self.logits(batch)
         labels = torch.searchsorted(tokens, batch.labels[batch.labels != NO_LABEL])
         return {"tokens": F.cross_entropy(logits, labels)}
 
-    def logits(self, batch: Labelled) -> tuple[Tensor, Tensor]:
+    def logits(self, batch: TokenBatch) -> tuple[Tensor, Tensor]:
         """Give the logits [labels, n] of n tokens, and those tokens in rising order."""
         labelled, head = batch.labels != NO_LABEL, self.model.get_output_embeddings()
         if not self.is_plain:
@@ -71,7 +67,7 @@ class Objective(nn.Module):
         bias = None if head.bias is None else head.bias[tokens]
         return F.linear(states, head.weight[tokens], bias).float(), tokens
 
-    def _run(self, batch: Labelled) -> Any:
+    def _run(self, batch: TokenBatch) -> Any:
         answers = {} if batch.answers is None else {"decoder_input_ids": batch.answers}
         return self.model(
             input_ids=batch.inputs, attention_mask=batch.attention_mask, use_cache=False, **answers

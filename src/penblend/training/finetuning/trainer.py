@@ -1,16 +1,19 @@
 """The one trainer of adapters. A task gives it the data, the loss and the validation."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import Any, Protocol, cast
 
+import numpy as np
 from torch import Tensor, nn
 
 from penblend.corpus.corpus import Corpus
+from penblend.corpus.spool import chunked
 from penblend.errors import PenblendError, PenblendWarning
 from penblend.inference.downloads import Pinned
+from penblend.inference.tokenizer import BaseTokenizer
 from penblend.protocols import Engine
 from penblend.storage.names import EXAMPLES
 from penblend.text.folding import is_lower_cased, is_tokenised, is_uncapitalised
@@ -19,10 +22,9 @@ from penblend.training.batches import BatchOrder
 from penblend.training.finetuning.adapters import adapter_weights, add_adapters
 from penblend.training.finetuning.saved import FineTuned
 from penblend.training.finetuning.settings import TuningSettings
-from penblend.training.loop import check_finite, seeded
-from penblend.training.plan import Plan, RunContext
-from penblend.training.protocols import Pacing, Validation
-from penblend.training.tokens.labelled import Indices
+from penblend.training.loop import Optimisation, check_finite, seeded
+from penblend.training.plan import Pacing, Plan, RunContext, Validation
+from penblend.training.tokens.rows import Indices
 
 _SECOND_HALF_PACE = 4  # of the learning rate, as in LoRA+ (Hayou et al. 2024)
 _NEW_PART_PACE = 10  # for a part that starts from nothing, where the adapters start from the base
@@ -41,7 +43,7 @@ class Task(Protocol):
     def objective(self, base: Any, on_cpu: bool) -> nn.Module:
         """Build the loss over a base that has its adapters."""
 
-    def batch(self, rows: Indices, random: Random, repeated: bool) -> Any:
+    def batch(self, rows: Indices, random: Random, repeated: bool, /) -> Any:
         """`repeated` says whether the model has been through all the data already."""
 
     def validate(self, objective: Any) -> Validation | None:
@@ -78,10 +80,10 @@ class FineTuning:
             tuned.adapters = adapter_weights(base)
             self.objective = task.objective(base, context.device == "cpu")
         self.engine, self._tuned = task.engine, tuned
+        paces = dict.fromkeys(second_halves, _SECOND_HALF_PACE)
+        paces |= dict.fromkeys(tuned.modules.values(), _NEW_PART_PACE)
         self.pacing = Pacing(
-            settings.learning_rate,
-            dict.fromkeys(second_halves, _SECOND_HALF_PACE)
-            | dict.fromkeys(tuned.modules.values(), _NEW_PART_PACE),
+            Optimisation(settings.learning_rate, paces),
             settings.epochs,
             task.order.steps_an_epoch,
             settings.checkpoint_seconds,
@@ -140,6 +142,13 @@ class FineTuningPlan(Plan):
         training.restore(saved)
         training.engine.record(**dict(engine.config))
         return training
+
+
+def token_lengths(texts: Sequence[str], tokenizer: BaseTokenizer, longest: int) -> Indices:
+    """Count each text's tokens, or give 0 if the base cannot take it."""
+    rows = (row for chunk in chunked(texts) for row in tokenizer.encode(chunk))
+    lengths = (len(row) if len(row) <= longest and tokenizer.spells(row) else 0 for row in rows)
+    return np.fromiter(lengths, np.int64)
 
 
 def check_left_out(what: str, left_out: int, none_left: bool, longest: int) -> None:
