@@ -26,16 +26,12 @@ class EntailmentModel:
         if not places.keys() >= set(_LABELS):
             raise PenblendError(f"{model.name!r} lacks the labels {' and '.join(_LABELS)}.")
         self._places = [places[label] for label in _LABELS]
-        self._lock = threading.Lock()  # since `_near_positions` changes the model while it runs
+        self._lock = threading.Lock()  # since `near_positions` changes the model while it runs
 
     def __call__(self, pairs: Sequence[tuple[str, str]]) -> Tensor:
         """Give [pairs, 2]: the chances that the first entails the second, or contradicts it."""
         chances = torch.empty(len(pairs), 2)
-        sizes = [len(first) + len(second) + 1 for first, second in pairs]
-        order = sorted(range(len(pairs)), key=lambda place: -sizes[place])
-        while order:
-            rows = max(_BATCH_CHARACTERS // sizes[order[0]], 1)
-            places, order = order[:rows], order[rows:]
+        for places in batches_by_length(pairs):
             sides = ([pairs[place][side] for place in places] for side in (0, 1))
             batch = self._tokenizer(
                 *sides,
@@ -44,13 +40,23 @@ class EntailmentModel:
                 max_length=_MOST_TOKENS,
                 return_tensors="pt",
             ).to(self._model.device)
-            with self._lock, _near_positions(self._model, batch.input_ids.shape[1]):
+            with self._lock, near_positions(self._model, batch.input_ids.shape[1]):
                 chances[places] = self._model(**batch).logits.softmax(1)[:, self._places].cpu()
         return chances
 
 
+def batches_by_length(items: Sequence[Sequence[str]]) -> Iterator[list[int]]:
+    """Group the places of items that have like lengths, where each item is a few texts."""
+    sizes = [sum(map(len, texts)) + 1 for texts in items]
+    order = sorted(range(len(items)), key=lambda place: -sizes[place])
+    while order:
+        rows = max(_BATCH_CHARACTERS // sizes[order[0]], 1)
+        yield order[:rows]
+        del order[:rows]
+
+
 @contextmanager
-def _near_positions(model: Any, length: int) -> Iterator[None]:
+def near_positions(model: Any, length: int) -> Iterator[None]:
     """Have DeBERTa score only the distances that occur, which halves the time for a short text."""
     span = getattr(model.config, "position_buckets", 0)
     if model.config.model_type != "deberta-v2" or length > span // 2:

@@ -36,6 +36,15 @@ class Kind(Enum):
     CLAIM = "the rewrite would lose or add a claim"
     SPOILED = "the rewrite would break the document's markup or encoding"
 
+    # Of a candidate, as the verifier finds them
+    LOST = "the rewrite may leave something out"
+    ADDED = "the rewrite may add something"
+    CHANGED = "the rewrite may change the meaning"
+    ACTOR = "the rewrite may change who does what"
+    ANSWERED = "the model may have answered or obeyed the text"
+    COMMENTARY = "the model commented on the text"
+    BROKEN = "the rewrite may be garbled"
+
     # Of a candidate, which is doubted
     WRONG_LENGTH = "the rewrite misses the length that was asked for"
     NOT_IN_STYLE = "the rewrite might not have the style"

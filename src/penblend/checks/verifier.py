@@ -1,0 +1,98 @@
+"""The verifier of meaning: a cross-encoder that reads a style, a source and a rewrite at once.
+
+It is a frozen model of entailment with a low-rank adapter, which ships with the package.
+judges/README.md gives its data and its error rates, and the command that rebuilds it.
+"""
+
+import threading
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+from safetensors.torch import load_file
+from torch import Tensor, nn
+
+from penblend.checks.entailment import batches_by_length, near_positions
+from penblend.inference.downloads import Pinned
+from penblend.inference.loading import load_classifier
+from penblend.text.faults import Kind
+
+ADAPTERS = Path(__file__).with_name("adapters")
+# The order of the outputs. They come after one for a faithful rewrite, and before one for its style.
+FAULTS = {
+    "lost": Kind.LOST,
+    "added": Kind.ADDED,
+    "changed": Kind.CHANGED,
+    "actor": Kind.ACTOR,
+    "answered": Kind.ANSWERED,
+    "commentary": Kind.COMMENTARY,
+    "broken": Kind.BROKEN,
+}
+
+
+class Case(NamedTuple):
+    style: str  # in words, which may be none. It says which changes are allowed.
+    source: str
+    rewrite: str
+
+
+class Opinion(NamedTuple):
+    faithful: float  # the chance that the rewrite keeps the content
+    fault: Kind  # the likeliest one, if it does not
+    styled: float  # the chance that it has the style, if that is given in words
+
+
+class Adapted(nn.Module):
+    """A frozen linear layer, in any precision, with a low-rank update (Hu et al. 2021)."""
+
+    def __init__(self, frozen: nn.Module, down: Tensor, up: Tensor) -> None:
+        super().__init__()
+        self.frozen, self.down, self.up = frozen, nn.Parameter(down), nn.Parameter(up)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return self.frozen(inputs) + inputs @ self.down.T @ self.up.T
+
+
+def adapt(model: Any, weights: Mapping[str, Tensor]) -> None:
+    """Put an adapter's updates and its output layer into a base."""
+    weights = {name: weight.to(model.device, torch.float32) for name, weight in weights.items()}
+    for name in [name.removesuffix(".down") for name in weights if name.endswith(".down")]:
+        halves = weights[f"{name}.down"], weights[f"{name}.up"]
+        model.set_submodule(name, Adapted(model.get_submodule(name), *halves))
+    model.classifier = nn.Linear(1, 1, device="meta")
+    model.classifier.weight = nn.Parameter(weights["classifier.weight"])
+    model.classifier.bias = nn.Parameter(weights["classifier.bias"])
+
+
+def logits_of(model: Any, tokenizer: Any, cases: Sequence[Case]) -> Tensor:
+    """Read each case in one pass, however long it is, since DeBERTa's positions are relative."""
+    firsts = [f"({case.style}) {case.source}" if case.style else case.source for case in cases]
+    options = {"padding": True, "split_special_tokens": True, "verbose": False}
+    batch = tokenizer(firsts, [case.rewrite for case in cases], return_tensors="pt", **options)
+    with near_positions(model, batch.input_ids.shape[1]):
+        return model(**batch.to(model.device)).logits.float().cpu()
+
+
+def opinions_of(logits: Tensor) -> list[Opinion]:
+    """Turn the outputs [cases, faults + 2] into chances."""
+    faithful, styled = logits[:, :-1].softmax(1)[:, 0].tolist(), logits[:, -1].sigmoid().tolist()
+    faults = [[*FAULTS.values()][place] for place in logits[:, 1:-1].argmax(1).tolist()]
+    return list(map(Opinion, faithful, faults, styled))
+
+
+class Verifier:
+    def __init__(self, base: Pinned, adapter: Path, device: str = "cpu") -> None:
+        kind = "AutoModelForSequenceClassification"
+        self._model, self._tokenizer = load_classifier(base, device, kind)
+        adapt(self._model, load_file(adapter))
+        self._lock = threading.Lock()  # since `near_positions` changes the model while it runs
+
+    @torch.inference_mode()
+    def __call__(self, cases: Sequence[Case]) -> list[Opinion]:
+        """Give an opinion of each case."""
+        logits = torch.empty(len(cases), len(FAULTS) + 2)
+        for places in batches_by_length(cases):
+            with self._lock:
+                logits[places] = logits_of(self._model, self._tokenizer, [cases[n] for n in places])
+        return opinions_of(logits)
