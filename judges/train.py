@@ -1,6 +1,6 @@
 """Train a verifier's adapter. Run it again to go on from its last checkpoint.
 
-It learns the written rows first, and then the chat model's own candidates.
+It learns the written rows, then each round of marked candidates but the last, and then all of them.
 """
 
 import argparse
@@ -51,6 +51,17 @@ def batches(rows: list[Row], seed: int) -> list[list[Row]]:
     return found
 
 
+def lessons(unfinished: bool) -> tuple[list[list[Row]], list[list[Row]]]:
+    """List the batches that are learned at a steady rate, and those during which it decays."""
+    twins = [row for path in sorted(DATA.glob("written/*.tsv")) for row in written(path)]
+    rounds = [marked(path) for path in sorted(DATA.glob("marked/*.tsv"))]
+    earlier = rounds if unfinished else rounds[:-1]
+    steady = [batch for seed, rows in enumerate([twins, *earlier]) for batch in batches(rows, seed)]
+    candidates = [] if unfinished else [row for rows in rounds for row in rows]
+    # Some written rows come again, since the chat model seldom makes some kinds of fault.
+    return steady, batches(candidates + Random(0).sample(twins, len(candidates) // 5), len(rounds))
+
+
 def loss_of(logits: torch.Tensor, rows: list[Row]) -> torch.Tensor:
     """Add the cross-entropies of having a fault, of its kind and of the style, where known."""
     logprobs, losses = logits[:, :-1].log_softmax(1), []
@@ -59,7 +70,9 @@ def loss_of(logits: torch.Tensor, rows: list[Row]) -> torch.Tensor:
         if row.fault not in (NO_FAULT, SOME_FAULT):
             loss = loss - 0.5 * logprob[1:].log_softmax(0)[[*FAULTS].index(row.fault)]
         if row.styled is not None:
-            loss = loss + STYLE_WEIGHT * torch.nn.functional.softplus(-styled if row.styled else styled)
+            loss = loss + STYLE_WEIGHT * torch.nn.functional.softplus(
+                -styled if row.styled else styled
+            )
         losses.append(loss)
     return torch.stack(losses).mean()
 
@@ -87,11 +100,7 @@ def main(args: argparse.Namespace) -> None:
             moments = {part: state[f"{name}/{part}"] for part in ("exp_avg", "exp_avg_sq")}
             optimiser.state[weight] = moments | {"step": torch.tensor(float(step))}
 
-    first = [row for path in sorted(DATA.glob("written/*.tsv")) for row in written(path)]
-    second = [row for path in sorted(DATA.glob("marked/*.tsv")) for row in marked(path)]
-    # Some written rows come again, since the chat model seldom makes some kinds of fault.
-    second += Random(0).sample(first, len(second) // 5)
-    steady, decaying = batches(first, 0), batches(second, 1)
+    steady, decaying = lessons(args.unfinished)
     for batch in [*steady, *decaying][step:]:
         left = (len(steady) + len(decaying) - step) / len(decaying) if decaying else 1
         for group in optimiser.param_groups:
@@ -106,7 +115,9 @@ def main(args: argparse.Namespace) -> None:
         step += 1
         print(f"Step {step} of {len(steady) + len(decaying)}: {loss.item():.3f}", flush=True)
         if step % CHECKPOINT_STEPS == 0 or step in (len(steady), len(steady) + len(decaying)):
-            state = {f"{n}/{k}": v for n, w in trained.items() for k, v in optimiser.state[w].items()}
+            state = {
+                f"{n}/{k}": v for n, w in trained.items() for k, v in optimiser.state[w].items()
+            }
             save(checkpoint, trained | state | {"step": torch.tensor(step)})
             save(args.folder / f"{step}.safetensors", {n: w.half() for n, w in trained.items()})
 
@@ -115,4 +126,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("base", help="a DeBERTa model of entailment, by hub id")
     parser.add_argument("folder", type=Path, help="for the checkpoint, and an adapter beside each")
+    parser.add_argument("--unfinished", action="store_true", help="another round is to come")
     main(parser.parse_args())
