@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 import torch
@@ -17,9 +17,6 @@ from penblend.storage.config import ModelConfig
 from penblend.text.faults import Fault
 from penblend.text.limits import MAX_CANDIDATES
 from penblend.text.protected import Protected
-
-if TYPE_CHECKING:
-    from penblend.checks.ranker import Ranker
 
 VectorMove = Callable[[Tensor], Tensor]
 Point = list[float]
@@ -93,6 +90,32 @@ class Proposal(NamedTuple):
 
 # It keeps no state for a later call. Every source `fits` the engine.
 Proposer = Callable[[Sequence[Source]], list[Proposal]]
+
+
+class CandidateSet(NamedTuple):
+    source: str
+    logprobs: Mapping[str, float]  # of each candidate
+
+
+class Assessment(NamedTuple):
+    """A fault rules a candidate out. A concern lets it stand, unless a better one can be found."""
+
+    score: float
+    fault: Fault | None = None
+    concern: Fault | None = None
+
+
+class Judge(Protocol):
+    """It serves one request."""
+
+    def prepare(self, texts: Iterable[str]) -> None:
+        """Download what it needs to judge the rewrites of these texts."""
+
+    def screen(self, sources: Sequence[str]) -> list[Fault | None]:
+        """Say of each source why it is not to be rewritten, if it is not."""
+
+    def assess(self, sets: Sequence[CandidateSet]) -> list[dict[str, Assessment]]:
+        """Check and score each candidate."""
 
 
 class Stage(NamedTuple):
@@ -255,8 +278,8 @@ class Engine(Protocol):
     def stages(self, request: Request) -> list[Stage]:
         """List the proposers, cheapest first, or refuse a request that none can serve."""
 
-    def ranker(self, request: Request) -> "Ranker | None":
-        """With none, the meaning is not checked, and the proposers' own order stands."""
+    def judge(self, request: Request) -> Judge:
+        """Make the judge for a request that is not plain."""
 
     def place(self, device: str, server: str | None, requests: int | None) -> None:
         """Say where its pretrained models will run, with any server in place of its chat model."""

@@ -85,7 +85,7 @@ def test_a_one_off_job_takes_no_model(cli, tmp_path, model_folder, monkeypatch):
         shown = cli("rewrite", "--like", examples, "--server", server.url, stdin="Go.\n")
         assert shown.lines == ["Please go."]
         sent = {message["content"] for message in server.requests[-1]["messages"]}
-        assert {f"<rewrite>{line}</rewrite>" for line in LINES} <= sent
+        assert {f"<rewrite>\n{line}\n</rewrite>" for line in LINES} <= sent
     assert "take no model" in cli("rewrite", model_folder, "--as=kind", "Go.").err
     assert "--as DESCRIPTION" in cli("rewrite").err
     assert list(tmp_path.iterdir()) == [examples]

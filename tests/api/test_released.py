@@ -1,4 +1,4 @@
-"""The first promise, held against a record of the names that the release 316593a offered."""
+"""The first promise, held against the names that the releases 316593a and fa9792f offered."""
 
 import inspect
 from pathlib import Path
@@ -41,6 +41,10 @@ def routes(model):
 
 
 def test_every_released_name_flag_and_route_is_still_there():
-    recorded = (FIXTURES / "format-2/surface.txt").read_text().splitlines()
+    recorded = [
+        name
+        for n in (2, 3)
+        for name in (FIXTURES / f"format-{n}/surface.txt").read_text().splitlines()
+    ]
     model = penblend.load(FIXTURES / "format-1/slots")
     assert set(recorded) - {*python_names(), *flags(), *routes(model)} == set()

@@ -1,4 +1,4 @@
-"""The checks and the ranker, on candidates that a scripted backend proposes."""
+"""The exact guards, the checks of words, and what is learned from a user's pairs."""
 
 import math
 from concurrent.futures import ThreadPoolExecutor
@@ -6,29 +6,23 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import torch
 import transformers as hf
-from scripted_chat import in_turn, scripted, use_word_models
-from toy import POLITE, complaints, praised, styles_in
+from toy import complaints
 
-import penblend
-from penblend.checks.checks import fault, misses_length
 from penblend.checks.entailment import EntailmentModel
-from penblend.checks.meaning import (
+from penblend.checks.guards import Guards, misses_length
+from penblend.checks.word_checks import (
     changes,
     changes_of_pairs,
     changes_of_styles,
     usual_changes,
 )
-from penblend.checks.models import RankerModels
 from penblend.inference.downloads import ENTAILMENT_MODEL, pinned
 from penblend.pretrained.keep_rates import KeepRates
 from penblend.text.faults import Fault, Kind
 from penblend.text.languages import language_of, main_language
 from penblend.text.protected import Protected
 
-
-@pytest.fixture(scope="module")
-def polite():
-    return penblend.train([], describe={"polite": "polite business English"})
+GUARDS = Guards(Protected(quotations=True))
 
 
 @pytest.mark.parametrize(
@@ -92,17 +86,53 @@ def test_changes_of_meaning_that_show_in_the_words(source, rewritten, expected):
         ("use QX-417", "Please use QX-471.", "QX-417"),
         ("use QX-417", "Please use QX 417.", "QX-417"),
         ("call 555-0199", "Please call 555 to 0199.", "555-0199"),
+        ("home in 10m", "I will be home in ten minutes.", ""),
+        ("a 10m rope", "It is a rope of 10 metres.", ""),
+        ("home in 10m", "I will be home in 10 hours.", "10m"),
+        ("we raised $5m", "We raised $5 million.", ""),
+        ("we raised $5m", "We raised $5.", "$5m"),
+        ("we have 300 cups", "We have three hundred cups.", ""),
+        ("we have 1,250 cups", "We have one thousand, two hundred and fifty cups.", ""),
+        ("we have 3 cups", "We have three hundred cups.", "3"),
+        ("sorry 4 the wait", "I am sorry for the wait.", ""),
+        ("need 2 leave now", "I need to leave now.", ""),
+        ("bring 4 chairs for us", "Please bring chairs for us.", "4"),
+        ("a table for 4 at noon", "Please book a table for noon.", "4"),
     ],
 )
 def test_a_number_may_be_respelled_and_never_changed(source, rewritten, lost):
-    assert fault(source, rewritten, Protected()) == (Fault(Kind.LOST_TERM, lost) if lost else None)
+    assert GUARDS.fault(source, rewritten) == (Fault(Kind.LOST_TERM, lost) if lost else None)
+
+
+@pytest.mark.parametrize(
+    ("source", "rewritten", "lost"),
+    [
+        ("see plan_v3.xlsx, k?", "Please see Plan V3.xlsx.", "plan_v3.xlsx"),
+        ("see plan_v3.xlsx, k?", "Could you look at plan_v3.xlsx?", ""),
+        ("its in lib/db/pool.rs", "It is in lib/pool.rs.", "lib/db/pool.rs"),
+        ("edit tox.ini pls", "Please edit the tox file.", "tox.ini"),
+        ("clear /var/log/app now", "Please clear /var/log.", "/var/log/app"),
+        (r"its in C:\Temp\old", "It is in the old folder.", r"C:\Temp\old"),
+        ("tea and/or cake w/ jam.thanks", "I would like tea or cake with jam. Thank you.", ""),
+        (
+            'he goes "not my job" and left',
+            'He said, "That is not my duty," and left.',
+            '"not my job"',
+        ),
+        ('he goes "not my job" and left', "He said, “Not my job,” and left.", ""),
+        ("she put ‘it’s a mess’ on it", "She wrote ‘it is untidy’ on it.", "‘it’s a mess’"),
+        ('the 24" and 27" ones broke', 'Both the 24" screen and the 27" screen failed.', ""),
+    ],
+)
+def test_a_file_and_a_quotation_stay_letter_for_letter(source, rewritten, lost):
+    assert GUARDS.fault(source, rewritten) == (Fault(Kind.LOST_TERM, lost) if lost else None)
 
 
 def test_a_curt_text_may_grow_but_not_without_end():
     reply = "We have sent your refund, and it should reach you very soon now."
-    assert fault("Refund sent.", reply, Protected()) is None
-    assert fault("Refund sent.", f"{reply} {reply[::-1]}", Protected()) == Fault(Kind.GARBLED)
-    assert fault("Refund sent.", f"{reply} {reply[::-1]}", Protected(), adds=True) is None
+    assert GUARDS.fault("Refund sent.", reply) is None
+    assert GUARDS.fault("Refund sent.", f"{reply} {reply[::-1]}") == Fault(Kind.GARBLED)
+    assert Guards(Protected(), ["addition"]).fault("Refund sent.", f"{reply} {reply[::-1]}") is None
 
 
 def test_a_change_that_the_pairs_often_make_is_the_styles_own():
@@ -141,106 +171,6 @@ def test_entailment_is_what_the_plain_model_gives_even_in_two_threads():
     assert all(torch.allclose(own, expected[: len(own)], atol=1e-4) for own in found)
 
 
-def test_a_second_attempt_mends_the_first_or_the_source_comes_back_with_the_reason(polite):
-    replies = {
-        "Don't feed the cat.": ["Please feed the cat.", "Please do not feed the cat."],
-        "Lock gate 9.": ["Please lock the gate.", "Please lock gate 9."],
-        "I can't come today.": ["I am unable to come today."],
-        "Lock the gate.": ["Lock the gate!", "Please lock the gate at 9."],
-        "The shop is open.": ["The shop is closed."],
-    }
-    backend = scripted(polite, in_turn(replies))
-    assert [result.reason or result.text for result in polite.rewrite(replies)] == [
-        "Please do not feed the cat.",
-        "Please lock gate 9.",
-        "I am unable to come today.",
-        Kind.PUNCTUATION.value,
-        Kind.CLAIM.value,
-    ]
-    second = [chat.messages[-1].content for chat in backend.chats[len(replies) :]]
-    assert len(second) == 4 and '"9"' in second[1] and not any("come" in own for own in second)
-
-
-def test_the_ranker_prefers_the_candidate_that_says_it_all(polite):
-    replies = ["Please water.", "Please water the roses daily."]
-    scripted(polite, lambda *_: replies)
-    assert polite.rewrite("Water the roses daily.", candidates=2)[0].text == replies[1]
-
-
-def test_a_plain_rewrite_asks_once_and_checks_nothing(polite):
-    backend = scripted(polite, lambda *_: "The shop is closed.")
-    assert polite.rewrite("Shop 9 is open.", plain=True)[0].text == "The shop is closed."
-    assert len(backend.chats) == 1
-
-
-def test_strength_is_said_in_words_and_as_a_bias_that_spares_protected_terms(polite):
-    backend = scripted(polite, lambda *_: "Please lock gate 9.")
-    for strength in 0.5, 1, 2:
-        polite.rewrite("Lock gate 9.", strength=strength)
-    weak, usual, strong = (chat.source.word_biases for chat in backend.chats)
-    assert weak[0] > usual[0] == 0 > strong[0] and strong[2] == 0
-    assert len({chat.messages[-1].content for chat in backend.chats}) == 3
-
-
-def test_pairs_that_reverse_a_claim_allow_that_and_a_half_done_rewrite_is_tried_again(monkeypatch):
-    use_word_models(monkeypatch, lambda old, new: styles_in(old) != styles_in(new))
-    model = penblend.train([(text, praised(text)) for text in complaints(30)])
-    replies = {
-        "The soup was awful today.": ["The soup was nasty today.", "The soup was fine today."]
-    }
-    scripted(model, in_turn(replies))
-    assert model.rewrite(replies)[0].text == "The soup was fine today."
-    scripted(keeping := penblend.train(POLITE), lambda source, _: praised(source))
-    assert keeping.rewrite(replies)[0].reason == Kind.CLAIM.value
-
-
-def test_the_models_refuse_what_the_words_alone_would_pass(polite):
-    wrong = {
-        "Tesla makes it.": "Ford makes it.",
-        "Sarah never called me back.": "I never got a call back.",
-        "john paid by paypal": "mary paid by stripe",
-        "Das Essen war nicht gut.": "Das Essen war gut.",
-    }
-    right = {
-        "fyi priya is ooo til mon": "Priya is out of the office until Monday.",
-        "cant make it tmrw, sry": "I apologize, but I will not be able to attend tomorrow.",
-        "need it by tmrw, wtf": "Please send it by tomorrow.",
-        "no worries, tues works": "That is fine, and Tuesday works.",
-        "Das Essen war nicht gut.": "Die Mahlzeit war leider nicht gut.",
-    }
-    for replies, is_right in (wrong, False), (right, True):
-        backend = scripted(polite, lambda source, _, replies=replies: replies[source])
-        results = polite.rewrite(replies)
-        assert [r.text for r in results] == list(replies.values() if is_right else replies)
-    assert backend.chats[4].messages[-1].content.startswith("Rewrite in German:")
-
-
-def test_a_doubted_rewrite_is_tried_again_and_then_marked_for_review(monkeypatch):
-    use_word_models(monkeypatch)
-    model = penblend.train([], describe={"polite": "polite"})
-    finnish = "Ruoka ei ollut eilen kovin hyvää, ja palvelu oli hidasta."
-    replies = {
-        "fri ok?": ["Friday is fine.", "Is Friday fine?"],
-        "sat ok?": ["Saturday is fine.", "Saturday suits."],
-        finnish: [finnish.replace("kovin", "erityisen")],
-    }
-    scripted(model, in_turn(replies))
-    assert [(result.status, result.reason) for result in model.rewrite(replies)] == [
-        ("rewritten", ""),
-        ("review", Kind.NO_QUESTION.value),
-        ("review", Kind.UNCHECKED.value),
-    ]
-
-
-def test_a_refused_paragraph_is_tried_by_sentence_and_says_that_it_is_half_done(monkeypatch):
-    use_word_models(monkeypatch)
-    model = penblend.train([], describe={"polite": "polite"})
-    scripted(model, lambda source, _: "Please come in." if source == "Come in." else "Please wait.")
-    (result,) = model.rewrite("Come in. Wait at gate 9.")
-    assert (result.text, result.status) == ("Please come in. Wait at gate 9.", "review")
-    assert result.reason == f"{Kind.LOST_TERM.value}: 9"
-
-
 def test_keep_rates_are_shrunk_to_the_usual_one_and_become_log_odds():
     rates = KeepRates.of([("darn the cat sat", "the cat sat")] * 6)
     assert (rates.usual, rates.words["darn"], rates.words["cat"]) == (0.75, 0.19, 0.94)
@@ -253,38 +183,6 @@ def test_an_unseen_word_is_kept_as_words_with_its_ending_are_and_a_hyphen_hides_
     rates = KeepRates.of([(f"{stem}st du heute mit", f"{stem}en Sie heute mit") for stem in stems])
     assert rates.bias("tanzst") < rates.bias("gern") < rates.bias("heute")
     assert rates.bias("heute-du") == 0 and rates.bias("du-heute") == rates.bias("du") < 0
-
-
-def test_a_change_of_only_the_unwanted_words_is_not_doubted(monkeypatch):
-    use_word_models(monkeypatch)
-    model = penblend.train([(f"thou {text}", f"you {text}") for text in complaints(40)])
-    monkeypatch.setattr(RankerModels, "entailment", lambda _, pairs: torch.zeros(len(pairs), 2))
-    replies = {
-        "If thou goest, take the red bag.": "If you go, take the red bag.",
-        "If thou art late, take the red bag.": "If you are late, bring the red bag along.",
-    }
-    scripted(model, lambda text, _: replies[text])
-    assert [result.status for result in model.rewrite(list(replies))] == ["rewritten", "review"]
-
-
-def test_a_word_that_the_pairs_take_out_is_penalised_and_named_if_it_stays(monkeypatch):
-    use_word_models(monkeypatch)
-    pairs = [(text.replace("The ", "The darn "), text) for text in complaints(90) if "The " in text]
-    model = penblend.train(pairs)
-    backend = scripted(model, lambda *_: "The darn soup was poor.")
-    (result,) = model.rewrite("The darn soup was awful.")
-    assert (result.status, result.reason) == ("review", f"{Kind.STILL_HAS.value}: darn")
-    the, darn, *_ = backend.chats[0].source.word_biases
-    assert the > 0 > darn and '"darn"' in backend.chats[1].messages[-1].content
-    assert [chat.avoided for chat in backend.chats] == [(), ("darn",)]
-
-
-def test_an_instruction_of_the_users_own_reaches_the_chat_model(polite, model):
-    backend = scripted(polite, lambda *_: "Please lock gate 9.")
-    polite.rewrite("Lock gate 9.", also="shorter")
-    assert backend.chats[0].messages[-1].content == 'Rewrite (shorter):\n"Lock gate 9."'
-    with pytest.raises(penblend.PenblendError, match="default recipe"):
-        model.rewrite("Lock gate 9.", "positive", also="shorter")
 
 
 def test_a_length_is_missed_by_over_a_quarter_of_the_source():

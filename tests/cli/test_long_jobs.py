@@ -17,10 +17,12 @@ from toy import REQUESTS, complaints, praised, write_csv
 
 import penblend
 from penblend import PenblendError
+from penblend.checks.models import CheckingModels
 from penblend.cli import progress
 from penblend.cli.progress import Meter
 from penblend.inference import endpoint
 from penblend.inference.chat import Chat, Message
+from penblend.inference.downloads import MULTILINGUAL_ENTAILMENT, NAME_FINDER, VERIFIER_BASE
 from penblend.inference.server import ServerBackend
 from penblend.pretrained.engine import LanguageEngine
 from penblend.protocols import Options
@@ -35,6 +37,7 @@ LINES = complaints(30)  # in batches of 2, 4, 8 and 16
 DONE = 14  # of them, before the last batch
 TEXT = "".join(f"{line}\n" for line in LINES)
 PRAISED = [praised(line) for line in LINES]
+PREPARE = CheckingModels.prepare
 RESUMED = "-o", "out.csv", "--resume"
 
 
@@ -390,3 +393,50 @@ def test_a_number_of_requests_is_checked(rewrite, model_folder):
     assert "from 1 to 256" in rewrite("Go.", "--requests=0").err
     with pytest.raises(PenblendError, match="for a server"):
         penblend.load(model_folder, requests=8)
+
+
+def test_a_line_that_the_server_refuses_is_left_with_the_reason_and_the_job_goes_on(
+    rewrite, server, tmp_path
+):
+    server.refuses = lambda body: LINES[8] in body["messages"][-1]["content"] and "Filtered"
+    outcome = rewrite("-i", "in.txt", "-o", "out.txt")
+    assert (outcome.status, outcome.err) == (0, "1 unchanged: the server refused it (line 9)\n")
+    assert (tmp_path / "out.txt").read_text().splitlines() == [*PRAISED[:8], LINES[8], *PRAISED[9:]]
+
+
+def test_a_server_that_falls_silent_is_a_failure_that_can_be_resumed(rewrite, server, tmp_path):
+    healthy = server.answer
+    server.answer = lambda *request: healthy(*request) if len(server.requests) < 9 else ""
+    outcome = rewrite("-i", "in.txt", "-o", "out.txt")
+    assert outcome.status == 1 and re.search("replies are empty.*--resume", outcome.err)
+    server.answer = healthy
+    assert rewrite("-i", "in.txt", "-o", "out.txt", "--resume").status == 0
+    assert (tmp_path / "out.txt").read_text().splitlines() == PRAISED
+
+
+def test_what_a_late_line_needs_is_fetched_before_the_first_request(
+    rewrite, server, tmp_path, monkeypatch
+):
+    fetched = {}
+    monkeypatch.setattr(CheckingModels, "prepare", PREPARE)
+    for module in "verifier", "models":
+        monkeypatch.setattr(
+            f"penblend.checks.{module}.download",
+            lambda model: fetched.update({model.name: len(server.requests)}),
+        )
+    assert rewrite("-i", "in.txt").status == 0
+    assert fetched == {VERIFIER_BASE: 0, NAME_FINDER: 0}
+    server.requests.clear()
+    (tmp_path / "in.txt").write_text(f"{TEXT}Das Essen war gestern leider nicht gut.\n")
+    assert rewrite("-i", "in.txt").status == 0
+    assert fetched == {VERIFIER_BASE: 0, NAME_FINDER: 0, MULTILINGUAL_ENTAILMENT: 0}
+
+
+def test_like_takes_one_author_of_a_chat_and_sends_no_other(cli, server, tmp_path):
+    lines = (f"1/2/24, 09:00 - {'Bo' if n % 2 else 'Ana'}: {text}" for n, text in enumerate(LINES))
+    (chat := tmp_path / "chat.txt").write_text("\n".join(lines))
+    outcome = cli(
+        "rewrite", "--like", chat, "--only", "Ana", "--server", server.url, "It is awful."
+    )
+    sent = {text for text in LINES if text in str(server.requests)}
+    assert outcome.status == 0 and sent and sent <= {*LINES[::2]}

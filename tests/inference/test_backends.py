@@ -69,8 +69,8 @@ def test_the_local_model_replies_as_transformers_does_to_the_same_messages():
         messages = [message._asdict() for message in chat.messages]
         prompt = tokenizer.apply_chat_template(messages, add_generation_prompt=True).input_ids
         assert [t for part in backend._template.tokens(chat.messages) for t in part] == prompt
-        prompt += tokenizer("<rewrite>").input_ids
-        reply = tokenizer(f"{found.text}</rewrite").input_ids
+        prompt += tokenizer("<rewrite>\n").input_ids
+        reply = tokenizer(f"{found.text}\n</rewrite").input_ids
         logprobs = plain(torch.tensor([prompt + reply])).logits[0, len(prompt) - 1 :].log_softmax(1)
         assert found.logprob == pytest.approx(logprobs[range(len(reply)), reply].sum(), abs=1)
 

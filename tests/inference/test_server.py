@@ -112,9 +112,12 @@ def test_thinking_is_asked_to_be_off_and_a_model_that_only_thinks_is_an_early_er
     assert server.requests[0]["chat_template_kwargs"] == {"enable_thinking": False}
 
 
-def test_a_model_that_cannot_stop_thinking_is_given_room():
+@pytest.mark.parametrize(
+    "cut", [THINKING, THINKING | {"message": {"content": "<think>Hm.</think>Do"}}]
+)
+def test_a_model_that_cannot_stop_thinking_is_given_room(cut):
     def answer(*_):
-        return "<think>Hm.</think>Done." if server.requests[-1]["max_tokens"] > 1000 else THINKING
+        return "<think>Hm.</think>Done." if server.requests[-1]["max_tokens"] > 1000 else cut
 
     with chatting(answer) as server:
         assert answers(ServerBackend(server.url, requests=1), [CHAT] * 3) == ["Done."] * 3

@@ -127,8 +127,8 @@ def test_a_resumed_run_does_not_ask_the_teacher_again(llama, tmp_path):
 
     with chatting(toy_teacher) as teacher:
         whole, asked = train(llama, teacher.url, 40), len(teacher.requests)
-        teacher.troubles = [None] * 40 + [403] * 4
-        with pytest.raises(PenblendError, match="403"):
+        teacher.troubles = [None] * 40 + [401] * 4
+        with pytest.raises(PenblendError, match="401"):
             train(llama, teacher.url, 40, output=tmp_path / "m")
         assert (tmp_path / ".m.answers").stat().st_mode & 0o777 == 0o600
         teacher.requests, teacher.troubles = [], []
@@ -163,7 +163,7 @@ def test_the_checks_of_training_run_on_the_chosen_device(recipe, paired, llama, 
         raise PenblendError(f"The checks would run on {device}.")
 
     monkeypatch.setattr("penblend.api.design.chosen_device", lambda name: "meta")
-    monkeypatch.setattr("penblend.pretrained.plan.RankerModels", refuse)
+    monkeypatch.setattr("penblend.pretrained.plan.CheckingModels", refuse)
     data = [[(text, praised(text)) for text in UNSEEN]] if paired else zip(*KNOWN, strict=True)
     with chatting(toy_teacher) as teacher, pytest.raises(PenblendError, match="run on meta"):
         url = None if paired else teacher.url

@@ -3,13 +3,15 @@
 from types import SimpleNamespace
 
 import pytest
-from scripted_chat import use_word_models
+from scripted_chat import use_opinions
 
-from penblend.checks.models import ModelNames, RankerModels
-from penblend.checks.ranker import BY_MODELS, Ranker
+from penblend.checks.judge import VerifyingJudge
+from penblend.checks.models import CheckingModels, ModelNames
+from penblend.checks.verifier import Opinion
 from penblend.corpus.styles.target import Target
 from penblend.protocols import Candidate, Options, Proposal, Request, Stage
 from penblend.rewriting.selection import Selector
+from penblend.text.faults import Kind
 from penblend.text.protected import Protected
 
 SOURCE = "the damn bus is late"
@@ -18,16 +20,15 @@ GOOD, BETTER, WRONG = "the bus is delayed", "the bus is late", "the bus is early
 
 @pytest.fixture
 def read(monkeypatch):
-    """It lists the rewrites that the entailment model read, and the texts searched for names."""
-    use_word_models(monkeypatch, lambda *pair: WRONG in pair)
-    read, relations = SimpleNamespace(rewrites=[], named=[]), RankerModels.relations
+    """It lists the rewrites that the verifier read, and the texts searched for names."""
+    read, chances = SimpleNamespace(rewrites=[], named=[]), {GOOD: 0.9, BETTER: 1, WRONG: 0}
 
-    def noted(models, pairs):
-        read.rewrites += [text for _, text in pairs]
-        return relations(models, pairs)
+    def opinion(case, allowed):
+        read.rewrites.append(case.rewrite)
+        return Opinion(chances[case.rewrite], Kind.CHANGED, 1)
 
-    monkeypatch.setattr(RankerModels, "relations", noted)
-    monkeypatch.setattr(RankerModels, "names", lambda models, texts: read.named.extend(texts) or {})
+    use_opinions(monkeypatch, opinion)
+    monkeypatch.setattr(CheckingModels, "names", lambda _, text: read.named.append(text) or set())
     return read
 
 
@@ -37,10 +38,10 @@ def stage(*texts, **options):
 
 
 def answer(*stages, source=SOURCE):
-    ranker = Ranker(BY_MODELS, (), RankerModels(ModelNames(None, None, None)))
+    judge = VerifyingJudge(Protected(), models=CheckingModels(ModelNames(None, None, None)))
     config = SimpleNamespace(lower_cased=False, tokenised=False, uncapitalised=False)
     engine = SimpleNamespace(
-        config=config, fits=bool, stages=lambda _: stages, ranker=lambda _: ranker
+        config=config, fits=bool, stages=lambda _: stages, judge=lambda _: judge
     )
     request = Request(Options(), Target((0, 1)), None, Protected())
     (verdict,) = Selector(engine, request).verdicts([source])
@@ -64,9 +65,9 @@ def test_a_candidate_is_checked_once_and_only_if_it_is_needed(read, stages, chos
     ("source", "text", "named"),
     [
         (SOURCE, BETTER, []),
-        (SOURCE, GOOD, [GOOD]),
-        ("The damn bus is late", BETTER, ["The damn bus is late"]),
+        ("the damn Bus is late", BETTER, []),
+        ("the Damn bus is late", BETTER, ["the Damn bus is late"]),
     ],
 )
-def test_names_are_sought_only_where_one_could_be_lost_or_new(read, source, text, named):
+def test_names_are_sought_only_where_one_could_be_lost(read, source, text, named):
     assert (answer(stage(text), source=source), read.named) == (text, named)

@@ -9,7 +9,6 @@ from types import SimpleNamespace
 
 import docx
 import pytest
-import torch
 import uvicorn
 from browsing import (
     choose_file,
@@ -23,10 +22,10 @@ from browsing import (
     rewritten,
 )
 from playwright.sync_api import expect
-from scripted_chat import scripted, use_word_models
+from scripted_chat import scripted, use_opinions, use_word_models
 
 import penblend
-from penblend.checks.models import RankerModels
+from penblend.checks.verifier import Opinion
 from penblend.rewriting.pipeline import Rewriting
 from penblend.serve.app import build_app
 from penblend.serve.worker import Worker
@@ -45,9 +44,9 @@ def kinder(text):
     return text.replace("awful", "poor")
 
 
-def entailment(pairs):
+def opinion(case, allowed):
     """Doubt any rewrite that is about the view."""
-    return torch.tensor([[0.3 if "view" in old else 1.0, 0.0] for old, _ in pairs]).view(-1, 2)
+    return Opinion(0.3 if "view" in case.source else 1, Kind.CHANGED, case.source != case.rewrite)
 
 
 class Chat:
@@ -76,7 +75,7 @@ def browser():
 def server():
     with pytest.MonkeyPatch.context() as patch, socket.create_server(("127.0.0.1", 0)) as listener:
         use_word_models(patch)
-        patch.setattr(RankerModels, "entailment", staticmethod(entailment))
+        use_opinions(patch, opinion)
         model = penblend.train([], describe={"gentle": "gentle", "kind": "kind"})
         backend = scripted(model, Chat())
         running = uvicorn.Server(uvicorn.Config(build_app(model, ["127.0.0.1"]), log_config=None))
@@ -259,7 +258,7 @@ def test_doubted_rewrites_need_reading_and_accepted_ones_train_a_model(page, cli
     expect(page.locator("#pairs")).to_be_disabled()
     page.get_by_label("Show only what needs reading").check()
     expect(page.locator("#rewrite li:visible .reason")).to_have_text(
-        [f"Needs reading: {Kind.MAY_DIFFER.value}.", "Left as it is: the model made no change."]
+        [f"Needs reading: {Kind.CHANGED.value}.", "Left as it is: the model made no change."]
     )
     page.get_by_label("Show only what needs reading").uncheck()
     edit(page, 2, formula)

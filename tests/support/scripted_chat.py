@@ -1,11 +1,13 @@
-"""A chat backend whose replies a test writes, and stand-ins for the ranker's two models."""
+"""A chat backend whose replies a test writes, and stand-ins for the models of the checks."""
 
 import re
 import zlib
 
 import torch
 
-from penblend.checks.models import RankerModels
+from penblend.checks.entailment import Relation
+from penblend.checks.models import CheckingModels
+from penblend.checks.verifier import Opinion
 from penblend.protocols import Candidate, Proposal
 from penblend.text.faults import Fault, Kind
 from penblend.text.metrics.words import bare_words
@@ -20,7 +22,7 @@ def quoted(message):
 def contents(chat):
     """Each message's text, less the tags around an example's answer."""
     return [
-        re.sub("</?rewrite>", "", m.content) if m.role == "assistant" else m.content
+        re.sub("<rewrite>\n|\n</rewrite>", "", m.content) if m.role == "assistant" else m.content
         for m in chat.messages
     ]
 
@@ -65,13 +67,27 @@ def word_vectors(texts):
 
 
 def use_word_models(monkeypatch, contradicts=lambda old, new: False):
-    """Every text then entails every other, unless it `contradicts` it."""
+    """Every text then says what every other does, unless it `contradicts` it."""
 
-    def entailment(pairs):
-        rows = [[0.0, 1.0] if contradicts(*pair) else [1.0, 0.0] for pair in pairs]
-        return torch.tensor(rows).view(-1, 2)
+    def relations(models, pairs):
+        return [Relation(0, 0, 1) if contradicts(*pair) else Relation(1, 1, 0) for pair in pairs]
 
-    monkeypatch.setattr(RankerModels, "encoder", staticmethod(word_vectors))
-    monkeypatch.setattr(RankerModels, "entailment", staticmethod(entailment))
-    monkeypatch.setattr(RankerModels, "prepare", lambda models, texts: None)
-    monkeypatch.setattr(RankerModels, "names", lambda models, texts: {})
+    def opinion(case, allowed):
+        is_changed = contradicts(case.source, case.rewrite) and Kind.CHANGED not in allowed
+        return Opinion(float(not is_changed), Kind.CHANGED, float(case.source != case.rewrite))
+
+    monkeypatch.setattr(CheckingModels, "encoder", staticmethod(word_vectors))
+    monkeypatch.setattr(CheckingModels, "relations", relations)
+    monkeypatch.setattr(CheckingModels, "names", lambda models, text: set())
+    monkeypatch.setattr(CheckingModels, "prepare", lambda models, texts: None)
+    monkeypatch.setattr(CheckingModels, "prepare_for_examples", lambda models: None)
+    use_opinions(monkeypatch, opinion)
+
+
+def use_opinions(monkeypatch, opinion):
+    """`opinion` takes a case and the faults that its style allows, in the verifier's place."""
+
+    def verify(models, cases, allowed=()):
+        return [opinion(case, allowed) for case in cases]
+
+    monkeypatch.setattr(CheckingModels, "verify", verify)

@@ -22,7 +22,7 @@ from penblend.emb2emb.mapping import Fgim
 from penblend.emb2emb.mapping import Mapping as LearnedMapping
 from penblend.errors import PenblendError, PenblendWarning
 from penblend.inference.devices import Device
-from penblend.protocols import Engine, Options, VectorSpace
+from penblend.protocols import Engine, Options, VectorMove, VectorSpace
 from penblend.rewriting.formats import Formats
 from penblend.rewriting.inputs import Input, file_input
 from penblend.rewriting.job import Job
@@ -351,7 +351,8 @@ class Model:
         return content.report
 
     def _rewriting(self, options: Options) -> Rewriting:
-        return Rewriting(self._engine, request_for(options, self._engine, self._mappings))
+        mapped = {name: partial(_mapped, mapping) for name, mapping in self._mappings.items()}
+        return Rewriting(self._engine, request_for(options, self._engine, mapped))
 
     @torch.inference_mode()
     def _job(self, options: Options, source: Input, journal: Journal) -> Job:
@@ -363,6 +364,12 @@ class Model:
             parts.append(self._mappings[options.mapping]._files()[CONFIG].decode())
         identity = {"model": parts, "server": server, "device": device}
         return Job(rewriting, source, journal, identity, requests)
+
+
+def _mapped(mapping: LearnedMapping, options: Options) -> tuple[Sequence[str], int, VectorMove]:
+    style = mapping._target(options.to, options.fgim)
+    move = partial(mapping._moved, style=style, strength=options.strength, fgim=options.fgim)
+    return mapping.styles, style, move
 
 
 def load(

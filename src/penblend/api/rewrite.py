@@ -8,6 +8,7 @@ from penblend.api.model import Model, Placement
 from penblend.api.registry import prompted_engine
 from penblend.corpus.arguments import text_list
 from penblend.corpus.corpus import UNLABELLED, Corpus
+from penblend.corpus.layout import Layout
 from penblend.corpus.reading import Data, read_corpus
 from penblend.corpus.tables import is_frame
 from penblend.errors import PenblendError
@@ -43,13 +44,14 @@ def prompted_model(
     like: Data | None,
     teacher: str | os.PathLike[str] | None,
     placement: Placement,
+    layout: Layout | None = None,
 ) -> Model:
     """Make a model that shows the chat model a style's description, its examples, or both."""
     if style is None and like is None:
         raise PenblendError("Describe the style as `style`, or give examples of it as `like`.")
     if (chat_model := os.fspath(teacher) if teacher else None) and is_url(chat_model):
         raise PenblendError("Give a server's URL as --server.")
-    corpus = Corpus({}) if like is None else read_corpus(like)
+    corpus = Corpus({}) if like is None else read_corpus(like, layout=layout)
     if style is not None:
         if len(corpus.styles) > 1 and not corpus.paired:
             raise PenblendError("A description is of one style, and the examples have several.")

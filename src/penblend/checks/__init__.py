@@ -1,1 +1,4 @@
-"""The checks on a rewrite, and the ranker. They know no engine."""
+"""Judging candidates: exact guards, and then the verifier or else checks of words.
+
+None of it knows an engine.
+"""

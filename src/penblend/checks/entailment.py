@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -15,6 +15,14 @@ from penblend.inference.loading import load_classifier
 _LABELS = "entailment", "contradiction"
 _BATCH_CHARACTERS = 1500  # a larger batch has more padding, and falls out of a CPU's caches
 _MOST_TOKENS = 512
+
+
+class Relation(NamedTuple):
+    """How a rewrite stands to its source, in probabilities."""
+
+    follows: float  # the rewrite from the source, so that it adds nothing
+    covers: float  # the source from the rewrite, so that it loses nothing
+    contradicted: float  # from the source to the rewrite
 
 
 class EntailmentModel:
@@ -43,6 +51,12 @@ class EntailmentModel:
             with self._lock, near_positions(self._model, batch.input_ids.shape[1]):
                 chances[places] = self._model(**batch).logits.softmax(1)[:, self._places].cpu()
         return chances
+
+    def relations(self, pairs: Sequence[tuple[str, str]]) -> list[Relation]:
+        """Read each (source, rewrite) in both directions."""
+        forward, backward = self([*pairs, *((new, old) for old, new in pairs)]).view(2, -1, 2)
+        columns = forward[:, 0], backward[:, 0], forward[:, 1]
+        return list(map(Relation, *(column.tolist() for column in columns)))
 
 
 def batches_by_length(items: Sequence[Sequence[str]]) -> Iterator[list[int]]:

@@ -1,7 +1,7 @@
 """How far a sentence has each style: ridge regression from its meaning and its words."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain, pairwise
 from typing import Self
 
@@ -35,20 +35,29 @@ class StyleProbe(nn.Module):
         ridges = _RIDGE * (sizes / sizes[sizes > 0].float().mean())[labels]
         weights = rows.T @ torch.linalg.solve(rows @ rows.T + ridges.diag(), wanted)
         scores = rows @ weights
-        own, others = (
+        inside, others = (
             (scores * part).sum(0) / part.sum(0).clamp(min=1) for part in (wanted, 1 - wanted)
         )
         weights[-1] -= others
-        return cls((weights / (own - others).clamp(min=1e-3)).contiguous())
+        return cls((weights / (inside - others).clamp(min=1e-3)).contiguous())
 
     def forward(self, texts: Sequence[str], vectors: Tensor) -> Tensor:
         """Score [texts, styles]: about 1 for a style's own sentences, and 0 for the others'."""
         return _features(texts, vectors) @ self.weights
 
+    def scores(
+        self,
+        encode: Callable[[Sequence[str]], Tensor],
+        weights: Sequence[float],
+        texts: Sequence[str],
+    ) -> list[float]:
+        """Score texts for a blend of the first styles."""
+        return (self(texts, encode(texts))[:, : len(weights)] @ torch.tensor(weights)).tolist()
+
 
 def _features(texts: Sequence[str], vectors: Tensor) -> Tensor:
     bags = torch.zeros(len(texts), _BUCKETS)
-    for bag, own in zip(bags, map(words, texts), strict=True):
-        terms = chain(own, map(" ".join, pairwise(own)))
+    for bag, tokens in zip(bags, map(words, texts), strict=True):
+        terms = chain(tokens, map(" ".join, pairwise(tokens)))
         bag[[zlib.crc32(term.encode(errors="replace")) % _BUCKETS for term in terms]] = 1
     return torch.cat([vectors, nn.functional.normalize(bags), torch.ones(len(bags), 1)], 1)

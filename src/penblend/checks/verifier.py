@@ -5,7 +5,9 @@ judges/README.md gives its data and its error rates, and the command that rebuil
 """
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,12 +16,15 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from penblend.checks.entailment import batches_by_length, near_positions
-from penblend.inference.downloads import Pinned
+from penblend.inference.downloads import MULTILINGUAL_ENTAILMENT, VERIFIER_BASE, download, pinned
 from penblend.inference.loading import load_classifier
 from penblend.text.faults import Kind
+from penblend.text.languages import ENGLISH, language_of
 
-ADAPTERS = Path(__file__).with_name("adapters")
-# The order of the outputs. They come after one for a faithful rewrite, and before one for its style.
+_ADAPTERS = Path(__file__).with_name("adapters")
+_ENGLISH, _MULTILINGUAL = "english.safetensors", "multilingual.safetensors"
+_BASES = {_ENGLISH: VERIFIER_BASE, _MULTILINGUAL: MULTILINGUAL_ENTAILMENT}
+# The order of the outputs. The first is for no fault, and the last for the style.
 FAULTS = {
     "lost": Kind.LOST,
     "added": Kind.ADDED,
@@ -74,25 +79,55 @@ def logits_of(model: Any, tokenizer: Any, cases: Sequence[Case]) -> Tensor:
         return model(**batch.to(model.device)).logits.float().cpu()
 
 
-def opinions_of(logits: Tensor) -> list[Opinion]:
-    """Turn the outputs [cases, faults + 2] into chances."""
-    faithful, styled = logits[:, :-1].softmax(1)[:, 0].tolist(), logits[:, -1].sigmoid().tolist()
-    faults = [[*FAULTS.values()][place] for place in logits[:, 1:-1].argmax(1).tolist()]
-    return list(map(Opinion, faithful, faults, styled))
+def opinions_of(logits: Tensor, allowed: Collection[Kind] = ()) -> list[Opinion]:
+    """Turn the outputs [cases, faults + 2] into chances. An `allowed` fault counts as none."""
+    kinds = [*FAULTS.values()]
+    faults = logits[:, :-1].softmax(1)[:, 1:] * torch.tensor([k not in allowed for k in kinds])
+    likeliest = [kinds[place] for place in faults.argmax(1).tolist()]
+    styled = logits[:, -1].sigmoid().tolist()
+    return list(map(Opinion, (1 - faults.sum(1)).tolist(), likeliest, styled))
 
 
 class Verifier:
-    def __init__(self, base: Pinned, adapter: Path, device: str = "cpu") -> None:
+    """One base with one adapter."""
+
+    def __init__(self, base: str, adapter: Path, device: str = "cpu") -> None:
         kind = "AutoModelForSequenceClassification"
-        self._model, self._tokenizer = load_classifier(base, device, kind)
+        self._model, self._tokenizer = load_classifier(pinned(base), device, kind)
         adapt(self._model, load_file(adapter))
         self._lock = threading.Lock()  # since `near_positions` changes the model while it runs
 
     @torch.inference_mode()
-    def __call__(self, cases: Sequence[Case]) -> list[Opinion]:
-        """Give an opinion of each case."""
+    def logits(self, cases: Sequence[Case]) -> Tensor:
+        """Give the outputs [cases, faults + 2]."""
         logits = torch.empty(len(cases), len(FAULTS) + 2)
         for places in batches_by_length(cases):
             with self._lock:
                 logits[places] = logits_of(self._model, self._tokenizer, [cases[n] for n in places])
-        return opinions_of(logits)
+        return logits
+
+
+class Verifiers:
+    """The English verifier and the multilingual one. Each is loaded when a text first needs it."""
+
+    def __init__(self, language: str = ENGLISH, device: str = "cpu") -> None:
+        """`language` is that of a text which is too short to show its own."""
+        self._language = language
+        self._loaded = cache(lambda name: Verifier(_BASES[name], _ADAPTERS / name, device))
+
+    def prepare(self, texts: Iterable[str]) -> None:
+        """Download the bases that these texts will need."""
+        for name in sorted({*map(self._adapter_for, texts)}):
+            download(pinned(_BASES[name]))
+
+    def __call__(self, cases: Sequence[Case], allowed: Collection[Kind] = ()) -> list[Opinion]:
+        """Give an opinion of each case."""
+        logits, groups = torch.empty(len(cases), len(FAULTS) + 2), defaultdict(list)
+        for place, case in enumerate(cases):
+            groups[self._adapter_for(case.source)].append(place)
+        for name, places in groups.items():
+            logits[places] = self._loaded(name).logits([cases[place] for place in places])
+        return opinions_of(logits, allowed)
+
+    def _adapter_for(self, text: str) -> str:
+        return _ENGLISH if language_of(text, self._language) == ENGLISH else _MULTILINGUAL

@@ -26,6 +26,7 @@ from penblend.cli import (
     serve,
     train,
     vectors,
+    verify,
 )
 from penblend.cli.progress import shown_phase
 from penblend.cli.streams import printing
@@ -47,12 +48,13 @@ app = App(
     default_parameter=Parameter(negative=()),
     suppress_keyboard_interrupt=False,  # `run` says what was kept
 )
-_COMMANDS: list[Callable[..., None]] = [
+_COMMANDS: list[Callable[..., int | None]] = [
     demo.demo,
     inspect.inspect,
     train.train,
     generate.generate,
     rewrite.rewrite,
+    verify.verify,
     augment.augment,
     vectors.reconstruct,
     vectors.encode,
@@ -89,7 +91,7 @@ def run(arguments: Sequence[str]) -> int:
             warnings.showwarning = lambda message, *_, **__: print(
                 f"warning: {message}", file=sys.stderr
             )
-            app(
+            status = app(
                 list(arguments),
                 exit_on_error=False,
                 print_error=False,
@@ -99,6 +101,7 @@ def run(arguments: Sequence[str]) -> int:
             sys.stdout.flush()
     except BrokenPipeError:  # the reader has what it wanted
         _discard_output()
+        return 0
     except CycloptsError as error:
         print(f"error: {error}\nAdd --help to see the options.", file=sys.stderr)
         return 2
@@ -113,7 +116,7 @@ def run(arguments: Sequence[str]) -> int:
     except KeyboardInterrupt as interrupt:
         _say_why("Interrupted.", interrupt)
         return _INTERRUPTED
-    return 0
+    return status or 0
 
 
 def _is_out_of_memory(error: Exception) -> bool:

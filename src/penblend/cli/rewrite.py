@@ -2,6 +2,7 @@ import os
 import sys
 import warnings
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
@@ -22,7 +23,7 @@ from penblend.cli.options import (
 )
 from penblend.cli.progress import Meter
 from penblend.cli.streams import emit, input_lines, is_typed
-from penblend.corpus.layout import GUESS
+from penblend.corpus.layout import GUESS, Layout
 from penblend.corpus.styles.weights import parse_weights
 from penblend.errors import PenblendError, PenblendWarning
 from penblend.rewriting.formats import Formats
@@ -129,7 +130,7 @@ def rewrite(
         )
     check_new_file(output, input)
     if input:
-        warn_of_idle_flags(input, layout)
+        warn_of_idle_flags(input, replace(layout, only=()) if like else layout)
     if fgim_loss != "classifier" and not fgim:
         warnings.warn("--fgim-loss does nothing without --fgim.", PenblendWarning, stacklevel=1)
     controls, typed = named_controls(control), is_typed(texts, input)
@@ -147,7 +148,8 @@ def rewrite(
         from penblend.protocols import Options
 
         if model is None:
-            opened = prompted_model(description, like, teacher, Placement(device, server, requests))
+            placement, authors = Placement(device, server, requests), Layout(only=layout.only)
+            opened = prompted_model(description, like, teacher, placement, authors)
         else:
             opened = load(model, server=server, requests=requests, device=device)
         options = Options(

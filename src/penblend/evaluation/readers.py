@@ -1,4 +1,4 @@
-"""Pretrained models that read a rewrite for its content and its fluency. No ranker uses them."""
+"""Pretrained models that read a rewrite for its content and its fluency."""
 
 import warnings
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ import torch
 from numpy.typing import NDArray
 
 from penblend.checks.sentence_encoder import SentenceEncoder
+from penblend.checks.verification import Verification
 from penblend.errors import PenblendError, PenblendWarning
 from penblend.inference import loading
 from penblend.inference.downloads import pinned
@@ -26,6 +27,8 @@ class Readers:
         self._encoder = SentenceEncoder(pinned(ENCODER))
         place = pinned(LANGUAGE_MODEL)
         self._model, self._tokenizer = loading.load_base(place)
+        self.verification = Verification()
+        self.verification.models.prepare([""])
         self._vectors: dict[str, torch.Tensor] = {}
         self._nats: dict[str, float] = {}
 

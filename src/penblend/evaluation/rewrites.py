@@ -1,9 +1,11 @@
 """Scoring rewrites of a test set."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from penblend.evaluation.measures import Measures, Row
 from penblend.evaluation.readers import LEAST_LIKENESS, MOST_ADDED_NATS, Readers
@@ -12,7 +14,7 @@ from penblend.text.metrics.intervals import bootstrap, bootstrap_mean
 from penblend.text.metrics.sari import corpus_sari, sari_counts, sentence_sari
 from penblend.text.metrics.words import words
 
-_MOST_READ = 1000  # evenly spaced lines
+_MOST_READ, _MOST_VERIFIED = 1000, 100  # evenly spaced lines
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,17 @@ def score_rewrites(
         # From a separate stream, so that the other intervals do not depend on what is installed
         random = np.random.default_rng(measures.seed)
         row |= {name: bootstrap_mean(100 * passed, random) for name, passed in flags.items()}
+        row["verified"] = bootstrap_mean(100 * _verified(texts, task, readers), random)
     return row
+
+
+def _verified(texts: Sequence[str], task: Task, readers: Readers) -> NDArray[np.bool_]:
+    """Say which of some lines `penblend verify` passes, when it is told each one's style."""
+    by_style = defaultdict(list)
+    for line in range(0, len(texts), (len(texts) - 1) // _MOST_VERIFIED + 1):
+        by_style[task.wanted[line] if task.wanted else ""].append((task.sources[line], texts[line]))
+    findings = (readers.verification(pairs, style) for style, pairs in by_style.items())
+    return np.array([not finding.fault for found in findings for finding in found])
 
 
 def anchor_rows(task: Task, measures: Measures, readers: Readers | None = None) -> dict[str, Row]:

@@ -17,6 +17,8 @@ _MEANINGS = {
     "passes": f"% of lines that changed, and pass on style, content and fluency together. {_MORE}",
     "acc": f"% that the judge puts in a wanted style. {_MORE}",
     "content": f"% of lines that a sentence encoder finds close to their source. {_MORE}",
+    "verified": "% of lines whose meaning `penblend verify` passes. That verifier also chooses the "
+    f"default recipes' rewrites, so it favours them. {_MORE}",
     "fluency": f"% of lines that a language model finds about as natural as their source. {_MORE}",
     "source_bleu": f"How much of the input's wording is kept, out of 100. {_LIKE}",
     "ref_bleu": f"How much of the wording is a reference's, out of 100. {_MORE}",

@@ -19,6 +19,7 @@ PAIRED_BASE = "facebook/bart-base"
 STYLED_BASE = "HuggingFaceTB/SmolLM2-360M"
 SENTENCE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 ENTAILMENT_MODEL = "cross-encoder/nli-deberta-v3-base"
+VERIFIER_BASE = "cross-encoder/nli-deberta-v3-large"
 NAME_FINDER = "dslim/bert-base-NER-uncased"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 MULTILINGUAL_ENTAILMENT = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
@@ -30,6 +31,7 @@ _REVISIONS = {
     SENTENCE_ENCODER: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     ENTAILMENT_MODEL: "6c749ce3425cd33b46d187e45b92bbf96ee12ec7",
     "cross-encoder/nli-deberta-v3-xsmall": "a150876415327c80daeff35ca6f68f5ed8cf5c24",  # format 2's
+    VERIFIER_BASE: "bab4bc7178836f731dcfd18c06ca9def0a137712",
     NAME_FINDER: "301540b48433e31000058882c971ddd7bc726547",
     MULTILINGUAL_ENCODER: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     MULTILINGUAL_ENTAILMENT: "b5113eb38ab63efdd7f280f8c144ea8b13f978ce",

@@ -11,7 +11,7 @@ from penblend.inference import loading
 from penblend.inference.chat import Chat
 from penblend.inference.copying import Copying
 from penblend.inference.downloads import Pinned, check_memory, download
-from penblend.inference.replies import OPENING_TAG, answer_in, is_closed
+from penblend.inference.replies import OPENING, answer_in, is_closed
 from penblend.inference.runtime import Runtime
 from penblend.inference.sampling import Limits, sampled
 from penblend.inference.search import Beam, Hypothesis, SearchTask
@@ -90,7 +90,7 @@ class LocalBackend:
         groups: dict[tuple[tuple[int, ...], bool], dict[int, Tokens]] = defaultdict(dict)
         for place, chat in enumerate(chats):
             *earlier, last, reply = self._fitted(chat)
-            opening = self.runtime.tokenizer.verbatim(_opening(chat))
+            opening = self.runtime.tokenizer.verbatim(self._opening(chat))
             groups[tuple(chain(*earlier)), bool(chat.avoided)][place] = last + reply + opening
         return ((list(shared), avoids, rest) for (shared, avoids), rest in groups.items())
 
@@ -120,15 +120,14 @@ class LocalBackend:
         written = word_parts(self._reply(hypothesis.tokens))
         return set(chat.avoided).isdisjoint(written if hypothesis.finished else written[:-1])
 
+    def _opening(self, chat: Chat) -> str:
+        return OPENING if chat.source else ""
+
     def _stops(self, chat: Chat, tokens: Sequence[int]) -> bool:
         return is_closed(self._reply(tokens), chat.source_text)
 
     def _answer(self, chat: Chat, tokens: Sequence[int]) -> str:
-        return answer_in(_opening(chat) + self._reply(tokens), chat.source_text)
+        return answer_in(self._opening(chat) + self._reply(tokens), chat.source_text)
 
     def _reply(self, tokens: Sequence[int]) -> str:
         return self.runtime.tokenizer.decode_lines(tokens)
-
-
-def _opening(chat: Chat) -> str:
-    return OPENING_TAG if chat.source else ""

@@ -10,8 +10,9 @@ from functools import partial
 
 from penblend.corpus.corpus import tidy
 
-OPENING_TAG = "<rewrite>"
+_OPENING_TAG = "<rewrite>"
 _CLOSING_TAG = "</rewrite"  # to wait for its last sign would cost a token
+OPENING = f"{_OPENING_TAG}\n"  # straight after the tag, a model changes less and drops its capital
 
 # A template may have opened the thought, and a reply that was cut short may not have closed it.
 _THOUGHTS = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*\Z", re.DOTALL)
@@ -30,7 +31,7 @@ _EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3}|__)(?=[^\s*])(.+?)(?<=[^\s*])\1(?![\
 
 def tagged(answer: str) -> str:
     """Write an answer as a model is asked to."""
-    return f"{OPENING_TAG}{answer}{_CLOSING_TAG}>"
+    return f"{OPENING}{answer}\n{_CLOSING_TAG}>"
 
 
 def without_thoughts(reply: str) -> str:
@@ -46,8 +47,8 @@ def is_closed(reply: str, source: str) -> bool:
 def answer_in(reply: str, source: str = "") -> str:
     """Return the answer as one line. With no `source` to rewrite, it is the first paragraph."""
     answer, frames = without_thoughts(reply), [_NOTE, *_INTRODUCTIONS, _QUOTATION]
-    if answer.count(OPENING_TAG) > source.count(OPENING_TAG):
-        answer, frames = answer.partition(OPENING_TAG)[2], [_NOTE, _QUOTATION]
+    if answer.count(_OPENING_TAG) > source.count(_OPENING_TAG):
+        answer, frames = answer.partition(_OPENING_TAG)[2], [_NOTE, _QUOTATION]
     if is_closed(answer, source):
         answer = _CLOSING_TAG.join(answer.split(_CLOSING_TAG)[: source.count(_CLOSING_TAG) + 1])
     if not _EMPHASIS.search(source):

@@ -40,6 +40,7 @@ class _Reply(NamedTuple):
     text: str = ""  # less any thoughts
     logprob: float = 0  # which is 0 if the server gives none
     is_cut_short: bool = False
+    has_thought: bool = False
     rejection: Rejection | None = None
 
 
@@ -155,11 +156,13 @@ class ServerBackend:
                     return _Reply(rejection=rejection)
                 dropped |= named
                 continue
+            # A server may hide the thoughts, and then they show only as a reply with no text.
+            if reply.is_cut_short and (reply.has_thought or not reply.text) and not thinking_tokens:
+                thinking_tokens = _THINKING_TOKENS
+                continue
             if reply.text:
                 self._learn(job, dropped, thinking_tokens)
-            if reply.text or thinking_tokens or not reply.is_cut_short:
-                return reply
-            thinking_tokens = _THINKING_TOKENS
+            return reply
 
     def _learn(self, job: _Job, dropped: frozenset[str], thinking_tokens: int) -> None:
         with self._learning:
@@ -178,13 +181,18 @@ class ServerBackend:
             "messages": [message._asdict() for message in messages],
             limit: chat.max_tokens + thinking_tokens,
         }
-        choice = next(iter(self._endpoint.items("chat/completions", "choices", body)), {})
+        choice: Any = next(iter(self._endpoint.items("chat/completions", "choices", body)), {})
         with _in_openai_form():
             tokens = (choice.get("logprobs") or {}).get("content") or []
+            message = choice.get("message", {})
+            text = without_thoughts(content := message.get("content") or "")
             return _Reply(
-                without_thoughts(choice.get("message", {}).get("content") or "").strip(),
+                text.strip(),
                 sum(token["logprob"] or 0 for token in tokens),
                 choice.get("finish_reason") in ("length", "content_filter"),
+                bool(
+                    text != content or message.get("reasoning_content") or message.get("reasoning")
+                ),
             )
 
 

@@ -9,6 +9,7 @@ from penblend.storage.names import EXAMPLES, PAIRS
 from penblend.tiny.recipes import TINY
 
 ON_BASE = "latent on a base"  # the reader of such a folder, whose engine is `latent`
+_RETIRED_WEIGHTS = "unwanted", "style", "gain", "likeness", "entailed", "contradicted"
 
 
 class MigratedFolder(CheckedFolder):
@@ -20,6 +21,9 @@ class MigratedFolder(CheckedFolder):
                 self.config = _latent(folder.config)
             elif engine in ("pretrained", "styled", "prompted"):
                 self.config = _language(folder.config)
+            if weights := self.config.get("ranker"):  # some weighed what the verifier now does
+                kept = {name: w for name, w in weights.items() if name not in _RETIRED_WEIGHTS}
+                self.config = self.config | {"ranker": kept}
         except (LookupError, AttributeError, TypeError, ValueError):
             raise PenblendError(f"{folder.config_path} is damaged, or not penblend's.") from None
 
@@ -50,8 +54,6 @@ def _language(old: dict[str, Any]) -> dict[str, Any]:
     """Convert any of the three configs that format 2 had where there is now one."""
     config: dict[str, Any] = old | {"engine": "language"}
     settings = dict(old["settings"], name_finder="")
-    if config.get("ranker"):  # this weight was for a measure that is gone
-        config["ranker"] = {n: w for n, w in config["ranker"].items() if n != "unwanted"}
     if settings.get("teacher_candidates") is None:
         settings.pop("teacher_candidates", None)
     if old["engine"] == "pretrained":

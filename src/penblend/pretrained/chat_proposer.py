@@ -6,6 +6,7 @@ from functools import cached_property
 from penblend.inference.chat import BiasedSource, Chat, ChatBackend
 from penblend.pretrained.few_shot import StylePrompt
 from penblend.pretrained.keep_rates import KeepRates
+from penblend.pretrained.prompts import FewShotPrompt
 from penblend.protocols import Candidate, Proposal, Request, Source
 from penblend.text.faults import Fault, Kind
 from penblend.text.languages import CHECKED_LANGUAGES, ENGLISH, language_of
@@ -16,15 +17,18 @@ _PENALTY_FOR_A_PARAPHRASE = 1.5
 _PENALTY_FOR_TIMIDITY = 1.5  # in a second attempt, where the first changed too little
 _BONUS_FOR_FIDELITY = 1  # in a second attempt, where the first changed too much
 _BONUS_FOR_A_PROTECTED_WORD = 4  # in a second attempt, where the first lost a term
-_TOO_TIMID = Kind.NO_CHANGE, Kind.NOT_IN_STYLE, Kind.PUNCTUATION
+_BONUS_FOR_A_QUOTED_WORD = 8  # since a whole run of them must stay
+_TOO_TIMID = Kind.NO_CHANGE, Kind.NOT_IN_STYLE
 _MILD, _STRONG = 0.7, 1.5  # strengths, beyond which the request says so in words
 # What a second request says of each fault. Its detail goes in the braces.
 _REMEDIES = {
     Kind.LOST_TERM: 'keeping "{}" and every other name and number',
     Kind.STILL_HAS: 'with no "{}" left',
-    Kind.NO_QUESTION: "keeping its question as a question",
+    Kind.CURRENCY: "naming no currency",
+    Kind.LOST: "leaving nothing out",
+    Kind.ADDED: "adding nothing",
     Kind.MARKUP: "adding no link or placeholder",
-    Kind.PERSON: "keeping who speaks and who is spoken to",
+    Kind.ACTOR: "keeping who speaks and who is spoken to",
     **dict.fromkeys(_TOO_TIMID, "changing every part of it"),
 }
 _FAITHFULLY = "saying exactly the same, with nothing added or left out"
@@ -38,9 +42,12 @@ def copy_bias(
     bias -= _PENALTY_FOR_A_PARAPHRASE if request.options.paraphrase else 0
     text = " ".join(source.split())
     biases = [rates.bias(word) + bias for word in text.split()]
-    for start, end in request.protected.spans(text) if request.protected else []:
-        for place in range(text.count(" ", 0, start), text.count(" ", 0, end) + 1):
-            biases[place] = max(biases[place], protected_bias)
+    if protected := request.protected:
+        floors = dict.fromkeys(protected.spans(text), protected_bias)
+        floors |= dict.fromkeys(protected.quotations(text), _BONUS_FOR_A_QUOTED_WORD)
+        for (start, end), floor in floors.items():
+            for place in range(text.count(" ", 0, start), text.count(" ", 0, end) + 1):
+                biases[place] = max(biases[place], floor)
     return BiasedSource(text, biases)
 
 
@@ -60,43 +67,57 @@ class ChatProposer:
 
     def propose(self, sources: Sequence[Source]) -> list[Proposal]:
         """Ask for each source's rewrite."""
-        strength, manner = self._request.options.strength, ""
-        if strength < _MILD:
-            manner = "changing as few words as you can"
-        elif strength > _STRONG:
-            manner = "thoroughly, in new words"
-        return self._proposals([self._chat(source.text, manner) for source in sources])
+        return self._proposals([self._chat(source.text, self._manner) for source in sources])
 
     def retry(self, sources: Sequence[Source]) -> list[Proposal]:
-        """Ask again, with a request that answers what was wrong with the first rewrite."""
+        """Ask again in an unlike way, which answers what was wrong with the first rewrite."""
         return self._proposals([self._second_chat(source) for source in sources])
 
     @cached_property
     def _prompt(self) -> StylePrompt:
         return self._make_prompt()
 
+    @property
+    def _manner(self) -> str:
+        strength = self._request.options.strength
+        if strength < _MILD:
+            return "changing as few words as you can"
+        return "thoroughly, in new words" if strength > _STRONG else ""
+
     def _second_chat(self, source: Source) -> Chat:
         kind, term = source.refused.fault if source.refused else Fault(Kind.NO_REPLY)
-        manner = _REMEDIES.get(kind, _FAITHFULLY).format(term)
+        manner = _REMEDIES.get(kind, _FAITHFULLY).format(term.strip('"“”'))
+        if kind == Kind.LOST_TERM:
+            return self._chat(source.text, manner, 0, _BONUS_FOR_A_PROTECTED_WORD)
+        if self._prompt.unlike and self._language(source.text) == ENGLISH:  # as its examples are
+            return self._chat(source.text, self._manner, prompt=self._prompt.unlike)
         if kind in (*_TOO_TIMID, Kind.STILL_HAS):
             unwanted = self._prompt.rates.unwanted()
             if unwanted & set(word_parts(source.text)):
                 return self._chat(source.text, manner)._replace(avoided=tuple(sorted(unwanted)))
             return self._chat(source.text, manner, -_PENALTY_FOR_TIMIDITY)
-        if kind == Kind.LOST_TERM:
-            return self._chat(source.text, manner, 0, _BONUS_FOR_A_PROTECTED_WORD)
         return self._chat(source.text, manner, 0 if kind in _REMEDIES else _BONUS_FOR_FIDELITY)
 
-    def _chat(self, source: str, manner: str, bias: float = 0, protected_bias: float = 0) -> Chat:
-        (prompt, rates, _), protected = self._prompt, self._request.protected
+    def _chat(
+        self,
+        source: str,
+        manner: str,
+        bias: float = 0,
+        protected_bias: float = 0,
+        prompt: FewShotPrompt | None = None,
+    ) -> Chat:
+        rates, request, also = self._prompt.rates, "Rewrite", self._request.options.also
         biased = copy_bias(source, self._request, rates, bias - self._boldness, protected_bias)
-        language = language_of(source, protected.language if protected else ENGLISH)
-        request = "Rewrite"
-        if language != ENGLISH:
+        if (language := self._language(source)) != ENGLISH:
             request += f" in {CHECKED_LANGUAGES.get(language, 'its own language')}"
-        also = f" ({self._request.options.also})" if self._request.options.also else ""
-        request = ", ".join(filter(None, [request + also, manner]))
-        return prompt.chat(biased, request)
+        request += f" ({also})" if also else ""
+        return (prompt or self._prompt.prompt).chat(
+            biased, ", ".join(filter(None, [request, manner]))
+        )
+
+    def _language(self, source: str) -> str:
+        protected = self._request.protected
+        return language_of(source, protected.language if protected else ENGLISH)
 
     def _proposals(self, chats: Sequence[Chat]) -> list[Proposal]:
         proposals = self._backend.complete(chats, self._width)

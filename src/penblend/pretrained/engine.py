@@ -7,9 +7,10 @@ from collections.abc import Iterable
 from functools import cached_property, partial
 from typing import Any, Self
 
-from penblend.checks.models import RankerModels
+from penblend.checks.judge import VerifyingJudge
+from penblend.checks.models import CheckingModels
 from penblend.checks.probe import StyleProbe
-from penblend.checks.ranker import BY_MODELS, BY_WORDS, Ranker, word_ranker
+from penblend.checks.word_ranker import word_judge
 from penblend.errors import PenblendError
 from penblend.inference.chat import ChatBackend
 from penblend.inference.local import LocalBackend
@@ -25,7 +26,7 @@ from penblend.pretrained.paired.proposer import PairedProposer
 from penblend.pretrained.styled.parts import StyledParts
 from penblend.pretrained.styled.proposer import StyledProposer
 from penblend.pretrained.styled.sampler import StyledSampler
-from penblend.protocols import Request, Sampler, Stage
+from penblend.protocols import Judge, Request, Sampler, Stage
 from penblend.storage.checked import CheckedFolder
 from penblend.storage.names import EXAMPLES
 from penblend.text.limits import MAX_PARAGRAPH_CHARACTERS
@@ -33,7 +34,7 @@ from penblend.training.finetuning.saved import FineTuned, fingerprint
 
 # A student of pairs does as well as the chat model down to here, which only a light edit reaches.
 _LIGHT_EDIT_LOGPROB = math.log(5e-5)
-# One that entailment cannot check must outweigh all its other rewrites.
+# One that reverses a claim is hard to check, so it must outweigh all its other rewrites.
 _SURE_LOGPROB = math.log(0.5)
 
 
@@ -61,17 +62,11 @@ class LanguageEngine:
             fine_tuned.modules = styled.modules()
 
     @classmethod
-    def read(
-        cls,
-        folder: CheckedFolder,
-        values: dict[str, Any] | None = None,
-        examples: Examples | None = None,
-    ) -> Self:
-        """Open a folder. One of an earlier format comes with its migrated config and examples."""
-        origin = str(folder.config_path)
-        config = LanguageConfig.parse(values or folder.config, origin)
+    def read(cls, folder: CheckedFolder) -> Self:
+        origin, examples = str(folder.config_path), None
+        config = LanguageConfig.parse(folder.config, origin)
         if config.has_examples:
-            examples = examples or Examples.parse(json.loads(folder.read(EXAMPLES)), EXAMPLES)
+            examples = Examples.parse(json.loads(folder.read(EXAMPLES)), EXAMPLES)
             if len(examples.styles) != len(config.styles):
                 raise PenblendError(f"The styles in {origin} are not those of its examples.")
         if config.base is None:
@@ -116,7 +111,7 @@ class LanguageEngine:
         if not self.config.teacher:
             return self
         alone = copy.copy(self)
-        alone.record(teacher=None, ranker=self.config.ranker if self._styled else BY_WORDS)
+        alone.record(teacher=None)
         return alone
 
     def fits(self, text: str) -> bool:
@@ -128,14 +123,16 @@ class LanguageEngine:
         config = self.config
         if config.teacher and not request.target.attributes:
             self.backend.prepare()
-        if (ranker := self.ranker(request)) and ranker.models:
-            ranker.models.prepare(texts)
+        if any(style.examples for style in self._examples.styles) or config.has_probe:
+            self._models.prepare_for_examples()
+        if request.protected:
+            self.judge(request).prepare(texts)
 
     def stages(self, request: Request) -> list[Stage]:
         config, controls = self.config, request.target.attributes
         if not self.rewrites:
             raise PenblendError(
-                "This model writes new sentences, and was taught no rewrites. For that, train it "
+                "This model writes new sentences, and learned no rewrites. For that, train it "
                 "with teaching above 0."
             )
         if request.options.guidance or (
@@ -157,32 +154,30 @@ class LanguageEngine:
         )
         chat = ChatProposer(self.backend, partial(self._few_shot.prompt, request), request, *usual)
         stages = [Stage(chat.propose), Stage(chat.retry)]
-        is_untaught = request.options.paraphrase or request.target.is_blend or request.options.also
-        if config.student_leads and not is_untaught:
-            is_checked = "claim" not in self._few_shot.free(request.target)
+        is_unlearned = request.options.paraphrase or request.target.is_blend or request.options.also
+        if config.student_leads and not is_unlearned:
+            is_checked = "claim" not in self._few_shot.allowed(request.target)
             least = _LIGHT_EDIT_LOGPROB if is_checked else _SURE_LOGPROB
             student = self._student_stages(request)[0]
             stages.insert(0, student._replace(min_logprob=least, in_order=is_checked))
         return stages
 
-    def ranker(self, request: Request) -> Ranker | None:
-        config = self.config
-        if request.target.attributes or not (config.teacher or config.has_probe):
-            return word_ranker(config, request)
-        if request.protected is None:
-            return None
-        weights = config.ranker or BY_MODELS
-        if request.options.paraphrase:
-            return Ranker(weights, (), self._models, protected=request.protected)
-        wanted, few_shot = request.target.weights, self._few_shot
-        return Ranker(
-            weights,
-            few_shot.free(request.target),
-            self._models,
-            self._probe,
-            wanted,
+    def judge(self, request: Request) -> Judge:
+        config, target, options = self.config, request.target, request.options
+        if target.attributes or not (config.teacher or config.has_probe):
+            return word_judge(config, request)
+        assert request.protected
+        if options.paraphrase:
+            return VerifyingJudge(request.protected, models=self._models, style=options.also)
+        few_shot, probe = self._few_shot, self._probe
+        return VerifyingJudge(
             request.protected,
-            few_shot.keep_rates(request.target).unwanted(),
+            few_shot.allowed(target),
+            models=self._models,
+            style=", ".join(filter(None, [few_shot.in_words(target), options.also])),
+            is_described=few_shot.is_described(target),
+            style_scores=probe and partial(probe.scores, self._models.encoder, target.weights),
+            unwanted=few_shot.keep_rates(target).unwanted(),
         )
 
     @property
@@ -216,7 +211,7 @@ class LanguageEngine:
             return [Stage(propose, folded=True)]
         paired = PairedProposer(self.config, self._runtime, request)
         finish = Finishing.of(self._examples.pairs_into(request.target.style))
-        return [Stage(own, folded=True, finish=finish) for own in (paired.propose, paired.retry)]
+        return [Stage(way, folded=True, finish=finish) for way in (paired.propose, paired.retry)]
 
     @cached_property
     def _runtime(self) -> Runtime:
@@ -224,9 +219,9 @@ class LanguageEngine:
         return Runtime(self.fine_tuned.merged(), self.fine_tuned.tokenizer, self.device)
 
     @cached_property
-    def _models(self) -> RankerModels:
+    def _models(self) -> CheckingModels:
         config = self.config
-        return RankerModels(config.settings.models(config.pinned, config.language), self.device)
+        return CheckingModels(config.settings.models(config.pinned, config.language), self.device)
 
     @cached_property
     def _few_shot(self) -> FewShot:

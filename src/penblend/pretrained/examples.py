@@ -8,8 +8,8 @@ from typing import TypeVar
 from rapidfuzz.distance import Indel, Levenshtein
 from torch import Tensor
 
-from penblend.checks.meaning import changes
-from penblend.checks.models import RankerModels
+from penblend.checks.models import CheckingModels
+from penblend.checks.word_checks import changes
 from penblend.pretrained.keep_rates import KeepRates
 from penblend.storage.config import Validated
 from penblend.text.limits import MAX_PARAGRAPH_CHARACTERS
@@ -50,7 +50,7 @@ class Examples(Validated):
 
     def pairs_into(self, style: int) -> list[Pair]:
         """List the pairs that a model of pairs has kept, if any, with this style as the target."""
-        sides = [own.examples for own in self.styles]
+        sides = [side.examples for side in self.styles]
         return list(zip(sides[1 - style], sides[style], strict=True)) if sides else []
 
 
@@ -82,7 +82,7 @@ def for_entailment(pairs: Sequence[Pair]) -> list[Pair]:
     return within(pairs, _JUDGED_CHARACTERS, _FEWEST_JUDGED)
 
 
-def best_pairs(pairs: Sequence[Pair], models: RankerModels, reverses: bool = False) -> list[Pair]:
+def best_pairs(pairs: Sequence[Pair], models: CheckingModels, reverses: bool = False) -> list[Pair]:
     """Order pairs so that the first are faithful, change much, and are unlike one another.
 
     A loose pair would teach the chat model to invent. `reverses` says that the pairs are
@@ -96,10 +96,10 @@ def best_pairs(pairs: Sequence[Pair], models: RankerModels, reverses: bool = Fal
     ranked = _varied_first({pair: cosine * worth[pair] for pair, cosine in cosines})
     judged = for_entailment(ranked)
     fidelities = (
-        own.contradicted if reverses else own.follows * own.covers
-        for own in models.relations(judged)
+        found.contradicted if reverses else found.follows * found.covers
+        for found in models.relations(judged)
     )
-    best = {pair: worth[pair] * own for pair, own in zip(judged, fidelities, strict=True)}
+    best = {pair: worth[pair] * share for pair, share in zip(judged, fidelities, strict=True)}
     return _varied_first(best) + ranked[len(judged) :]
 
 

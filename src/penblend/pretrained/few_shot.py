@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import compress
 from typing import NamedTuple
 
-from penblend.checks.meaning import REASONS, changes_of_pairs
-from penblend.checks.models import RankerModels
-from penblend.checks.ranker import BY_MODELS, Ranker
+from penblend.checks.models import CheckingModels
+from penblend.checks.word_checks import KINDS, changes_of_pairs
 from penblend.corpus.styles.target import Target
 from penblend.inference.chat import ChatBackend
 from penblend.pretrained.config import LanguageConfig
@@ -14,7 +14,15 @@ from penblend.pretrained.courtesies import Courtesies
 from penblend.pretrained.examples import Examples, Pair, StyleExamples, best_pairs
 from penblend.pretrained.finishing import Finishing
 from penblend.pretrained.keep_rates import KeepRates
-from penblend.pretrained.prompts import PARAPHRASE, FewShotPrompt, into_styles, like_lines
+from penblend.pretrained.prompts import (
+    PARAPHRASE,
+    FewShotPrompt,
+    as_described,
+    into_styles,
+    like_lines,
+    styles_in_words,
+)
+from penblend.pretrained.stock_examples import stock_prompt
 from penblend.pretrained.synthetic_pairs import plain_chats, sound_pairs, teachable
 from penblend.protocols import Request
 from penblend.text.languages import ENGLISH
@@ -28,6 +36,7 @@ class StylePrompt(NamedTuple):
     prompt: FewShotPrompt
     rates: KeepRates
     finishing: Sequence[Callable[[str, str], str]]  # each takes the source and the rewrite
+    unlike: FewShotPrompt | None = None  # for a second attempt, since it fails on other texts
 
 
 class FewShot:
@@ -37,7 +46,7 @@ class FewShot:
         self,
         config: LanguageConfig,
         examples: Examples,
-        models: RankerModels,
+        models: CheckingModels,
         backend: Callable[[], ChatBackend],
     ) -> None:
         self._config, self._examples, self._styles = config, examples, examples.styles
@@ -50,16 +59,29 @@ class FewShot:
         if request.options.paraphrase:
             return StylePrompt(PARAPHRASE, KeepRates(), [Finishing()])
         config, target = self._config, request.target
+        if self.is_described(target):
+            wanted = self.in_words(target)
+            return StylePrompt(
+                as_described(wanted), KeepRates(), [Finishing()], stock_prompt(wanted)
+            )
         styles = [
             (name, self._shown(style) if target.weights[style] else StyleExamples())
             for style, name in enumerate(config.styles)
         ]
-        reverses = "claim" in self.free(target)
+        reverses = "claim" in self.allowed(target)
         prompt = into_styles(target.weights, styles, config.settings.shown, reverses)
         pairs = self._shown(target.style).pairs if config.paired else prompt.pairs
         courteous = (self._courtesies(n) for n, weight in enumerate(target.weights) if weight)
-        trimming = [own.without_inventions for own in courteous if own.pairs]
+        trimming = [found.without_inventions for found in courteous if found.pairs]
         return StylePrompt(prompt, self.keep_rates(target), [*trimming, Finishing.of(pairs)])
+
+    def in_words(self, target: Target) -> str:
+        """Name the target, as far as its styles have descriptions or telling names."""
+        return styles_in_words(self._used(target))
+
+    def is_described(self, target: Target) -> bool:
+        """Say whether the target's styles have only descriptions."""
+        return all(s.description and not (s.examples or s.pairs) for _, s in self._used(target))
 
     def keep_rates(self, target: Target) -> KeepRates:
         """Give the rates of the pairs into a style. A blend has none."""
@@ -67,30 +89,35 @@ class FewShot:
             return KeepRates()
         return self._styles[target.style].keep_rates or KeepRates()
 
-    def free(self, target: Target) -> set[str]:
+    def allowed(self, target: Target) -> set[str]:
         """Find the kinds of change in meaning that a rewrite into the target may make."""
         if not self._styles:
             return set(self._config.free)
         used = (style for style, weight in enumerate(target.weights) if weight)
         return set().union(*map(self._usual_changes, used))
 
+    def _used(self, target: Target) -> list[tuple[str, StyleExamples]]:
+        names = self._config.styles
+        styles = zip(names, self._styles or [StyleExamples()] * len(names), strict=True)
+        return list(compress(styles, target.weights))
+
     def _changes(self, style: int) -> set[str]:
         """Of pairs, only the chosen ones count, since a large set's loose pairs would allow all."""
         config = self._config
         if not config.paired:
             return {*config.free, *["addition"] * bool(self._courtesies(style).pairs)}
-        pairs, names = self._shown(style).pairs, set(config.free) - REASONS.keys()
+        pairs, names = self._shown(style).pairs, set(config.free) - KINDS.keys()
         by_models = self._models.usual_changes(pairs[: config.settings.shown])
         return names | by_models | changes_of_pairs(*zip(*pairs, strict=True))
 
     def _with_pairs(self, style: int) -> StyleExamples:
         """Give a style its pairs. Where they cannot show its own wording, its lines do."""
-        own, pairs = self._styles[style], self._courtesies(style).pairs
+        given, pairs = self._styles[style], self._courtesies(style).pairs
         if self._config.paired:
-            return own.model_copy(update={"pairs": self._examples.pairs_into(style)})
-        if not pairs and (made := own.pairs or self._from_plain(own.examples)):
-            return own.model_copy(update={"pairs": made})
-        return own.model_copy(update={"pairs": pairs, "instruction": like_lines(own.examples)})
+            return given.model_copy(update={"pairs": self._examples.pairs_into(style)})
+        if not pairs and (made := given.pairs or self._from_plain(given.examples)):
+            return given.model_copy(update={"pairs": made})
+        return given.model_copy(update={"pairs": pairs, "instruction": like_lines(given.examples)})
 
     def _courtesies_of(self, style: int) -> Courtesies:
         config = self._config
@@ -107,4 +134,4 @@ class FewShot:
         lines = teachable(bare)[: 2 * self._config.settings.shown]
         replies = zip(self._backend().complete(plain_chats(lines)), lines, strict=True)
         said = [(answers[0].text, text) for (answers, _), text in replies if answers]
-        return best_pairs(sound_pairs(said, Ranker(BY_MODELS, (), self._models)), self._models)
+        return best_pairs(sound_pairs(said, self._models), self._models)

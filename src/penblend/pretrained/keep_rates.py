@@ -35,9 +35,9 @@ class KeepRates(Validated):
         for word, count in uses.items():
             alike[word[_ENDING]].append(kept[word] / count)
         endings = {
-            ending: _smoothed(sum(own), len(own), usual)
-            for ending, own in alike.items()
-            if len(own) >= _FEWEST_ALIKE
+            ending: _smoothed(sum(shares), len(shares), usual)
+            for ending, shares in alike.items()
+            if len(shares) >= _FEWEST_ALIKE
         }
         rates = {
             word: _smoothed(kept[word], count, endings.get(word[_ENDING], usual))

@@ -12,9 +12,9 @@ from typing import Any, Self
 
 import torch
 
-from penblend.checks.meaning import changes_of_corpus
-from penblend.checks.models import RankerModels
-from penblend.checks.ranker import BY_MODELS, BY_WORDS
+from penblend.checks.models import CheckingModels
+from penblend.checks.word_checks import changes_of_corpus
+from penblend.checks.word_ranker import BY_WORDS
 from penblend.corpus.corpus import Corpus
 from penblend.corpus.holdout import hold_out
 from penblend.errors import PenblendError, PenblendWarning
@@ -129,6 +129,11 @@ class LanguagePlan(Plan):
         needed = super().downloads()
         if self.asks_teacher or (self.paired and self.chat_model):
             needed += self._checking_models()
+        if self.asks_teacher:
+            is_english = self.language == ENGLISH
+            needed.append(
+                pinned(downloads.VERIFIER_BASE if is_english else downloads.MULTILINGUAL_ENTAILMENT)
+            )
         if teacher := self._local_teacher():
             downloads.check_memory(teacher)
             needed.append(teacher)
@@ -228,7 +233,7 @@ class LanguagePlan(Plan):
         fields = self._chat_fields() | {
             "student_rewrites": bool(synthetic.training),
             "passage_characters": 0 if synthetic.training else preparation.MESSAGE_CHARACTERS,
-            "free": synthetic.free,
+            "free": synthetic.allowed,
             "has_probe": True,
         }
         examples = None
@@ -264,8 +269,8 @@ class LanguagePlan(Plan):
     def _local_teacher(self) -> Pinned | None:
         return self.chat_model if self.asks_teacher and not self.server else None
 
-    def _models(self, device: str) -> RankerModels:
-        return RankerModels(self.settings.models(pinned, self.language), device)
+    def _models(self, device: str) -> CheckingModels:
+        return CheckingModels(self.settings.models(pinned, self.language), device)
 
     def _checking_models(self) -> list[Pinned]:
         names = self.settings.models(pinned, self.language)
@@ -277,7 +282,7 @@ class LanguagePlan(Plan):
         return {
             "teacher": self.chat_model.name,
             "revisions": {name: revision for name, revision in models if revision},
-            "ranker": BY_MODELS,
+            "ranker": BY_WORDS,
             "has_examples": True,
         }
 

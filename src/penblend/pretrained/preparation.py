@@ -6,7 +6,7 @@ from statistics import fmean
 
 import numpy as np
 
-from penblend.checks.models import RankerModels
+from penblend.checks.models import CheckingModels
 from penblend.corpus.corpus import Corpus
 from penblend.errors import PenblendError, PenblendWarning
 from penblend.pretrained.common_edits import common_edit
@@ -37,7 +37,9 @@ _OFTEN = 0.05  # of the sources
 _NEARLY_ALL = 0.99
 
 
-def examples_of_pairs(corpus: Corpus, settings: LanguageSettings, models: RankerModels) -> Examples:
+def examples_of_pairs(
+    corpus: Corpus, settings: LanguageSettings, models: CheckingModels
+) -> Examples:
     """Choose the best pairs, and say in words what they do."""
     if len(corpus.styles) > 2:
         sides = " and ".join(corpus.styles[:2])

@@ -24,13 +24,16 @@ class FewShotPrompt(NamedTuple):
 
     instruction: str
     pairs: Sequence[Pair]
+    styles: Sequence[str] = ()  # the request's and then each pair's, if they are not all the same
 
     def chat(self, source: BiasedSource, request: str = "Rewrite") -> Chat:
         """Quote the source under a request, so that it is rewritten and not answered or obeyed."""
         messages = [Message("system", f"{self.instruction} {_HOW_TO_REPLY}")]
-        for old, new in reversed(self.pairs):
-            messages += [Message("user", f'Rewrite:\n"{old}"'), Message("assistant", tagged(new))]
-        messages.append(Message("user", f'{request}:\n"{source.text}"'))
+        wanted, *labels = [f"Style: {s}. " for s in self.styles] or [""] * (1 + len(self.pairs))
+        for label, (old, new) in reversed([*zip(labels, self.pairs, strict=True)]):
+            messages.append(Message("user", f'{label}Rewrite:\n"{old}"'))
+            messages.append(Message("assistant", tagged(new)))
+        messages.append(Message("user", f'{wanted}{request}:\n"{source.text}"'))
         # A token is seldom under two bytes, so a reply may be about twice as long as its source.
         return Chat(messages, len(source.text.encode()) * 2 // 3 + _SPARE_TOKENS, source)
 
@@ -44,6 +47,12 @@ def style_in_words(name: str, style: StyleExamples) -> str:
     """Give a style's description, or else its name if that says anything of it."""
     is_bare = name in (UNLABELLED, *PAIR_STYLES) or re.fullmatch(r"(?:person|label)?[\W\d_]*", name)
     return style.description or ("" if is_bare else name.replace("_", " "))
+
+
+def styles_in_words(styles: Sequence[tuple[str, StyleExamples]]) -> str:
+    """Name one style, or a blend of several."""
+    names = [name.rstrip(".") for style in styles if (name := style_in_words(*style))]
+    return ("a mixture of " if len(names) > 1 else "") + " and ".join(names)
 
 
 def into_styles(
@@ -70,6 +79,11 @@ def into_styles(
     )
 
 
+def as_described(description: str) -> FewShotPrompt:
+    """Ask for a style by its description alone. Told to keep the meaning, a model turns timid."""
+    return FewShotPrompt(f"Rewrite the text: say it in {description}.", [])
+
+
 def like_lines(lines: Sequence[str]) -> str:
     """Ask for the voice of some lines, which are quoted without their links and placeholders."""
     sentences = map(sentences_of, lines)
@@ -80,8 +94,7 @@ def like_lines(lines: Sequence[str]) -> str:
 
 def _wanted(styles: Sequence[tuple[str, StyleExamples]], reverses: bool) -> str:
     """Name the styles. Asked for "this style", a chat model may write a whole letter in it."""
-    names = [name.rstrip(".") for style in styles if (name := style_in_words(*style))]
-    wanted = ("a mixture of " if len(names) > 1 else "") + " and ".join(names)
+    wanted = styles_in_words(styles)
     if not wanted or reverses:
         return wanted and f"make it {wanted}"
     is_described = any(style.description for _, style in styles)

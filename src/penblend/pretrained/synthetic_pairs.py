@@ -7,16 +7,17 @@ that, as sentiment does, the teacher turns the sentence into the next style.
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, count
+from functools import partial
+from itertools import accumulate, chain, count
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
-from penblend.checks.models import RankerModels
+from penblend.checks.judge import VerifyingJudge
+from penblend.checks.models import CheckingModels
 from penblend.checks.probe import StyleProbe
-from penblend.checks.ranker import BY_MODELS, CandidateSet, Ranker
 from penblend.corpus.corpus import Corpus
 from penblend.inference.chat import Chat
 from penblend.pretrained.config import LanguageSettings
@@ -29,7 +30,9 @@ from penblend.pretrained.examples import (
 from penblend.pretrained.preparation import form_of
 from penblend.pretrained.prompts import PLAIN, biased, into_styles
 from penblend.pretrained.response_cache import ResponseCache
+from penblend.protocols import CandidateSet
 from penblend.text.folding import natural
+from penblend.text.protected import Protected
 from penblend.text.quotation import without_unpaired_marks
 
 _FITTED = 4000  # sentences, for the probe
@@ -43,7 +46,7 @@ _SORTED = 200  # sentences, since a student must meet names in the rest
 _SURVIVES = 0.88  # the share of the probe's score that is left in plain English
 _PLAINLY_IN_STYLE = 0.8  # the probe's score
 _FEWEST_MIRRORED = 4  # pairs, to show the teacher how a style is turned
-_FEWEST_PAIRS = 20  # that a student is taught from
+_FEWEST_PAIRS = 20  # that a student learns from
 _COPY_PENALTY = 1  # in saying a sentence plainly, or the pair would teach copying
 
 
@@ -58,7 +61,7 @@ class SyntheticPairs:
     training: Sequence[StyledPair]  # for the student; none if there are too few
     shown: Sequence[Sequence[Pair]]  # for the chat model: into each style, the best first
     probe: StyleProbe
-    free: tuple[str, ...]  # the kinds of change in meaning that the styles make
+    allowed: tuple[str, ...]  # the kinds of change in meaning that the styles make
 
 
 def teachable(sentences: Sequence[str]) -> list[str]:
@@ -78,14 +81,13 @@ def plain_chats(texts: Sequence[str]) -> list[Chat]:
     return [PLAIN.chat(biased(text, -_COPY_PENALTY)) for text in texts]
 
 
-def sound_pairs(pairs: Sequence[Pair], ranker: Ranker) -> list[Pair]:
-    """Keep the (source, rewrite) pairs in which the ranker finds no fault and has no doubt."""
+def sound_pairs(pairs: Sequence[Pair], models: CheckingModels, **judging: Any) -> list[Pair]:
+    """Keep the (source, rewrite) pairs that would need no reading."""
     pairs = [pair for pair in pairs if all(pair)]
-    assessed = ranker.assess([CandidateSet(old, {new: 0}) for old, new in pairs])
-    found = zip(
-        pairs, (own[new] for own, (_, new) in zip(assessed, pairs, strict=True)), strict=True
-    )
-    return [pair for pair, assessment in found if not (assessment.fault or assessment.doubt)]
+    judge = VerifyingJudge(Protected(changeable=None), models=models, **judging)
+    assessed = judge.assess([CandidateSet(old, {new: 0}) for old, new in pairs])
+    found = zip(pairs, chain.from_iterable(map(dict.values, assessed)), strict=True)
+    return [pair for pair, (_, fault, concern) in found if not (fault or concern)]
 
 
 class PairMaker:
@@ -93,7 +95,7 @@ class PairMaker:
         self,
         corpus: Corpus,
         settings: LanguageSettings,
-        models: RankerModels,
+        models: CheckingModels,
         teacher: ResponseCache,
         seed: int,
     ) -> None:
@@ -104,10 +106,10 @@ class PairMaker:
         ]
         form = form_of(corpus)
         texts = [
-            [natural(text, *form) for text in shuffled(own, _READ, seed)]
-            for own in corpus.texts.values()
+            [natural(text, *form) for text in shuffled(lines, _READ, seed)]
+            for lines in corpus.texts.values()
         ]
-        self._fitted = [own[-(_FITTED // len(texts)) :] for own in texts]
+        self._fitted = [lines[-(_FITTED // len(texts)) :] for lines in texts]
         self._vectors = list(map(models.encoder, self._fitted))
         self._probe = StyleProbe.fitted(self._fitted, self._vectors)
         self._waiting = list(map(teachable, texts))
@@ -166,32 +168,33 @@ class PairMaker:
 
     def _turning_chats(self, texts: Sequence[str], style: int) -> list[Chat]:
         styles = [
-            (name, own.model_copy(update={"pairs": pairs}))
-            for (name, own), pairs in zip(self._styles, self._mirrored, strict=True)
+            (name, style.model_copy(update={"pairs": pairs}))
+            for (name, style), pairs in zip(self._styles, self._mirrored, strict=True)
         ]
         prompt = into_styles(self._next_style(style), styles, self._settings.shown, True)
         return [prompt.chat(biased(text)) for text in texts]
 
     def _turned(self) -> SyntheticPairs:
         judged = [pair for made in self._made for pair in made[:_ROUND] if all(pair)]
-        free = tuple(sorted(self._models.usual_changes(judged)))
+        allowed = tuple(sorted(self._models.usual_changes(judged)))
         training = []
         for style, made in enumerate(self._made):
-            ranker = Ranker(BY_MODELS, free, self._models, self._probe, self._next_style(style))
-            for own, reply in sound_pairs(made, ranker):
+            scores = partial(self._probe.scores, self._models.encoder, self._next_style(style))
+            for real, reply in sound_pairs(
+                made, self._models, allowed=allowed, style_scores=scores
+            ):
                 following = (style + 1) % len(self._styles)
-                training += [StyledPair(reply, own, style), StyledPair(own, reply, following)]
-        return SyntheticPairs(training, self._mirrored, self._probe, free)
+                training += [StyledPair(reply, real, style), StyledPair(real, reply, following)]
+        return SyntheticPairs(training, self._mirrored, self._probe, allowed)
 
     def _said_plainly(self) -> SyntheticPairs:
-        ranker = Ranker(BY_MODELS, (), self._models)
-        into = [[pair[::-1] for pair in sound_pairs(made, ranker)] for made in self._made]
-        training = [StyledPair(*pair, style) for style, own in enumerate(into) for pair in own]
+        into = [[pair[::-1] for pair in sound_pairs(made, self._models)] for made in self._made]
+        training = [StyledPair(*pair, style) for style, pairs in enumerate(into) for pair in pairs]
         # Plain English becomes one more style, so that a lone style has something to be unlike.
         plain = [pair.source for pair in training[: len(self._fitted[0])]]
         vectors = [*self._vectors, self._models.encoder(plain)]
         probe = StyleProbe.fitted([*self._fitted, plain], vectors)
-        shown = [self._most_styled_first(own, probe, style) for style, own in enumerate(into)]
+        shown = [self._most_styled_first(pairs, probe, style) for style, pairs in enumerate(into)]
         return SyntheticPairs(training, shown, probe, ())
 
     def _most_styled_first(

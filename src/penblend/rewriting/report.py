@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
 
+from penblend.rewriting.results import NEEDS_NO_CHANGE
 from penblend.text.faults import Fault, Kind
 
 _RANGES_SHOWN = 10  # for each reason
@@ -44,7 +45,8 @@ class Report:
         """Yield a line for each reason and each kind of skipped prose, the commonest first."""
         for status, group in ("to review", self._review), ("unchanged", self._unchanged):
             for kind, numbers in sorted(group.items(), key=lambda item: -len(item[1])):
-                yield f"{len(numbers):,} {status}: {kind.value} ({self._listed(numbers)})"
+                places = "" if kind in NEEDS_NO_CHANGE else f" ({self._listed(numbers)})"
+                yield f"{len(numbers):,} {status}: {kind.value}{places}"
         ranked = self.skipped.most_common()
         yield from (f"{count:,} skipped: {prose}" for prose, count in ranked[:_KINDS_SHOWN])
         if others := sum(count for _, count in ranked[_KINDS_SHOWN:]):

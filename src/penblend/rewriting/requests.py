@@ -1,9 +1,7 @@
 """The arguments of `rewrite`, as a request to an engine."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
-from typing import TYPE_CHECKING
 
 from penblend.corpus.arguments import check_range, text_list
 from penblend.corpus.styles.controls import checked_controls
@@ -14,13 +12,11 @@ from penblend.protocols import Engine, Options, Request, VectorMove
 from penblend.text.limits import MAX_BRIEF_CHARACTERS, MAX_CANDIDATES, MAX_STRENGTH
 from penblend.text.protected import Protected
 
-if TYPE_CHECKING:
-    from penblend.emb2emb.mapping import Mapping as LearnedMapping
+# A learned mapping's styles, the one that the options ask for, and the move there
+Mapped = Callable[[Options], tuple[Sequence[str], int, VectorMove]]
 
 
-def request_for(
-    options: Options, engine: Engine, mappings: Mapping[str, "LearnedMapping"]
-) -> Request:
+def request_for(options: Options, engine: Engine, mappings: Mapping[str, Mapped]) -> Request:
     """Check the options, and find what they name in this model."""
     config, keep = engine.config, text_list(options.keep)
     controls = checked_controls(options.controls or {}, engine.attributes)
@@ -47,9 +43,9 @@ def request_for(
         raise PenblendError(f"An instruction is at most {MAX_BRIEF_CHARACTERS} characters.")
     origin = None if options.from_style is None else style_index(options.from_style, config.styles)
     changeable = None if options.change_names else config.changeable
-    protected = None if options.plain else Protected(keep, changeable, config.language)
+    protected = Protected(keep, changeable, config.language, config.keeps_quotations)
     checked = replace(options, keep=keep, controls=controls, also=also)
-    return Request(checked, target, origin, protected, move)
+    return Request(checked, target, origin, None if options.plain else protected, move)
 
 
 def _style(options: Options, engine: Engine) -> str:
@@ -82,13 +78,12 @@ def _restyled(options: Options, engine: Engine, controls: Controls) -> Target:
 
 
 def _mapped(
-    options: Options, name: str, mappings: Mapping[str, "LearnedMapping"], controls: Controls
+    options: Options, name: str, mappings: Mapping[str, Mapped], controls: Controls
 ) -> tuple[Target, VectorMove | None]:
     if options.candidates not in (None, 1) or options.from_style:
         raise PenblendError("A mapping takes no candidates or source style.")
     if (learned := mappings.get(name)) is None:
         known = ", ".join(mappings) or "none; `penblend map` fits one"
         raise PenblendError(f"There is no mapping {name!r}. This model has: {known}.")
-    style = learned._target(options.to, options.fgim)
-    move = partial(learned._moved, style=style, strength=options.strength, fgim=options.fgim)
-    return Target.named(learned.styles[style], learned.styles, controls), move
+    styles, style, move = learned(options)
+    return Target.named(styles[style], styles, controls), move

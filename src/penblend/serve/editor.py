@@ -6,6 +6,7 @@ from typing import Any
 
 from penblend.errors import PenblendError
 from penblend.rewriting.pipeline import Rewriting
+from penblend.rewriting.results import NEEDS_NO_CHANGE
 from penblend.rewriting.selection import Verdict
 from penblend.text.differences import differences
 from penblend.text.documents.formats import MARKED_KINDS
@@ -69,7 +70,7 @@ class Editor:
         return {
             "choices": choices[:_CHOICES],
             "reason": reason_for(fault),
-            "needsReading": kind_of(fault) not in (None, Kind.ALREADY_THERE),
+            "needsReading": kind_of(fault) not in (None, *NEEDS_NO_CHANGE),
         }
 
     def respelled(self, wordings: Mapping[int, str]) -> str:

@@ -78,12 +78,6 @@ class RankerWeights(Validated):
     kept: float = 0
     added: float = 0
     stretch: float = 0
-    # These need the ranker's pretrained models.
-    style: float = 0
-    gain: float = 0
-    likeness: float = 0
-    entailed: float = 0
-    contradicted: float = 0
 
 
 class ModelConfig(Validated):
@@ -105,13 +99,18 @@ class ModelConfig(Validated):
     warnings: tuple[str, ...] = ()
     # Codes of the names that its pairs change. Format 1 did not count them.
     changed_terms: tuple[int, ...] | None = None
-    ranker: RankerWeights | None = None  # with none, the engine ranks alone and checks no meaning
+    ranker: RankerWeights | None = None  # for a judge that has no verifier
     free: tuple[str, ...] = ()  # the kinds of change in meaning that its styles make
 
     @property
     def has_chat_model(self) -> bool:
         """Say whether the model works through a chat model."""
         return False
+
+    @property
+    def keeps_quotations(self) -> bool:
+        """Say whether quoted words are protected. Pairs show what becomes of them."""
+        return self.has_chat_model and not self.paired
 
     @property
     def student_leads(self) -> bool:

@@ -11,7 +11,7 @@ class Kind(Enum):
     NO_STRENGTH = "the strength is 0"
     NO_WORDS = "it has no words"
     ALREADY_THERE = "it is in that style already"
-    ONLY_A_NAME = "it is only a name"
+    NOTHING_TO_CHANGE = "it is only a name or a quotation"
     UNSPELLED = "the base cannot spell some of its characters"
     UNRECONSTRUCTED = "the model cannot reconstruct it"
     UNFAMILIAR = "the model has not seen most of its words"
@@ -33,7 +33,7 @@ class Kind(Enum):
     PERSON = "the rewrite would change who speaks, or who is spoken of"
     MARKUP = "the rewrite would add a link or a placeholder, or disorder the markup"
     LANGUAGE = "the rewrite would be in another language"
-    CLAIM = "the rewrite would lose or add a claim"
+    CURRENCY = "the rewrite would add a currency"
     SPOILED = "the rewrite would break the document's markup or encoding"
 
     # Of a candidate, as the verifier finds them
@@ -45,12 +45,12 @@ class Kind(Enum):
     COMMENTARY = "the model commented on the text"
     BROKEN = "the rewrite may be garbled"
 
-    # Of a candidate, which is doubted
+    # Of a candidate, which stands but needs reading
     WRONG_LENGTH = "the rewrite misses the length that was asked for"
     NOT_IN_STYLE = "the rewrite might not have the style"
-    MAY_DIFFER = "the rewrite might not say the same"
-    NO_QUESTION = "the rewrite might have lost a question"
+    OTHER_NUMBER = "the rewrite may lose or add a number"
     STILL_HAS = "the rewrite still has a word that the style avoids"
+    TOO_LONG = "it is too long to check; put each paragraph on a line of its own"
     UNCHECKED = "the meaning cannot be checked in this language"
 
 

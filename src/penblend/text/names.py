@@ -40,6 +40,7 @@ thus to today tomorrow unless until was we well were what when where whether whi
 with would yes yesterday yet you your yours
 """
 _COMMON = frozenset(_FUNCTION_WORDS.split())
+_LONGEST_NAME = 4  # words
 _LONGEST_ACRONYM, _LOOKBACK = 4, 12
 _MOSTLY_CAPITALS, _HEADLINE_WORDS, _SHORT_WORD = 0.8, 5, 4
 _FEWEST_CHANGES, _MOST_TERMS = 2, 20_000
@@ -54,6 +55,18 @@ def term_code(term: str) -> int:
 def terms(text: str, doubtful: bool) -> list[Span]:
     """Each word of a name, and each quantity. A sentence's lone first word is `doubtful`."""
     return sorted([*_names(text, doubtful), *(m.span() for m in _QUANTITY.finditer(text))])
+
+
+def capitalised(text: str) -> list[str]:
+    """List the words that have a capital and could be names, wherever they stand."""
+    return [word for word in _WORD.findall(text) if word != word.lower() and may_be_name(word)]
+
+
+def name_words(text: str) -> list[str]:
+    """List a text's words, less any initials, if it is a few capitalised words and no sentence."""
+    words = capitalised(text)
+    is_bare = len(text.split()) <= _LONGEST_NAME and not re.search(r"\d|[.!?]$", text)
+    return words if is_bare and words == _WORD.findall(text) else []
 
 
 def has_term(text: str, term: str) -> bool:

@@ -1,4 +1,4 @@
-"""What a rewrite must carry over: numbers, links, code, placeholders, names and given terms."""
+"""What a rewrite must carry over: numbers, links, code, files, quotations, names and terms."""
 
 import re
 from collections import Counter
@@ -6,10 +6,19 @@ from collections.abc import Container, Sequence
 
 from penblend.text.languages import ENGLISH, language_of
 from penblend.text.names import CAPITAL_NOUNS, UNIT, has_term, may_be_name, term_code, terms
-from penblend.text.numbers import TEXTING, occurrences
+from penblend.text.numbers import TEXTING, occurrences, stands_for_a_word
+from penblend.text.quotation import QUOTATION
 from penblend.text.sentences import Span
 
 TAG = re.compile(r"</?[A-Za-z][^<>]*>")
+# Of files. Any word may follow a full stop that lacks its space, so a suffix cannot be guessed.
+_SUFFIXES = """
+7z apk avi bak bat bib bin bmp c cc cfg conf cpp cs css csv dat db dll dmg doc docx dwg eml env
+epub exe gif gitignore go gz h heic hpp htm html ics ini ipynb iso jar java jpeg jpg js json jsonl
+jsx kt lock log md mov mp3 mp4 msg odp ods odt parquet pdf pem php png ppt pptx ps1 psd py rar rb
+rs rst rtf scss sh sql srt svg swift tar tex tf tif tiff tmp toml ts tsv tsx txt wav webp xls xlsx
+xml yaml yml zip
+"""
 _ALWAYS = [
     r"`[^`]+`",
     r"\*+",
@@ -22,6 +31,9 @@ _ALWAYS = [
     r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+",
     r"(?<![\w.-])[\w-]+(?:\.[\w-]+)*\."  # a link with no scheme
     r"(?:[a-z]{2,}/(?:\S*[^\s.,;:!?)])?|(?:com|org|net|edu|gov|io|uk)\b)",
+    # A path from a root, or a file's name after any folders
+    r"(?<![\w/<])(?:(?:~|\.{1,2})/|/[\w.-]+/|[A-Za-z]:\\)[\w./\\-]*\w",
+    rf"(?<![\w./\\-])(?:[\w.-]+[/\\])*(?:[\w.-]*\.(?i:{'|'.join(_SUFFIXES.split())})|\w+_[\w.-]*\.\w+)\b",
     r"(?<!\w)[@#][A-Za-z_]\w+",
     r"(?<![\w:]):[a-z][a-z0-9_+-]*:(?![\w:])",  # an emoji's code
 ]
@@ -42,10 +54,12 @@ class Protected:
         given: Sequence[str] = (),
         changeable: Container[int] | None = (),
         language: str = ENGLISH,
+        quotations: bool = False,
     ) -> None:
         """`changeable` holds the codes of the names that may change. With None, any may.
 
-        `language` is that of a text which is too short to show its own.
+        `language` is that of a text which is too short to show its own. With `quotations`, quoted
+        words must stay too.
         """
         phrases = [
             rf"(?i:(?<![0-9a-z]){re.escape(term.strip())}(?![0-9a-z]))"
@@ -54,7 +68,7 @@ class Protected:
         ]
         groups = [*_ALWAYS, _NUMBER], phrases
         self._patterns = [re.compile("|".join(group)) for group in groups if group]
-        self._changeable, self.language = changeable, language
+        self._changeable, self.language, self._keeps_quotations = changeable, language, quotations
 
     def spans(self, text: str) -> list[Span]:
         """The words of one name are one span, so that nothing comes between them."""
@@ -65,33 +79,54 @@ class Protected:
         return self.exact_spans(text) + names
 
     def exact_spans(self, text: str) -> list[Span]:
-        return [match.span() for match in self._matches(text)]
+        return [match.span() for match in self._matches(text)] + self.quotations(text)
+
+    def quotations(self, text: str) -> list[Span]:
+        """Find the direct quotations, if they must stay."""
+        return [m.span() for m in QUOTATION.finditer(text)] if self._keeps_quotations else []
+
+    def is_quotation(self, text: str) -> bool:
+        """Say whether all of a text's words are quoted, and so must stay."""
+        return self._keeps_quotations and not any(map(str.isalpha, QUOTATION.sub("", text)))
 
     def lost(self, source: str, rewritten: str) -> list[str]:
-        """List the terms that the rewrite lacks.
+        """List the terms and the names that the rewrite lacks."""
+        return self.lost_terms(source, rewritten) + self.lost_names(source, rewritten)
 
-        A name may move, change its case, or be said fewer times. A number may be respelled.
-        """
+    def lost_terms(self, source: str, rewritten: str) -> list[str]:
+        """List what it lacks of all that takes no guess to find. An amount may be respelled."""
         exact: Counter[str] = Counter()
         numbers: Counter[str] = Counter()
-        names = [source[start:end] for start, end in self._names(source, doubtful=True)]
+        beside: list[str] = []
         for match in self._matches(source):
-            if number := match.groupdict().get("number"):
+            if not (number := match.groupdict().get("number")):
+                exact[match[0]] += 1
+            elif not stands_for_a_word(source, match.span("number"), rewritten):
                 numbers[number] += 1
                 if language_of(source, self.language) not in CAPITAL_NOUNS:
-                    names += filter(may_be_name, match["name"].split())
-            else:
-                exact[match[0]] += 1
-        exact -= Counter(rewritten[start:end] for start, end in self.exact_spans(rewritten))
+                    beside += filter(may_be_name, match["name"].split())
+        exact -= Counter(match[0] for match in self._matches(rewritten))
+        quantities = (name for name in self._lacking(source, rewritten) if " " in name)
+        quoted = (source[start:end] for start, end in self.quotations(source))
         return [
+            *(words for words in quoted if _spelling(words) not in _spelling(rewritten)),
             *exact,
             *(term for term, count in numbers.items() if _count(term, rewritten) < count),
-            *(n for n in names if not (has_term(rewritten, n) or _is_respelled(n, rewritten))),
+            *(term for term in quantities if not occurrences(term, rewritten)),
+            *(word for word in beside if not has_term(rewritten, word)),
         ]
+
+    def lost_names(self, source: str, rewritten: str) -> list[str]:
+        """List the capitalised words that it lacks. A name may move, or be said fewer times."""
+        return [name for name in self._lacking(source, rewritten) if " " not in name]
 
     def holds(self, name: str) -> bool:
         """Say whether a name must stay."""
         return self._changeable is not None and term_code(name) not in self._changeable
+
+    def _lacking(self, source: str, rewritten: str) -> list[str]:
+        found = (source[start:end] for start, end in self._names(source, doubtful=True))
+        return [term for term in found if not has_term(rewritten, term)]
 
     def _matches(self, text: str) -> list[re.Match[str]]:
         found = (match for pattern in self._patterns for match in pattern.finditer(text))
@@ -109,6 +144,6 @@ def _count(term: str, text: str) -> int:
     return len(re.findall(rf"(?i)(?<![0-9a-z]){re.escape(term)}(?![0-9a-z])", text))
 
 
-def _is_respelled(term: str, rewritten: str) -> bool:
-    """Say whether a quantity in words, such as "six days", is there in digits."""
-    return " " in term and occurrences(term, rewritten) > 0
+def _spelling(text: str) -> str:
+    """Reduce a text to its words, which is all of a quotation that must stay."""
+    return " ".join(["", *re.findall(r"[^\W_]+", text.casefold()), ""])

@@ -1,8 +1,12 @@
-"""Double quotation marks and brackets that have lost their partners."""
+"""Direct quotations, and marks and brackets that have lost their partners."""
 
 import re
 
 DOUBLE_QUOTES = re.compile('["“”]')
+QUOTATION = re.compile(
+    r'(?<![\w=.,!?])"(?=\S)[^"\n]+(?<=\S)"(?!\w)|“[^“”\n]+”|„[^“”\n]+[“”]|«[^«»\n]+»'
+    r"|(?<!\w)‘(?:[^‘’\n]|’(?=\w))+’"
+)
 _PAIRED = ("“", "”"), ("«", "»"), ("(", ")"), ("[", "]")
 
 

@@ -7,10 +7,10 @@ from typing import Any, Self
 import numpy as np
 import torch
 
-from penblend.checks.ranker import Ranker, word_ranker
+from penblend.checks.word_ranker import word_judge
 from penblend.corpus.styles.controls import Attributes
 from penblend.errors import PenblendError
-from penblend.protocols import Request, Stage
+from penblend.protocols import Judge, Request, Stage
 from penblend.storage.checked import CheckedFolder
 from penblend.storage.names import TOKENIZER, WEIGHTS
 from penblend.storage.tensors import assemble, read_tensors, tensor_bytes
@@ -64,8 +64,8 @@ class LatentEngine:
     def stages(self, request: Request) -> list[Stage]:
         return [Stage(self.proposer_kind(self.parts, request), folded=True)]
 
-    def ranker(self, request: Request) -> Ranker | None:
-        return word_ranker(self.config, request)
+    def judge(self, request: Request) -> Judge:
+        return word_judge(self.config, request)
 
     def place(self, device: str, server: str | None, requests: int | None) -> None:
         """It stays on the CPU, and has no chat model."""

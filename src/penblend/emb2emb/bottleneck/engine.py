@@ -6,13 +6,14 @@ from typing import Any, Self
 
 import torch
 
+from penblend.checks.word_ranker import word_judge
 from penblend.corpus.styles.controls import Attributes
 from penblend.emb2emb.bottleneck.config import BottleneckConfig
 from penblend.emb2emb.bottleneck.decoder import Bridge, Decoder
 from penblend.emb2emb.bottleneck.vectors import BottleneckVectors
 from penblend.errors import PenblendError
 from penblend.gmm_wae.gaussians import StylePrior
-from penblend.protocols import Candidate, Proposal, Request, Source, Stage, VectorMove
+from penblend.protocols import Candidate, Judge, Proposal, Request, Source, Stage, VectorMove
 from penblend.storage.checked import CheckedFolder
 from penblend.storage.names import BRIDGE, PRIOR
 from penblend.storage.tensors import assemble, read_tensors
@@ -73,8 +74,8 @@ class BottleneckEngine:
             raise PenblendError("A mapping over this model takes no guidance or controls.")
         return [Stage(partial(_mapped, self.vectors, request.mapping), folded=True)]
 
-    def ranker(self, request: Request) -> None:
-        return None
+    def judge(self, request: Request) -> Judge:
+        return word_judge(self.config, request)
 
     def place(self, device: str, server: str | None, requests: int | None) -> None:
         """It stays on the CPU, and has no chat model."""

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from penblend.checks.models import RankerModels
+from penblend.checks.models import CheckingModels
 from penblend.inference.chat import BiasedSource
 from penblend.inference.copying import Copying
 from penblend.inference.runtime import Runtime
@@ -35,7 +35,7 @@ class StyledProposer:
         config: LanguageConfig,
         runtime: Runtime,
         parts: StyledParts,
-        models: RankerModels,
+        models: CheckingModels,
         request: Request,
     ) -> None:
         self._config, self._runtime, self._parts = config, runtime, parts

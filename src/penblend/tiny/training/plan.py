@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self, cast
 
-from penblend.checks.meaning import changes_of_corpus
-from penblend.checks.ranker import BY_WORDS
+from penblend.checks.word_checks import changes_of_corpus
+from penblend.checks.word_ranker import BY_WORDS
 from penblend.corpus.corpus import Corpus
 from penblend.errors import PenblendError, PenblendWarning
 from penblend.protocols import Engine

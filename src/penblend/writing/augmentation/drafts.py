@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from penblend.checks.judge import FAITHFUL
 from penblend.inference.chat import Chat, ChatBackend, Message
 from penblend.protocols import ContentConstraints, Decoding, Engine, Options, SamplingParams
 from penblend.rewriting.pipeline import Rewriting
@@ -118,4 +119,5 @@ class Paraphrases:
         each = min(math.ceil(self._most / max(len(rows), 1)), _MOST_OF_A_ROW)
         request = request_for(Options(from_style=label, n=each, paraphrase=True), self._engine, {})
         choices = (result.choices for result in Rewriting(self._engine, request).of(rows))
-        yield from (text for text, _ in filter(None, chain(*zip_longest(*choices))))
+        ranked = filter(None, chain(*zip_longest(*choices)))
+        yield from (text for text, score in ranked if score >= FAITHFUL)  # nobody will review them

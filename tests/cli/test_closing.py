@@ -12,7 +12,7 @@ from penblend.rewriting.report import Report
 from penblend.rewriting.selection import Verdict
 from penblend.text.faults import Fault, Kind
 
-FAULTS = {"fine": Kind.ALREADY_THERE, "dull": Kind.NO_CHANGE, "odd": Kind.MAY_DIFFER}
+FAULTS = {"fine": Kind.ALREADY_THERE, "dull": Kind.NO_CHANGE, "odd": Kind.CHANGED}
 
 
 @pytest.fixture
@@ -35,7 +35,7 @@ def test_a_line_has_only_the_reasons_of_its_own_prose(rewrite, tmp_path):
         ("", "unchanged", "it has no words"),
         ("It was *bad*! *12*.", "rewritten", ""),
         ("# A heading", "unchanged", "it has no words"),
-        ("- It was bad and odd.", "review", Kind.MAY_DIFFER.value),
+        ("- It was bad and odd.", "review", Kind.CHANGED.value),
         ("- It was bad.", "rewritten", ""),
         ("- It was *fine*. It was *dull*.", "unchanged", Kind.NO_CHANGE.value),
         ("- It was *bad*. It was *dull*.", "review", Kind.NO_CHANGE.value),
@@ -47,7 +47,7 @@ def test_a_line_has_only_the_reasons_of_its_own_prose(rewrite, tmp_path):
     results = map(json.loads, outcome.lines)
     assert [(row["source"], row["status"], row["reason"]) for row in results] == expected
     assert outcome.err.splitlines() == [
-        f"1 to review: {Kind.MAY_DIFFER.value} (line 7)",
+        f"1 to review: {Kind.CHANGED.value} (line 7)",
         f"1 to review: {Kind.NO_CHANGE.value} (line 10)",
         f"2 unchanged: {Kind.NO_CHANGE.value} (lines 1, 9)",
         "1 skipped: headings",
@@ -62,13 +62,13 @@ def test_rows_and_paragraphs_are_numbered_as_their_file_has_them(rewrite, tmp_pa
         document.add_paragraph(text)
     document.save(tmp_path / "a.docx")
     assert rewrite(tmp_path / "a.docx", "-o", tmp_path / "b.docx").err.splitlines()[:2] == [
-        f"1 to review: {Kind.MAY_DIFFER.value} (paragraph 4)",
-        f"2 unchanged: {Kind.ALREADY_THERE.value} (paragraphs 5-6)",
+        f"1 to review: {Kind.CHANGED.value} (paragraph 4)",
+        f"2 unchanged: {Kind.ALREADY_THERE.value}",
     ]
     table = write_csv(tmp_path / "a.csv", enumerate(texts), ("id", "text"))
     assert rewrite(table).err.splitlines() == [
-        f"1 to review: {Kind.MAY_DIFFER.value} (row 3)",
-        f"2 unchanged: {Kind.ALREADY_THERE.value} (rows 4-5)",
+        f"1 to review: {Kind.CHANGED.value} (row 3)",
+        f"2 unchanged: {Kind.ALREADY_THERE.value}",
     ]
 
 
@@ -80,7 +80,7 @@ def test_a_program_gets_the_commands_file_and_its_closing_message(rewrite, model
     assert (tmp_path / "c.md").read_text() == (tmp_path / "b.md").read_text()
     assert f"{report}\n" == closing
     assert (report.unit, report.rewritten, report.skipped) == ("line", 1, {"headings": 1})
-    assert report.review == {Kind.MAY_DIFFER.value: [3]}
+    assert report.review == {Kind.CHANGED.value: [3]}
     assert report.unchanged == {Kind.ALREADY_THERE.value: [4, 5]}
     with pytest.raises(PenblendError, match="already exists"):
         model.rewrite_file(source, tmp_path / "c.md", "positive")

@@ -1,27 +1,29 @@
-"""Changes of meaning that show in the words alone. The word lists apply only to English."""
+"""Changes of meaning that show in the words alone. The word lists apply only to English.
+
+They judge the rewrites of an engine that downloads nothing, and tell what a user's pairs change.
+"""
 
 import re
 from collections import Counter
 from collections.abc import Container, Iterable, Sequence
 from statistics import fmean
 
+from penblend.checks.guards import exact_changes
 from penblend.corpus.corpus import Corpus
 from penblend.text.faults import Kind
 from penblend.text.languages import ENGLISH, language_of
 from penblend.text.names import has_term, term_code, terms
-from penblend.text.numbers import NUMBER_WORD, lacks_a_number
-from penblend.text.protected import MARKUP, TAG
+from penblend.text.numbers import NUMBER_WORD
 
 # By the names under which a model's config lists the changes that its styles make
-REASONS = {
+KINDS = {
     "punctuation": Kind.PUNCTUATION,
+    "language": Kind.LANGUAGE,
+    "markup": Kind.MARKUP,
     "negation": Kind.NEGATION,
     "number": Kind.NUMBER,
     "name": Kind.NAME,
     "person": Kind.PERSON,
-    "markup": Kind.MARKUP,
-    "language": Kind.LANGUAGE,
-    "claim": Kind.CLAIM,
 }
 
 _NEGATION = re.compile(
@@ -51,34 +53,20 @@ _PATTERNS = {"negation": _NEGATION, "number": _NUMBER}
 
 
 def changes(
-    source: str,
-    rewritten: str,
-    free: Container[str] = (),
-    language: str = ENGLISH,
-    names: Iterable[str] | None = None,
+    source: str, rewritten: str, allowed: Container[str] = (), language: str = ENGLISH
 ) -> list[str]:
-    """List the kinds of change that the rewrite makes, as keys of `REASONS`.
+    """List the kinds of change that the rewrite makes, as keys of `KINDS`.
 
-    Those in `free` are left out, and so are single names that `changes_of_pairs` has freed.
-    `names` are the rewrite's, if a model has found them. A lost name is left to other checks.
+    The `allowed` kinds are left out, and so are the single names that `changes_of_pairs` allows.
+    A lost name is left to the guards.
     """
-    old, new, language = source.casefold(), rewritten.casefold(), language_of(source, language)
-    found = {
-        "punctuation": "".join(_WORD.findall(old)) == "".join(_WORD.findall(new)),
-        "language": language_of(rewritten, language) != language,
-        "markup": not {*MARKUP.findall(new)} <= {*MARKUP.findall(old)}
-        or TAG.findall(old) != TAG.findall(new),
-    }
-    if language == ENGLISH:
-        found |= {
-            "negation": len(_NEGATION.findall(old)) != len(_NEGATION.findall(new)),
-            "number": lacks_a_number(rewritten, source) or lacks_a_number(source, rewritten),
-            "name": any(name not in free for name in _added_names(source, rewritten, names)),
-            "person": _swaps_a_person(old, new),
-        }
-    else:
-        found["number"] = {*re.findall(r"\d+", old)} != {*re.findall(r"\d+", new)}
-    return [kind for kind, holds in found.items() if holds and kind not in free]
+    found = dict.fromkeys(exact_changes(source, rewritten, language), True)
+    if language_of(source, language) == ENGLISH:
+        old, new = source.casefold(), rewritten.casefold()
+        found["negation"] = len(_NEGATION.findall(old)) != len(_NEGATION.findall(new))
+        found["name"] = any(name not in allowed for name in _added_names(source, rewritten))
+        found["person"] = _swaps_a_person(old, new)
+    return [kind for kind in KINDS if found.get(kind) and kind not in allowed]
 
 
 def _swaps_a_person(source: str, rewritten: str) -> bool:
@@ -87,11 +75,9 @@ def _swaps_a_person(source: str, rewritten: str) -> bool:
     return bool(old - new and new - old)
 
 
-def _added_names(source: str, rewritten: str, names: Iterable[str] | None = None) -> set[str]:
-    """With a model's `names`, capitals are needed only for days and months, which it skips."""
-    capitalised = {rewritten[start:end] for start, end in terms(rewritten, doubtful=False)}
-    found = capitalised if names is None else {*names, *capitalised.intersection(_CALENDAR)}
-    return {f"name {term_code(name)}" for name in found if not _is_implied(name, source, rewritten)}
+def _added_names(source: str, rewritten: str) -> set[str]:
+    names = {rewritten[start:end] for start, end in terms(rewritten, doubtful=False)}
+    return {f"name {term_code(name)}" for name in names if not _is_implied(name, source, rewritten)}
 
 
 def _is_implied(name: str, source: str, rewritten: str) -> bool:
@@ -134,7 +120,7 @@ def changes_of_pairs(sources: Sequence[str], targets: Sequence[str]) -> set[str]
 
 
 def changes_of_styles(styles: Sequence[Sequence[str]]) -> set[str]:
-    """Free negations or numbers, if one style often has them and another seldom does."""
+    """Allow negations or numbers, if one style often has them and another seldom does."""
     usual = set()
     for kind, pattern in _PATTERNS.items():
         shares = [fmean(bool(pattern.search(text)) for text in texts) for texts in styles]
@@ -145,7 +131,7 @@ def changes_of_styles(styles: Sequence[Sequence[str]]) -> set[str]:
 
 def changes_of_corpus(corpus: Corpus) -> tuple[str, ...]:
     """Find the changes of meaning that a corpus's styles make, as a config holds them."""
-    samples = [own[:: len(own) // _COUNTED + 1] for own in corpus.texts.values()]
+    samples = [texts[:: len(texts) // _COUNTED + 1] for texts in corpus.texts.values()]
     return tuple(
         sorted(changes_of_pairs(*samples) if corpus.paired else changes_of_styles(samples))
     )

@@ -1,0 +1,32 @@
+"""Model-written rewrites that ship with the package, for a style that has only a description."""
+
+from functools import cache
+from pathlib import Path
+
+from rapidfuzz import fuzz, utils
+
+from penblend.pretrained.prompts import FewShotPrompt
+
+_INSTRUCTION = "Rewrite each text in the style that is asked for. Keep all of its meaning."
+_SHOWN = 6
+
+
+def stock_prompt(description: str) -> FewShotPrompt:
+    """Show rewrites into the styles whose descriptions are nearest to this one.
+
+    Each keeps the name of its own style, so one that is near only in its words does not mislead.
+    """
+
+    def nearness(row: list[str]) -> float:
+        scorers = fuzz.token_set_ratio, fuzz.token_sort_ratio
+        return sum(score(description, row[0], processor=utils.default_process) for score in scorers)
+
+    rows = sorted(_rows(), key=nearness, reverse=True)[:_SHOWN]
+    pairs, styles = [(old, new) for _, old, new in rows], [style for style, *_ in rows]
+    return FewShotPrompt(_INSTRUCTION, pairs, [description, *styles])
+
+
+@cache
+def _rows() -> list[list[str]]:
+    lines = Path(__file__).with_suffix(".tsv").read_text(encoding="utf-8").splitlines()
+    return [line.split("\t") for line in lines[1:]]
