@@ -1,4 +1,4 @@
-"""Fit the ranker's weights. `--fit` takes the marked candidates in ranker_marks.jsonl, or a file.
+"""Fit the weights of the ranker that needs no model, by `--fit` on a file of marked candidates.
 
 With DATA instead, it writes dev candidates to be read, and `--marks` joins them to their marks.
 """
@@ -10,21 +10,17 @@ from collections import defaultdict
 from pathlib import Path
 
 import torch
-from rewriting import JOBS, arguments_of, model_of
+from rewriting import JOBS, arguments_of
 from runs import read, trained, write
 
-from penblend.checks.meaning import changes
-from penblend.checks.ranker import BY_MODELS, CandidateSet, word_measures
+from penblend.checks.word_checks import changes
+from penblend.checks.word_ranker import BY_WORDS, word_measures
 from penblend.pretrained.examples import spread
-from penblend.protocols import Options, Source
-from penblend.rewriting.requests import request_for
 from penblend.storage.config import RankerWeights
 
-KEPT = Path(__file__).with_name("ranker_marks.jsonl")
-OPEN_TASKS = "messages", "everyday", "kjv_web"  # whose text may be kept in this repository
 DECAY, NAMES = 0.25, list(RankerWeights.model_fields)
-# The tasks of the ranker that has no pretrained model: data, minutes and recipe
-BY_WORDS = {"yelp": ("yelp/train", 5, "tiny"), "paradetox": ("paradetox/train.tsv", 4, "fluent")}
+# Each task's data, minutes and recipe
+TASKS = {"yelp": ("yelp/train", 5, "tiny"), "paradetox": ("paradetox/train.tsv", 4, "fluent")}
 
 
 def sources_of(args, name):
@@ -36,23 +32,8 @@ def sources_of(args, name):
 
 
 def candidates(args, name):
-    """Yield the first proposer's best five for each source, with their measures."""
-    engine = model_of(args, name, JOBS[name](args))._engine
-    for to, sources in sources_of(args, name).items():
-        request = request_for(Options(to, candidates=5), engine, {})
-        proposals = engine.stages(request)[0].propose(list(map(Source, sources)))
-        sets = list(map(CandidateSet, sources, (dict(own.candidates) for own in proposals)))
-        ranker = engine.ranker(request)
-        found = zip(sources, ranker.measure(sets), ranker.assess(sets), strict=True)
-        for source, measures, assessments in found:
-            for text, own in measures.items():
-                row = {"task": name, "wanted": to, "source": source, "text": text}
-                yield row | {"fault": assessments[text].fault} | own
-
-
-def candidates_by_words(args, name):
     """Each source's best five by the engine's own scores."""
-    data, minutes, recipe = BY_WORDS[name]
+    data, minutes, recipe = TASKS[name]
     model = trained(args.data / data, args.out / f"{name}-{recipe}", minutes, f"--recipe={recipe}")
     model._engine = model._engine.student()
     model._engine.record(ranker=None)
@@ -116,7 +97,7 @@ def report(rows):
         for key in held:
             sound = [row for row in fields[key] if not row["fault"]]
             found[key[0]]["likeliest"].append(fields[key][0]["usable"])
-            for name, own in ("refitted", weights), ("shipped", dict(BY_MODELS)):
+            for name, own in ("refitted", weights), ("shipped", dict(BY_WORDS)):
                 found[key[0]][name].append(bool(sound) and first_choice(sound, own)["usable"])
             found[key[0]]["best"].append(any(row["usable"] for row in fields[key]))
     for task, columns in found.items():
@@ -125,40 +106,30 @@ def report(rows):
 
 
 def marked(rows, marks):
-    """Give each candidate its mark. Text that may not be kept gives way to a source's number."""
+    """Give each candidate its mark."""
     with marks.open(encoding="utf-8", newline="") as file:
         table = csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
         usable = {(row["source"], row["text"]): row["marks"] == "111" for row in table}
-    numbers = {}
-    for row in rows:
-        task, source, text = row["task"], row["source"], row["text"]
-        number = numbers.setdefault(source, len(numbers))
-        own = {"source": source, "text": text} if task in OPEN_TASKS else {"source": number}
-        measures = {name: round(row[name], 3) for name in NAMES if name in row}
-        mark = {"fault": bool(row["fault"]), "usable": usable[source, text]}
-        yield {"task": task} | own | mark | measures
+    return (row | {"usable": usable[row["source"], row["text"]]} for row in rows)
 
 
 def make_candidates():
     arguments = arguments_of(__doc__)
     arguments.add_argument("--marks", type=Path, help="a TSV of source, text and marks")
-    arguments.add_argument("--by-words", action="store_true", help="the ranker that needs no model")
     args = arguments.parse_args()
-    names, kind = (BY_WORDS, "by-words") if args.by_words else (args.only, "candidates")
-    args.dev, paths = True, {name: args.out / f"{name}-{kind}.jsonl" for name in names}
+    args.dev, paths = True, {name: args.out / f"{name}-candidates.jsonl" for name in TASKS}
     if args.marks:
         rows = [json.loads(line) for path in paths.values() for line in read(path)]
-        write(args.out / KEPT.name, map(json.dumps, marked(rows, args.marks)))
+        write(args.out / "ranker_marks.jsonl", map(json.dumps, marked(rows, args.marks)))
         return
     for name, path in paths.items():
         with torch.inference_mode():
-            rows = (candidates_by_words if args.by_words else candidates)(args, name)
-            write(path, map(json.dumps, rows))
+            write(path, map(json.dumps, candidates(args, name)))
 
 
 if __name__ == "__main__":
     fitting = argparse.ArgumentParser(add_help=False)
-    fitting.add_argument("--fit", type=Path, nargs="?", const=KEPT)
+    fitting.add_argument("--fit", type=Path)
     if path := fitting.parse_known_args()[0].fit:
         report(map(json.loads, read(path)))
     else:

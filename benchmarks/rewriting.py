@@ -14,6 +14,7 @@ import torch
 from runs import measured, paired_task, parser, read, write, yelp_sources
 
 import penblend
+from penblend.inference.chat import Message
 from penblend.inference.downloads import CHAT_MODEL, pinned
 from penblend.inference.local import LocalBackend
 from penblend.pretrained.examples import spread
@@ -142,16 +143,35 @@ def ours(model, lines):
     return rewrite_rows(model.rewrite, [line.source for line in lines], options)
 
 
+class StockBackend(LocalBackend):
+    """It shares another's model, asks for no tags, and takes a reply's first whole line."""
+
+    def __init__(self, backend):
+        vars(self).update(vars(backend))
+
+    def _opening(self, chat):
+        return ""
+
+    def _stops(self, chat, tokens):
+        reply = self._reply(tokens)
+        return reply.endswith("\n") and reply.rstrip(" \n*")[-1:] not in ":,"
+
+
+def stock_chat(instruction, pairs, source):
+    messages = [Message("system", f"{instruction} Reply with the rewrite only.")]
+    for old, new in reversed(pairs):
+        messages += [Message("user", f'Rewrite:\n"{old}"'), Message("assistant", new)]
+    chat = FewShotPrompt(instruction, []).chat(biased(source))
+    return chat._replace(messages=[*messages, chat.messages[-1]])
+
+
 @torch.inference_mode()
 def stock(backend, job, lines):
     """Ask once, greedily, with a plain instruction and no checks."""
     examples = "".join(f"\n{text}" for text in job.examples)
     more = f" Examples of the style:{examples}\n" if examples else ""
-    chats = [
-        FewShotPrompt(f"Rewrite the text: {line.ask}.{more}", job.pairs).chat(biased(line.source))
-        for line in lines
-    ]
-    replies = zip(lines, backend.complete(chats), strict=True)
+    chats = [stock_chat(f"Rewrite the text: {n.ask}.{more}", job.pairs, n.source) for n in lines]
+    replies = zip(lines, StockBackend(backend).complete(chats), strict=True)
     return [found[0].text if found else line.source for line, (found, _) in replies]
 
 
