@@ -6,6 +6,7 @@ from pathlib import Path
 import penblend
 from penblend.cli.main import app
 from penblend.serve.app import build_app
+from penblend.serve.served import Served
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -33,7 +34,7 @@ def flags():
 
 
 def routes(model):
-    served = build_app(model, ["*"])
+    served = build_app(Served(model), ["*"])
     for route in served.routes:
         yield from (f"route {method} {route.path}" for method in route.methods)
     for name, schema in served.openapi()["components"]["schemas"].items():

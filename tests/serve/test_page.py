@@ -133,6 +133,26 @@ def test_the_map_and_its_caption_follow_a_batch_that_fails_part_way(page):
     expect(page.locator("#map-text")).to_be_empty()
 
 
+def test_each_of_100_dots_can_be_reached_and_the_map_fills_its_card(page):
+    samples = [{"text": f"The soup was awful at table {n}."} for n in range(100)]
+    page.route("**/generate", lambda route: route.fulfill(json={"samples": samples}))
+    finish(page, "write", "Write")
+    expect(page.locator(".point")).to_have_count(100)
+    reachable = """dots => dots.filter(dot => {
+        const { x, y, width, height } = dot.getBoundingClientRect();
+        const top = at => document.elementFromPoint(x + at * width, y + at * height);
+        return top(0.2) === dot && top(0.8) === dot;
+    }).length"""
+    filled = (
+        "svg => ['width', 'height'].map(s => svg.getBBox()[s] / svg.getBoundingClientRect()[s])"
+    )
+    for width in 1280, 320:
+        page.set_viewport_size({"width": width, "height": 720})
+        page.locator("svg").scroll_into_view_if_needed()
+        assert page.locator(".point circle").evaluate_all(reachable) == 100
+        assert all(0.7 < share <= 1 for share in page.locator("svg").evaluate(filled))
+
+
 def test_nothing_is_lost_to_a_slider_an_error_a_reload_or_back(page):
     def everything():
         texts = page.locator("li").all_text_contents()

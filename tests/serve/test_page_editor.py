@@ -2,14 +2,12 @@
 
 import asyncio
 import io
-import socket
+import re
 import threading
 import time
-from types import SimpleNamespace
 
 import docx
 import pytest
-import uvicorn
 from browsing import (
     choose_file,
     download,
@@ -21,13 +19,17 @@ from browsing import (
     press,
     rewritten,
 )
+from mock_chat import chatting
 from playwright.sync_api import expect
 from scripted_chat import scripted, use_opinions, use_word_models
+from servers import serving_here
 
 import penblend
+from penblend.api.model import Placement
 from penblend.checks.verifier import Opinion
+from penblend.inference.server import ServerBackend
 from penblend.rewriting.pipeline import Rewriting
-from penblend.serve.app import build_app
+from penblend.serve.served import Served
 from penblend.serve.worker import Worker
 from penblend.text.faults import Kind
 
@@ -73,16 +75,13 @@ def browser():
 
 @pytest.fixture(scope="module")
 def server():
-    with pytest.MonkeyPatch.context() as patch, socket.create_server(("127.0.0.1", 0)) as listener:
+    with pytest.MonkeyPatch.context() as patch:
         use_word_models(patch)
         use_opinions(patch, opinion)
         model = penblend.train([], describe={"gentle": "gentle", "kind": "kind"})
-        backend = scripted(model, Chat())
-        running = uvicorn.Server(uvicorn.Config(build_app(model, ["127.0.0.1"]), log_config=None))
-        (thread := threading.Thread(target=running.run, args=[[listener]], daemon=True)).start()
-        yield SimpleNamespace(url=f"http://127.0.0.1:{listener.getsockname()[1]}", backend=backend)
-        running.should_exit = True
-        thread.join(30)
+        with serving_here(Served(model)) as running:
+            running.backend = scripted(model, Chat())
+            yield running
 
 
 @pytest.fixture
@@ -102,7 +101,7 @@ def tab(browser, server):
 def page(tab, server, chat):
     """It is one tab that forgets its work, since a new tab takes most of a second."""
     tab.goto(f"{server.url}/health")
-    tab.evaluate("sessionStorage.clear()")
+    tab.evaluate("sessionStorage.clear(), localStorage.clear()")
     tab.goto(server.url)
     expect(tab.locator("#rewrite")).to_be_visible()
     return tab
@@ -303,8 +302,10 @@ def test_a_word_file_comes_back_plain_or_with_tracked_changes(page):
     assert [paragraph.text for paragraph in paragraphs] == ["An awful night", *wanted]
     assert [run.text for run in paragraphs[1].runs if run.bold] == ["poor"]
     page.reload()
-    tracked = downloaded(page, "rewrite", "Download with tracked changes")
-    root = docx.Document(io.BytesIO(tracked)).element
+    tracked = download(page, "rewrite", "Download with tracked changes")
+    assert tracked.suggested_filename == "rewritten-tracked-a.docx"
+    assert download(page, "rewrite").suggested_filename == "rewritten-a.docx"
+    root = docx.Document(str(tracked.path())).element
     assert root.xpath("//w:del//w:delText/text()") == ["awful", "The", "awful"]
     assert root.xpath("//w:ins//w:t/text()") == ["poor", "Our", "cold"]
     expect(page.locator("#source")).not_to_be_editable()
@@ -321,4 +322,228 @@ def test_an_instruction_goes_with_the_style_and_copy_says_that_it_worked(page, m
     rewritten(page, SOUP)
     assert told == ["shorter"]
     press(page, "rewrite", "Copy")
-    expect(page.locator("#rewrite .copied")).to_have_text("Copied.")
+    expect(page.locator("#rewrite .copy ~ .outcome")).to_have_text("Copied.")
+
+
+OWN = "Our meal left much to be desired."
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "place"),
+    [
+        (lines(ROOM, "The suop was awful today."), lines(ROOM, SOUP), 1),
+        (lines(ROOM, f"{SOUP} We left."), lines("It was awful.", SOUP, "We left.", ROOM), 1),
+        (lines("We left.", SOUP), f"We left. {SOUP}", 0),
+    ],
+    ids=["mended", "split and moved", "joined"],
+)
+def test_an_edit_is_still_offered_when_its_source_changes(page, before, after, place):
+    rewritten(page, before)
+    edit(page, 1, OWN)
+    expect(page.locator("#result")).to_have_value(re.compile(OWN))
+    for text in after, after.replace("today", "today too"):
+        assert rewritten(page, text) == kinder(text)
+        expect(page.locator("#caveats")).to_contain_text("is offered below")
+    expect(page.locator("#rewrite li", has_text="Your edit")).to_have_count(1)
+    item(page, place).get_by_label("Your edit").check()
+    assert page.input_value("#result").split("\n")[place] == OWN
+    expect(page.locator("#caveats")).not_to_contain_text("earlier")
+
+
+def test_an_edit_whose_sentence_is_gone_is_announced_and_comes_back_with_it(page):
+    other = "Nobody liked that awful music."
+    rewritten(page, SOUP)
+    press(page, "rewrite", "Edit")
+    page.get_by_label("Your wording").fill(OWN)  # and it is never saved
+    rewritten(page, other)
+    expect(page.locator("#caveats")).to_contain_text(f"its sentence is gone: {OWN}")
+    rewritten(page, other)
+    expect(page.locator("#caveats")).to_be_empty()
+    rewritten(page, lines(other, SOUP.replace("soup", "stew")))
+    item(page, 1).get_by_label("Your edit").check()
+    expect(page.locator("#result")).to_have_value(lines(kinder(other), OWN))
+
+
+def test_the_page_asks_before_it_loses_an_edit_that_was_not_taken(page):
+    asks = "!dispatchEvent(new Event('beforeunload', { cancelable: true }))"
+    rewritten(page, SOUP)
+    assert not page.evaluate(asks)
+    edit(page, 0, OWN)
+    expect(page.locator("#result")).to_have_value(OWN)
+    assert page.evaluate(asks)
+    download(page, "rewrite")
+    assert not page.evaluate(asks)
+
+
+def test_each_line_has_its_reason_and_accepting_by_keyboard_goes_down_the_list(page):
+    text = f"# Awful\n\n{SOUP}\n\n{VIEW}\n\nAnna\n"
+    choose_file(page, "a.md", text.encode())
+    expect(page.locator("#file-name")).to_have_text("a.md")
+    finish(page, "rewrite", "Rewrite")
+    expect(page.locator("#rewrite .reason")).to_contain_text(
+        ["Rewritten: the checks found no fault.", "Needs reading: the rewrite", "Left as it is: "]
+    )
+    expect(page.locator("#untried")).to_have_text("Left as they are: headings.")
+    item(page, 0).get_by_role("button", name="Accept").press("Enter")
+    expect(item(page, 1).get_by_role("button", name="Accept")).to_be_focused()
+
+
+def test_an_error_goes_with_its_cause(page):
+    problem = page.locator("#rewrite .problem")
+    rewritten(page, "")
+    expect(problem).to_have_text("There is no sentence to rewrite.")
+    page.fill("#source", SOUP)
+    expect(problem).to_be_empty()
+    page.route("**/generate", lambda route: route.abort(), times=1)
+    finish(page, "write", "Write")
+    expect(page.locator("#write .problem")).to_contain_text("does not answer")
+    finish(page, "rewrite", "Rewrite")
+    expect(page.locator("#write .problem")).to_be_empty()
+
+
+def test_a_refused_copy_is_reported_beside_its_button_until_a_download_works(page):
+    rewritten(page, SOUP)
+    page.evaluate("() => void (navigator.clipboard.writeText = () => Promise.reject())")
+    press(page, "rewrite", "Copy")
+    sign = page.locator("#rewrite .copy ~ .outcome")
+    expect(sign).to_contain_text("does not let this page copy")
+    expect(sign).to_be_in_viewport()
+    download(page, "rewrite")
+    expect(sign).to_be_empty()
+
+
+@pytest.fixture
+def batches(page):
+    """It lists the page's requests for sentences, which `answer` then answers with five each."""
+    routes = []
+    page.route("**/generate", lambda route: routes.append(route))
+    yield routes
+    page.unroute("**/generate")
+
+
+def answer(page, batches, number):
+    texts = [f"Sentence {n}." for n in range(5 * number, 5 * number + 5)]
+    while len(batches) <= number:
+        page.wait_for_timeout(10)
+    batches[number].fulfill(json={"samples": [{"text": text} for text in texts]})
+    expect(page.locator("#write .answer li")).to_have_count(5 * number + 5)
+    return texts
+
+
+def centre(locator):
+    box = locator.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def test_each_press_counts_while_sentences_arrive_and_however_quick(page, batches):
+    kept = page.locator("#kept li span")
+    page.get_by_label("How many").fill("15")
+    press(page, "write", "Write")
+    texts = answer(page, batches, 0)
+
+    def hold_through_a_batch(button, number):
+        button.hover()
+        page.mouse.down()
+        answer(page, batches, number)
+        page.mouse.up()
+
+    def press_quickly(buttons):
+        buttons[-1].scroll_into_view_if_needed()
+        for count, place in enumerate(list(map(centre, buttons)), 1):
+            page.mouse.move(*place)
+            page.mouse.down(click_count=count)
+            page.mouse.up(click_count=count)
+
+    hold_through_a_batch(page.locator("#written li button").first, 1)
+    press_quickly(page.locator("#written li button").all()[1:5])
+    expect(kept).to_have_text(texts)
+    hold_through_a_batch(page.locator("#kept li button").first, 2)
+    press_quickly(page.locator("#kept li button").all()[1:4])
+    expect(kept).to_have_text(texts[4:])
+    press_quickly([page.locator("#undo")] * 4)
+    expect(kept).to_have_text(texts)
+
+
+def test_keep_and_remove_by_keyboard_move_to_the_next_row(page, batches):
+    press(page, "write", "Write")
+    texts, focused = answer(page, batches, 0), page.locator("li:has(:focus)")
+    page.locator("#written li button").first.focus()
+    for text in texts[1:]:
+        page.keyboard.press("Enter")
+        expect(focused).to_have_text(f"{text}Keep")
+    page.keyboard.press("Enter")
+    expect(page.locator("#kept .copy")).to_be_focused()
+    page.locator("#kept li button").nth(3).focus()
+    for place in 4, 2:
+        page.keyboard.press("Space")
+        expect(focused).to_have_text(f"{texts[place]}Remove")
+
+
+def test_the_kept_list_is_there_in_the_next_tab_and_can_be_cleared(page, batches, server):
+    press(page, "write", "Write")
+    texts, kept = answer(page, batches, 0), page.locator("#kept li span")
+    press(page, "write", "Keep all")
+    with page.context.new_page() as other:
+        other.goto(server.url)
+        expect(other.locator("#kept li span")).to_have_text(texts)
+        press(other, "write", "Remove")
+    expect(kept).to_have_text(texts[1:])
+    press(page, "write", "Clear")
+    assert page.evaluate("localStorage.length") == 0 and not kept.count()
+    page.evaluate("() => void (Storage.prototype.setItem = () => JSON.parse('full'))")
+    press(page, "write", "Undo Remove")
+    expect(kept).to_have_text(texts[1:])
+    expect(page.locator("#unstored")).to_be_visible()
+
+
+def test_a_model_with_a_chat_model_takes_a_description_too(page, server):
+    expect(page.get_by_label("Describe the style")).to_be_hidden()
+    page.get_by_label("Into").select_option(label="a style that I describe")
+    page.get_by_label("Describe the style").fill("a pirate's voice")
+    assert rewritten(page, SOUP) == kinder(SOUP)
+    assert "a pirate's voice" in server.backend.chats[-1].messages[0].content
+
+
+@pytest.mark.usefixtures("server")  # for its stand-ins
+def test_with_no_model_the_page_takes_a_description(browser):
+    released = threading.Event()
+    with chatting(lambda text, *_: released.wait(30) and kinder(text)) as chat:
+        served = Served.with_no_model(None, Placement("cpu", chat.url))
+        with serving_here(served) as server, opened(browser, server) as page:
+            expect(page.locator("section:visible h2")).to_have_text(["Rewrite"])
+            expect(page.get_by_label("Into")).to_be_hidden()
+            rewritten(page, SOUP)
+            expect(page.locator("#rewrite .problem")).to_contain_text("Describe the style in")
+            page.get_by_label("Describe the style").fill("gentle words")
+            page.get_by_label("Also", exact=True).fill("shorter")
+            page.clock.install()
+            press(page, "rewrite", "Rewrite")
+            page.clock.fast_forward(20_000)
+            expect(page.locator("#rewrite .waiting")).to_contain_text("over a minute to load")
+            released.set()
+            expect(page.locator("#result")).to_have_value(kinder(SOUP))
+            expect(page.locator("#rewrite .waiting")).to_be_hidden()
+            system, user = (message["content"] for message in chat.requests[0]["messages"])
+            assert "gentle words" in system and "(shorter)" in user
+            edit(page, 0, OWN)
+            expect(page.locator("#result")).to_have_value(OWN)
+            page.get_by_label("Describe the style").fill("very gentle words")
+            expect(page.locator("#caveats")).to_contain_text("the settings have changed")
+            assert rewritten(page, SOUP) == kinder(SOUP)
+            expect(item(page, 0)).to_contain_text("Your edit")
+
+
+def test_a_start_and_a_topic_reach_the_chat_model(page, server):
+    endings = iter(["was hot.", "came with bread.", "tastes of leeks.", "needs salt."] * 20)
+    with (
+        chatting(lambda *_: f"Our soup {next(endings)}") as chat,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        patch.setattr(server.backend, "sample", ServerBackend(chat.url).sample)
+        page.get_by_label("Start with").fill("Our soup")
+        page.get_by_label("Topic").fill("lunch")
+        page.get_by_label("How many").fill("2")
+        finish(page, "write", "Write")
+    expect(page.locator("#write .answer li")).to_contain_text(["Our soup"] * 2)
+    asked = chat.requests[0]["messages"][-1]["content"]
+    assert '"lunch"' in asked and '"Our soup"' in asked

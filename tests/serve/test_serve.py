@@ -16,6 +16,7 @@ import penblend
 from penblend.errors import ServerFailure
 from penblend.rewriting.pipeline import Rewriting
 from penblend.serve.app import build_app
+from penblend.serve.served import Served
 from penblend.serve.worker import Busy, Worker, chat_cost
 from penblend.text.limits import MAX_REQUEST_BYTES, MAX_WAITING
 
@@ -32,6 +33,9 @@ def test_the_schema_has_the_promised_routes_and_no_others(server):
     assert {path: list(methods) for path, methods in paths.items()} == {
         "/health": ["get"],
         "/styles": ["get"],
+        "/v1/models": ["get"],
+        "/v1/models/{name}": ["get"],
+        "/v1/chat/completions": ["post"],
         **{f"/{name}": ["post"] for name in ("generate", "rewrite", "encode", "decode")},
     }
     assert server.call("/health")[1]["status"] == "ok"
@@ -124,7 +128,7 @@ def test_a_failing_chat_server_is_a_bad_gateway(monkeypatch):
     monkeypatch.chdir(Path(__file__).parents[1] / "fixtures" / "format-2")
     with chatting(lambda *_: "Hello.") as chat:
         model = penblend.load("prompted", server=f"{chat.url}#only")
-        client, chat.troubles = TestClient(build_app(model, ["*"])), [503] * 100
+        client, chat.troubles = TestClient(build_app(Served(model), ["*"])), [503] * 100
         rewriting = {"texts": ["The soup was awful."], "to": model.styles[-1]}
         for route, body in ("/rewrite", rewriting), ("/generate", {"n": 1}):
             answer = client.post(route, json=body)
@@ -198,7 +202,9 @@ def test_the_work_of_a_client_that_has_left_is_dropped(model, monkeypatch):
     async def leave():
         headers = [(b"content-type", b"application/json")]
         scope = {"type": "http", "method": "POST", "path": "/rewrite", "query_string": b""}
-        await build_app(model, ["*"])(scope | {"headers": headers}, receive, asyncio.Queue().put)
+        await build_app(Served(model), ["*"])(
+            scope | {"headers": headers}, receive, asyncio.Queue().put
+        )
         await asyncio.sleep(0.5)
 
     asyncio.run(leave())

@@ -2,10 +2,17 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
+import threading
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection
+from types import SimpleNamespace
+
+import uvicorn
+
+from penblend.serve.app import build_app
 
 
 class Server:
@@ -33,3 +40,17 @@ def serving(folder, *flags):
             yield Server(process)
         finally:
             process.kill()
+
+
+@contextmanager
+def serving_here(served):
+    """Serve from a thread of this process, where a test's stand-ins hold."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        running = uvicorn.Server(uvicorn.Config(build_app(served, ["127.0.0.1"]), log_config=None))
+        (thread := threading.Thread(target=running.run, args=[[listener]], daemon=True)).start()
+        try:
+            yield SimpleNamespace(url=f"http://127.0.0.1:{listener.getsockname()[1]}")
+        finally:
+            running.should_exit = True
+            thread.join(30)

@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 import torch
 from numpy.typing import ArrayLike
 
-from penblend.api.registry import placed, plan_of, read_engine
+from penblend.api.registry import described_engine, placed, plan_of, read_engine
 from penblend.corpus.arguments import check_range, text_list, vector_rows
 from penblend.corpus.layout import GUESS, Layout
 from penblend.corpus.styles.controls import Attributes
@@ -150,6 +150,10 @@ class Model:
     def _planner(self) -> Callable[..., Plan]:
         """Give `plan_of` for a run that starts from this model."""
         return partial(plan_of, init=self._engine)
+
+    def _described(self, description: str) -> "Model":
+        """Make a model of a described style, which loads nothing that this one has loaded."""
+        return Model(described_engine(description, self._engine), b"", self._placement)
 
     def _vectors(self) -> VectorSpace:
         if self._engine.vectors is None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, cast
 
-from penblend.corpus.corpus import Corpus
+from penblend.corpus.corpus import UNLABELLED, Corpus
 from penblend.emb2emb.bottleneck.config import RECIPE as BOTTLENECK
 from penblend.emb2emb.bottleneck.engine import BottleneckEngine
 from penblend.emb2emb.bottleneck.task import bottleneck_plan
@@ -16,6 +16,7 @@ from penblend.pretrained.engine import LanguageEngine
 from penblend.pretrained.plan import LanguagePlan
 from penblend.protocols import Engine
 from penblend.storage.checked import CheckedFolder
+from penblend.text.limits import MAX_BRIEF_CHARACTERS
 from penblend.tiny.engine import LatentEngine
 from penblend.tiny.recipes import RECIPES as LATENT_RECIPES
 from penblend.tiny.training.plan import LatentPlan
@@ -64,6 +65,20 @@ def prompted_engine(
     """Make a model of `prompted` for one job, which needs no training and no folder."""
     plan = LanguagePlan.of(PROMPTED, {}, chat_model, None, corpus)
     placed(engine := plan.prompted(corpus, chosen_device(device)), device, server, requests)
+    return engine
+
+
+def described_engine(description: str, lender: Engine) -> LanguageEngine:
+    """Make an engine for a described style, which shares another's chat model and checks."""
+    if not (isinstance(lender, LanguageEngine) and lender.config.has_chat_model):
+        raise PenblendError("A described style needs a chat model, and this model has none.")
+    if not 0 < len(description.strip()) <= MAX_BRIEF_CHARACTERS:
+        raise PenblendError(
+            f"Describe the style in 1 to {MAX_BRIEF_CHARACTERS} characters, such as: polite "
+            "business English."
+        )
+    engine = prompted_engine(Corpus({}).described({UNLABELLED: description}), None)
+    engine.backend, engine._models = lender.backend, lender._models
     return engine
 
 

@@ -8,14 +8,16 @@ from fastapi import FastAPI
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
 
 from penblend import __version__
-from penblend.api.model import Model
 from penblend.corpus.arguments import text_list
+from penblend.errors import PenblendError
 from penblend.protocols import Options
 from penblend.rewriting.results import Rewrite, choice_records
 from penblend.serve import schemas
+from penblend.serve.chat_routes import add_chat
 from penblend.serve.editor_routes import add_editor
 from penblend.serve.page_routes import add_page
 from penblend.serve.refusals import add_refusals
+from penblend.serve.served import Served
 from penblend.serve.worker import Worker, chat_cost
 from penblend.text.differences import differences
 from penblend.writing.options import GenerateOptions
@@ -28,21 +30,21 @@ _PROBLEMS: dict[int | str, dict[str, Any]] = {
 }
 
 
-def build_app(model: Model, hosts: list[str]) -> FastAPI:
+def build_app(served: Served, hosts: list[str]) -> FastAPI:
     """Build an app that answers only to `hosts`, so that no web page can rebind a name to it."""
     # FastAPI's documentation pages load scripts from the internet.
     app = FastAPI(title="penblend", version=__version__, docs_url=None, redoc_url=None)
     add_refusals(app)
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts)
-    worker = Worker(chat_cost) if model._config.has_chat_model else Worker()
-    _add_api(app, model, worker)
-    add_page(app.router, model, worker)
-    add_editor(app.router, model, worker)
+    worker = Worker(chat_cost) if served.model._config.has_chat_model else Worker()
+    _add_api(app, served, worker)
+    for add_routes in add_chat, add_page, add_editor:
+        add_routes(app.router, served, worker)
     return app
 
 
-def _add_api(app: FastAPI, model: Model, worker: Worker) -> None:
-    post = partial(app.post, responses=_PROBLEMS)
+def _add_api(app: FastAPI, served: Served, worker: Worker) -> None:
+    model, post = served.model, partial(app.post, responses=_PROBLEMS)
 
     @app.get("/health")
     async def health() -> schemas.Health:
@@ -50,10 +52,12 @@ def _add_api(app: FastAPI, model: Model, worker: Worker) -> None:
 
     @app.get("/styles")
     async def styles() -> schemas.Styles:
-        return schemas.Styles(styles=model.styles, paired=model._config.paired)
+        return schemas.Styles(styles=served.styles, paired=model._config.paired)
 
     @post("/generate")
     async def generate(request: schemas.GenerateRequest) -> schemas.Samples:
+        if served.bare:
+            raise PenblendError("Writing needs a model. Give its folder to penblend serve.")
         rounds, samples = model._generated(GenerateOptions(**request.model_dump())), []
         while (more := await worker.alone(lambda: next(rounds, None))) is not None:
             samples += more
@@ -62,7 +66,7 @@ def _add_api(app: FastAPI, model: Model, worker: Worker) -> None:
     @post("/rewrite")
     async def rewrite(request: schemas.RewriteRequest) -> schemas.Results:
         options = Options(**request.model_dump(exclude={"texts"}))
-        rewriting = model._rewriting(options)
+        rewriting = served.rewriting(options)
         cut = await asyncio.to_thread(rewriting.cut, text_list(request.texts))
         outcomes = await worker.each(repr(options), rewriting.outcomes, cut.pieces())
         return schemas.Results(results=list(map(_with_edits, rewriting.joined(cut, outcomes))))

@@ -1,19 +1,20 @@
 """A document as the page's editor has it: pieces, each of which can take another wording."""
 
 import io
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import AsyncIterator, Hashable, Iterable, Iterator, Mapping
 from typing import Any
 
 from penblend.errors import PenblendError
 from penblend.rewriting.pipeline import Rewriting
 from penblend.rewriting.results import NEEDS_NO_CHANGE
 from penblend.rewriting.selection import Verdict
+from penblend.serve.worker import Worker
 from penblend.text.differences import differences
 from penblend.text.documents.formats import MARKED_KINDS
-from penblend.text.documents.passages import Passage, Placed
+from penblend.text.documents.passages import Passage
+from penblend.text.documents.plain import plain_passages
 from penblend.text.documents.word import SEAM, WordDocument
 from penblend.text.faults import Fault, Kind, kind_of, reason_for
-from penblend.text.runs import Run
 from penblend.text.sentences import sentence_spans
 
 Record = dict[str, Any]
@@ -22,9 +23,11 @@ _CHOICES = 4
 
 
 def text_passages(text: str, suffix: str) -> Iterable[Passage]:
+    """Read a text as the command reads a file with this suffix."""
+    lines = io.StringIO(text, newline="")
     if suffix in MARKED_KINDS:
-        return MARKED_KINDS[suffix](list(io.StringIO(text, newline="")))
-    return [Passage(text, [Placed(0, len(text), Run(text))])]
+        return MARKED_KINDS[suffix](list(lines))
+    return plain_passages(lines, wrapped=None)
 
 
 def word_passages(document: WordDocument) -> Iterator[Passage]:
@@ -34,9 +37,12 @@ def word_passages(document: WordDocument) -> Iterator[Passage]:
 class Editor:
     """Its pieces spell the document. One that has prose is a sentence or a short paragraph."""
 
-    def __init__(self, passages: Iterable[Passage], rewriting: Rewriting, is_word: bool) -> None:
-        self.rewriting, self._is_word = rewriting, is_word
+    def __init__(
+        self, passages: Iterable[Passage], rewriting: Rewriting, is_word: bool = False
+    ) -> None:
+        self._rewriting, self._is_word = rewriting, is_word
         parts = [part for passage in passages for part in passage.sentences()]
+        self.skipped = sorted({kind for part in parts for kind in part.skipped})
         spans = rewriting.cut([part.text for part in parts]).spans
         pieces = (p for part, cuts in zip(parts, spans, strict=True) for p in part.parts(cuts))
         self._pieces = [p if rewriting.engine.fits(p.text) else Passage(p.source) for p in pieces]
@@ -52,8 +58,17 @@ class Editor:
             for place, piece in enumerate(self._pieces)
         ]
 
-    def prose(self, place: int) -> str:
-        return self._piece(place).text
+    async def answers(
+        self, places: list[int], worker: Worker, kind: Hashable
+    ) -> AsyncIterator[dict[int, Record]]:
+        """Yield each turn's answers, by place. Editors of one `kind` may share a turn."""
+        texts = [self._piece(place).text for place in places]
+        while places:
+            length = worker.turn_length(texts)
+            verdicts = await worker.each(kind, self._rewriting.outcomes, texts[:length])
+            placed = zip(places[:length], verdicts, strict=True)
+            yield {place: self._answer(place, verdict) for place, verdict in placed}
+            places, texts = places[length:], texts[length:]
 
     def choice(self, place: int, prose: str) -> Record | None:
         """Describe a wording of a piece, or return None if it would break the markup."""
@@ -63,7 +78,7 @@ class Editor:
         edits = differences(piece.text, prose)
         return {"prose": prose, "source": self._shown(source), "edits": edits}
 
-    def answer(self, place: int, verdict: Verdict) -> Record:
+    def _answer(self, place: int, verdict: Verdict) -> Record:
         """List a piece's best rewrites, with any reason to read them or for having none."""
         choices = list(filter(None, (self.choice(place, prose) for prose in verdict.scores)))
         fault = Fault(Kind.SPOILED) if verdict.scores and not choices else verdict.fault

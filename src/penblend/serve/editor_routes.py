@@ -10,7 +10,6 @@ from io import BytesIO
 from fastapi import APIRouter, Response
 from fastapi.responses import StreamingResponse
 
-from penblend.api.model import Model
 from penblend.corpus.corpus import PAIR_STYLES
 from penblend.corpus.writing import table_line
 from penblend.errors import PenblendError
@@ -18,19 +17,21 @@ from penblend.protocols import Options
 from penblend.serve import schemas
 from penblend.serve.editor import Editor, Record, text_passages, word_passages
 from penblend.serve.refusals import refusal_of
+from penblend.serve.served import Served
 from penblend.serve.worker import Worker
 from penblend.text.documents.word import WordDocument
 from penblend.text.documents.word_edits import Revisions
 from penblend.text.limits import MAX_REQUEST_CHARACTERS
 
 
-def add_editor(app: APIRouter, model: Model, worker: Worker) -> None:
+def add_editor(app: APIRouter, served: Served, worker: Worker) -> None:
     post = partial(app.post, include_in_schema=False)
 
     async def editor_of(
         request: schemas.EditorRequest, document: WordDocument | None = None
     ) -> Editor:
-        rewriting = model._rewriting(Options(**request.settings.model_dump()))
+        options = Options(**request.settings.model_dump(exclude={"described"}))
+        rewriting = served.rewriting(options, request.settings.described)
         if request.word is None:
             passages = await asyncio.to_thread(text_passages, request.text, request.suffix)
         else:
@@ -39,8 +40,9 @@ def add_editor(app: APIRouter, model: Model, worker: Worker) -> None:
         return await asyncio.to_thread(Editor, passages, rewriting, document is not None)
 
     @post("/page/pieces")
-    async def pieces(request: schemas.EditorRequest) -> list[Record]:
-        return await asyncio.to_thread((await editor_of(request)).pieces)
+    async def pieces(request: schemas.EditorRequest) -> Record:
+        editor = await editor_of(request)
+        return {"pieces": await asyncio.to_thread(editor.pieces), "skipped": editor.skipped}
 
     @post("/page/rewrite")
     async def rewrite(request: schemas.PlacesRequest) -> Response:
@@ -77,14 +79,8 @@ def add_editor(app: APIRouter, model: Model, worker: Worker) -> None:
 async def _answer_lines(editor: Editor, places: list[int], worker: Worker) -> AsyncIterator[str]:
     """Yield a line of JSON a turn, with the answers by place. A failure is the last line."""
     try:
-        texts = list(map(editor.prose, places))
-        while places:
-            length = worker.turn_length(texts)
-            verdicts = await worker.each(object(), editor.rewriting.outcomes, texts[:length])
-            placed = zip(places[:length], verdicts, strict=True)
-            answers = {place: editor.answer(place, verdict) for place, verdict in placed}
+        async for answers in editor.answers(places, worker, kind=object()):
             yield json.dumps({"answers": answers}) + "\n"
-            places, texts = places[length:], texts[length:]
     except Exception as error:  # the status has been sent, so only the body can tell
         yield bytes(refusal_of(error).body).decode() + "\n"
 

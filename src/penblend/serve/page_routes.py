@@ -11,6 +11,7 @@ from penblend.api.model import Model
 from penblend.corpus.arguments import text_list
 from penblend.errors import PenblendError
 from penblend.serve import schemas
+from penblend.serve.served import Served
 from penblend.serve.worker import Worker
 from penblend.text.documents.formats import MARKED_KINDS, WORD
 from penblend.text.limits import CONTROL_RANGES, MAX_BRIEF_CHARACTERS, MAX_REQUEST_CHARACTERS
@@ -24,7 +25,8 @@ _HEADERS = {
 }
 
 
-def add_page(app: APIRouter, model: Model, worker: Worker) -> None:
+def add_page(app: APIRouter, served: Served, worker: Worker) -> None:
+    model = served.model
     get, post = (partial(route, include_in_schema=False) for route in (app.get, app.post))
 
     @get("/")
@@ -33,7 +35,7 @@ def add_page(app: APIRouter, model: Model, worker: Worker) -> None:
 
     @get("/page/abilities")
     async def abilities() -> dict[str, Any]:
-        return _abilities(model)
+        return _abilities(served)
 
     @get("/page/{name}")
     async def page_file(name: str) -> Response:
@@ -53,14 +55,16 @@ def add_page(app: APIRouter, model: Model, worker: Worker) -> None:
         return {"outlines": plane.outlines(), "points": points}
 
 
-def _abilities(model: Model) -> dict[str, Any]:
+def _abilities(served: Served) -> dict[str, Any]:
     """Say what a model can do, which decides what the page shows."""
+    model = served.model
     config, can = model._config, model._abilities
     several = len(model.styles) > 1
     is_only_prompted = config.has_chat_model and config.base is None
     return {
         "fingerprint": model.fingerprint,
-        "writes": can.writes,
+        "bare": served.bare,
+        "writes": can.writes and not served.bare,
         "blends": can.blends and several,
         "briefs": can.takes_constraints,
         "rewrites": can.rewrites and (several or can.restyles),

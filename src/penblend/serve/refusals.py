@@ -1,4 +1,4 @@
-"""Every refusal is {"error": CAUSE}, and none repeats the texts that were sent."""
+"""Every refusal is {"error": CAUSE}, or in OpenAI's form, and none repeats the texts sent."""
 
 import asyncio
 import json
@@ -13,11 +13,18 @@ from penblend.errors import PenblendError, ServerFailure
 from penblend.serve.worker import Busy
 from penblend.text.limits import MAX_REQUEST_BYTES
 
+CHAT_PREFIX = "/v1"  # of the routes that follow OpenAI's API
 _LONGEST_CAUSE = 500
 
 
-def _refusal(status: int, cause: str, headers: dict[str, str] | None = None) -> Response:
-    body = json.dumps({"error": cause[:_LONGEST_CAUSE]})
+def _refusal(path: str, status: int, cause: str, headers: dict[str, str] | None = None) -> Response:
+    cause = cause[:_LONGEST_CAUSE]
+    if path.startswith(CHAT_PREFIX):
+        status = 400 if status == 422 else status
+        kind = "invalid_request_error" if status < 500 else "server_error"
+        body = json.dumps({"error": {"message": cause, "type": kind, "param": None, "code": None}})
+    else:
+        body = json.dumps({"error": cause})
     return Response(body, status, headers, media_type="application/json")
 
 
@@ -27,25 +34,25 @@ def _cause(error: RequestValidationError) -> str:
         return f"The body is not JSON: {first['ctx']['error']}."
     if not (place := ".".join(map(str, first["loc"][1:]))):
         return "The body must be a JSON object, sent with Content-Type: application/json."
-    return f"{place}: {first['msg'].removeprefix('Value error, ')}."
+    return f"{place}: {first['msg'].removeprefix('Value error, ').rstrip('.')}."
 
 
-def refusal_of(error: Exception) -> Response:
+def refusal_of(error: Exception, path: str = "") -> Response:
     """Say why a request failed. A fault of penblend's is logged without its message."""
     if isinstance(error, RequestValidationError):
-        return _refusal(422, _cause(error))
+        return _refusal(path, 422, _cause(error))
     if isinstance(error, HTTPException):
-        return _refusal(error.status_code, error.detail, dict(error.headers or {}))
+        return _refusal(path, error.status_code, error.detail, dict(error.headers or {}))
     if isinstance(error, Busy):
-        return _refusal(503, "The queue is full. Try again shortly.", {"Retry-After": "1"})
+        return _refusal(path, 503, "The queue is full. Try again shortly.", {"Retry-After": "1"})
     if isinstance(error, PenblendError):
-        return _refusal(502 if isinstance(error, ServerFailure) else 422, str(error))
+        return _refusal(path, 502 if isinstance(error, ServerFailure) else 422, str(error))
     logging.getLogger(__name__).error("A request failed with %s.", type(error).__name__)
-    return _refusal(500, f"penblend failed with {type(error).__name__}.")
+    return _refusal(path, 500, f"penblend failed with {type(error).__name__}.")
 
 
 async def _refuse(request: Request, error: Exception) -> Response:
-    return refusal_of(error)
+    return refusal_of(error, request.scope["path"])
 
 
 class _Guard:
@@ -82,7 +89,7 @@ class _Guard:
         except Exception as error:
             if scope["type"] != "http":
                 raise
-            await refusal_of(error)(scope, receive, send)
+            await refusal_of(error, scope["path"])(scope, receive, send)
         finally:
             watching.cancel()
 

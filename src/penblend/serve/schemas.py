@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from penblend.errors import PenblendError
 from penblend.rewriting.results import Status
 from penblend.text.limits import (
     MAX_CANDIDATES,
@@ -13,14 +14,15 @@ from penblend.text.limits import (
 )
 
 
-def _bounded(texts: list[str]) -> list[str]:
+def bounded(texts: list[str]) -> list[str]:
+    """Refuse texts that are too long for one request."""
     if sum(map(len, texts)) > MAX_REQUEST_CHARACTERS:
-        raise ValueError(f"over {MAX_REQUEST_CHARACTERS:,} characters in all; send fewer at once")
+        raise PenblendError(f"Send at most {MAX_REQUEST_CHARACTERS:,} characters at once.")
     return texts
 
 
 Text = Annotated[str, Field(max_length=MAX_REQUEST_CHARACTERS)]
-Texts = Annotated[list[str], Field(max_length=MAX_REQUEST_ITEMS), AfterValidator(_bounded)]
+Texts = Annotated[list[str], Field(max_length=MAX_REQUEST_ITEMS), AfterValidator(bounded)]
 
 
 class Request(BaseModel):
@@ -63,6 +65,25 @@ class DecodeRequest(Request):
     vectors: list[list[float]] = Field(max_length=MAX_REQUEST_ITEMS)
 
 
+class ContentPart(BaseModel):
+    type: str
+    text: str = ""
+
+
+class ChatMessage(BaseModel):
+    role: str
+    content: str | list[ContentPart] | None = None
+
+
+class ChatRequest(BaseModel):
+    """OpenAI's other fields are ignored, since programs send them unasked."""
+
+    model: str
+    messages: list[ChatMessage]
+    stream: bool | None = None
+    n: Literal[1] | None = None
+
+
 class WalkRequest(Request):
     texts: Texts = Field(min_length=2, max_length=2)
 
@@ -73,6 +94,7 @@ class WordRequest(Request):
 
 class EditorSettings(Request):
     to: str
+    described: bool = False  # `to` is then a description, and no style's name
     strength: float
     controls: dict[str, float | str]
     keep: Texts

@@ -8,7 +8,7 @@ export function element(tag, properties = {}, ...children) {
 }
 
 export const button = (label, onclick) =>
-  element("button", { type: "button", className: "quiet", onclick }, label);
+  element("button", { type: "button", className: "quiet", name: label, onclick }, label);
 
 export const row = (label, field, ...rest) =>
   element("div", { className: "row" }, element("label", { htmlFor: field.id }, label), field, ...rest);
@@ -30,10 +30,38 @@ export function growToFit(box) {
   window.scrollTo({ top: scrollY });
 }
 
+// Shows a row for each text. A row that stays is not touched, so it keeps a press and the focus.
+export function showRows(list, texts, makeRow) {
+  const rows = new Map([...list.children].map((row) => [row.firstChild.textContent, row]));
+  for (const [text, row] of rows) if (!texts.includes(text)) row.remove();
+  texts.forEach((text, place) => {
+    const row = rows.get(text) ?? makeRow(text);
+    if (list.children[place] !== row) list.insertBefore(row, list.children[place] ?? null);
+  });
+}
+
+// A control that its own press hides or disables hands the focus on, in a list to the next row.
+export function passFocusOn() {
+  const isUsable = (control) => !control.disabled && control.checkVisibility();
+  document.addEventListener("click", ({ target, detail }) => {
+    const pressed = target.closest("section :is(button, input[type=radio])");
+    if (!pressed || isUsable(pressed)) return;
+    const controls = [...pressed.closest("section").querySelectorAll("button, input, select, textarea")];
+    const place = controls.indexOf(pressed);
+    const nearest = [...controls.slice(place), ...controls.slice(0, place).reverse()].filter(isUsable);
+    const next =
+      nearest.find(({ name }) => name && name === pressed.name) ??
+      controls.find((control) => control.parentNode === pressed.parentNode && isUsable(control)) ??
+      nearest.find((control) => !control.closest("li"));
+    next?.focus({ preventScroll: detail > 0 });
+  });
+}
+
 // The first click of a double click may move another button under the pointer.
+// A button that `repeats` stays where it is, and is meant to be pressed in quick succession.
 export function ignoreSecondClicks() {
   const ignore = (event) => {
-    if (event.detail < 2 || !event.target.closest("button")) return;
+    if (event.detail < 2 || !event.target.closest("button:not(.repeats)")) return;
     event.preventDefault();
     event.stopPropagation();
   };

@@ -1,6 +1,5 @@
 import { element } from "./elements.js";
 import { call } from "./server.js";
-import { showProblem } from "./work.js";
 
 const BYTE_ORDER_MARK = "\ufeff";
 const COPIED_MILLISECONDS = 3000;
@@ -41,31 +40,43 @@ function textContent(bytes, name) {
 
 export const encoded = (text, origin) => new Blob([origin.mark, text.replaceAll("\n", origin.lineEnd)]);
 
-export function offerCopy(section, text) {
-  const sign = section.querySelector(".copied");
-  let fading;
-  section.querySelector(".copy").addEventListener("click", async () => {
+// The outcome of `action` is shown beside its button, where the user is looking.
+function onPress(pressed, action) {
+  const sign = pressed.parentNode.querySelector(".outcome");
+  const say = (message, isRefusal) => {
+    sign.textContent = message;
+    sign.classList.toggle("refusal", isRefusal);
+  };
+  pressed.closest("section").addEventListener("input", () => say("", false));
+  pressed.addEventListener("click", async () => {
+    try {
+      say((await action()) ?? "", false);
+      setTimeout(() => sign.matches(".refusal") || say("", false), COPIED_MILLISECONDS);
+    } catch (error) {
+      say(error.message, true);
+      sign.scrollIntoView({ block: "nearest" });
+    }
+  });
+}
+
+export function offerCopy(section, text, onCopied) {
+  onPress(section.querySelector(".copy"), async () => {
     try {
       await navigator.clipboard.writeText(text());
     } catch {
-      return showProblem(section, "The browser does not let this page copy. Use Download.");
+      throw new Error("The browser does not let this page copy. Use Download.");
     }
-    sign.textContent = "Copied.";
-    clearTimeout(fading);
-    fading = setTimeout(() => (sign.textContent = ""), COPIED_MILLISECONDS);
+    onCopied?.();
+    return "Copied.";
   });
 }
 
 // `file` gives a name and a blob, or a promise of them.
 export function onDownload(section, selector, file) {
-  section.querySelector(selector).addEventListener("click", async () => {
-    try {
-      const { name, content } = await file();
-      const href = URL.createObjectURL(content);
-      element("a", { href, download: name }).click();
-      URL.revokeObjectURL(href);
-    } catch (error) {
-      showProblem(section, error.message);
-    }
+  onPress(section.querySelector(selector), async () => {
+    const { name, content } = await file();
+    const href = URL.createObjectURL(content);
+    element("a", { href, download: name }).click();
+    URL.revokeObjectURL(href);
   });
 }

@@ -1,6 +1,8 @@
 // One piece in the editor's list: its wordings to choose among, and a box to edit it in.
 import { button, element, growToFit } from "./elements.js";
-import { addWording, isAnswered, isChanged, isDecided, needsReading, optionsOf, rewritesOf, standing } from "./pieces.js";
+import {
+  addEdits, addWording, editsOf, isAnswered, isChanged, isDecided, needsReading, offersEdit, optionsOf, rewritesOf, standing,
+} from "./pieces.js";
 
 const TAGS = { kept: "span", removed: "del", added: "ins" };
 const BREAKS_MARKUP =
@@ -27,7 +29,7 @@ export function pieceItem(piece, respell, onChange) {
   }
 
   function showDecision() {
-    item.classList.toggle("unread", needsReading(piece));
+    item.classList.toggle("unread", needsReading(piece) || offersEdit(piece));
     reason.textContent = reasonOf(piece);
     accept.hidden = !isChanged(piece) && !piece.answer?.needsReading;
     accept.disabled = isDecided(piece);
@@ -46,7 +48,8 @@ export function pieceItem(piece, respell, onChange) {
     if (!item.isConnected || decision.draft !== draft) return; // the draft stays open
     if (!choice) throw new Error(BREAKS_MARKUP);
     addWording(piece, choice);
-    decision.chosen = decision.edited = choice.prose;
+    addEdits(decision, [choice.prose]);
+    decision.chosen = choice.prose;
     closeDraft();
   }
 
@@ -75,7 +78,7 @@ export function pieceItem(piece, respell, onChange) {
 
 function reasonOf(piece) {
   const reason = piece.answer?.reason;
-  if (!reason) return "";
+  if (!reason) return standing(piece) === rewritesOf(piece)[0] ? "Rewritten: the checks found no fault." : "";
   if (!rewritesOf(piece).length) return isChanged(piece) ? "" : `Left as it is: ${reason}.`;
   return needsReading(piece) ? `Needs reading: ${reason}.` : `A check doubted the rewrite: ${reason}.`;
 }
@@ -91,7 +94,7 @@ function wordings(piece, choose) {
   const rewrites = optionsOf(piece).map((choice) => {
     const words = choice.edits.map(([kind, text]) => element(TAGS[kind], {}, text));
     if (rewritesOf(piece).includes(choice)) return option(choice, ...words);
-    return option(choice, ...words, note(choice.prose === piece.decision.edited ? "Your edit" : "Your earlier choice"));
+    return option(choice, ...words, note(editsOf(piece).includes(choice.prose) ? "Your edit" : "Your earlier choice"));
   });
   const original = option(piece, note("Keep the original"));
   return element("div", { role: "radiogroup", ariaLabel: piece.prose }, ...rewrites, original);
@@ -103,6 +106,7 @@ function draftBox(decision, saveDraft, discard) {
   const save = () => saveDraft().catch((error) => (refusal.textContent = error.message));
   box.addEventListener("input", () => {
     decision.draft = box.value;
+    refusal.textContent = "";
     growToFit(box);
   });
   box.addEventListener("keydown", (event) => {

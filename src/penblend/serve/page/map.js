@@ -2,64 +2,80 @@ import { coloured, find } from "./elements.js";
 import { call } from "./server.js";
 import { showProblem } from "./work.js";
 
-const [HEIGHT, MARGIN] = [300, 36];
+const [MARGIN, DOT_RADIUS, STEP_RADIUS] = [30, 5, 9];
 const PLACED_CHARACTERS = 400; // a longer text is placed by its start
+const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
+const MOST_TRIES = 20_000; // for a free place, which cover the whole map
 
 // Returns a function that plots a section's texts. It never fails, so it never costs a result.
 export function startMap({ styles }) {
   const [section, svg] = [find("#map"), find("svg")];
-  const [plotted, latest] = [{ write: [], rewrite: [], walk: [] }, {}];
-  let outlines = [];
+  const wanted = { walk: [], rewrite: [], write: [] }; // the first get their exact places
+  let [outlines, dots, asked] = [[], [], undefined];
 
   function draw() {
-    const place = placing([...outlines.flat(), ...Object.values(plotted).flat().map(({ at }) => at)]);
+    const place = placing([...outlines.flat(), ...dots.map(({ at }) => at)]);
     const rings = outlines.map((outline, index) => coloured(ring(outline.map(place), styles[index]), index));
+    const placed = movedApart(dots.map((dot) => ({ ...dot, at: place(dot.at) })));
     const lines = ["rewrite", "walk"].map((name) =>
-      shape("polyline", { class: name, points: plotted[name].map(({ at }) => place(at)) }),
+      shape("polyline", { class: name, points: placed.filter((dot) => dot.name === name).map(({ at }) => at) }),
     );
-    const points = Object.entries(plotted).flatMap(([name, dots]) =>
-      dots.map(({ at, text }, index) => point(place(at), text, name === "walk" ? `${index + 1}` : "")),
-    );
-    svg.replaceChildren(...rings, ...lines, ...points);
+    svg.replaceChildren(...rings, ...lines, ...placed.map(point));
     const caption = find("#map-text");
-    if (!Object.values(plotted).flat().some(({ text }) => text === caption.textContent)) caption.textContent = "";
+    if (!dots.some(({ text }) => text === caption.textContent)) caption.textContent = "";
   }
 
   section.hidden = false;
-  window.addEventListener("resize", draw);
-  return async (name, texts) => {
-    if (JSON.stringify(latest[name]) === JSON.stringify(texts)) return;
-    latest[name] = texts;
+  new ResizeObserver(draw).observe(svg);
+  return async (changed, texts) => {
+    wanted[changed] = texts;
+    const all = Object.entries(wanted).flatMap(([name, own]) =>
+      own.map((text, index) => ({ name, text, number: name === "walk" ? `${index + 1}` : "" })),
+    );
+    if (JSON.stringify(asked) === JSON.stringify(all)) return;
+    asked = all;
     try {
-      const starts = texts.map((text) => [...text].slice(0, PLACED_CHARACTERS).join(""));
+      const starts = all.map(({ text }) => [...text].slice(0, PLACED_CHARACTERS).join(""));
       const answer = await call("page/map", { texts: starts });
-      if (latest[name] !== texts) return;
-      outlines = answer.outlines;
-      plotted[name] = answer.points.map((at, index) => ({ at, text: texts[index] }));
+      if (asked !== all) return;
+      [outlines, dots] = [answer.outlines, all.map((dot, index) => ({ ...dot, at: answer.points[index] }))];
       showProblem(section, "");
     } catch (error) {
-      if (latest[name] !== texts) return;
-      [plotted[name], latest[name]] = [[], undefined];
+      if (asked !== all) return;
+      [dots, asked] = [dots.filter(({ name }) => name !== changed), undefined];
       showProblem(section, `The map is not up to date. ${error.message}`);
     }
     draw();
   };
 }
 
-// In the screen's own pixels, so that text keeps its size on a phone.
+const size = () => [find("svg").clientWidth, find("svg").clientHeight];
+
+// Each axis fills the map, in the screen's own pixels, so that text keeps its size on a phone.
 function placing(points) {
-  const width = find("svg").clientWidth;
-  const [[left, right], [top, bottom]] = [0, 1].map((axis) =>
-    [Math.min, Math.max].map((extreme) => extreme(...points.map((point) => point[axis]))),
-  );
-  const scale = Math.min(
-    (width - 2 * MARGIN) / (right - left || 1),
-    (HEIGHT - 2 * MARGIN) / (bottom - top || 1),
-  );
-  return ([x, y]) => [
-    width / 2 + scale * (x - (left + right) / 2),
-    HEIGHT / 2 + scale * (y - (top + bottom) / 2),
-  ];
+  const scales = size().map((length, axis) => {
+    const [low, high] = [Math.min, Math.max].map((extreme) => extreme(...points.map((point) => point[axis])));
+    return (value) => length / 2 + ((length - 2 * MARGIN) * (value - (low + high) / 2)) / (high - low || 1);
+  });
+  return (point) => point.map((value, axis) => scales[axis](value));
+}
+
+// Each dot takes the first free place on a spiral from its own.
+function movedApart(dots) {
+  const [placed, lengths] = [[], size()];
+  for (const dot of dots) {
+    const radius = dot.number ? STEP_RADIUS : DOT_RADIUS;
+    const isFree = (at) =>
+      at.every((value, axis) => radius <= value && value <= lengths[axis] - radius) &&
+      placed.every((other) => Math.hypot(at[0] - other.at[0], at[1] - other.at[1]) > radius + other.radius + 1);
+    let at = dot.at;
+    for (let turn = 1; !isFree(at) && turn < MOST_TRIES; turn++) {
+      const [distance, angle] = [2 * Math.sqrt(turn), GOLDEN_ANGLE * turn];
+      at = [dot.at[0] + distance * Math.cos(angle), dot.at[1] + distance * Math.sin(angle)];
+    }
+    placed.push({ ...dot, at, radius });
+  }
+  return placed;
 }
 
 function shape(tag, attributes, ...children) {
@@ -75,8 +91,8 @@ function ring(points, style) {
   return shape("g", { class: "ring" }, shape("polygon", { points }), shape("text", { x, y }, style));
 }
 
-function point([x, y], text, number) {
-  const parts = [shape("title", {}, text), shape("circle", { cx: x, cy: y, r: number ? 9 : 5 })];
+function point({ at: [x, y], text, number, radius }) {
+  const parts = [shape("title", {}, text), shape("circle", { cx: x, cy: y, r: radius })];
   const label = number ? [shape("text", { x, y: y + 4 }, number)] : [];
   const made = shape("g", { class: "point", tabindex: 0 }, ...parts, ...label);
   for (const event of ["pointerenter", "focus"]) {

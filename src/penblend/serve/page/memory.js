@@ -1,18 +1,28 @@
 // Typed text and results outlive a reload or Back. They are forgotten when the tab closes.
+const FORM = 2; // of what is saved, since a tab may stay open through an upgrade
+
+// A browser that is set to store nothing refuses even to give its `storage`.
+export function recalled(storage, key) {
+  try {
+    return JSON.parse(storage().getItem(key));
+  } catch {
+    return null;
+  }
+}
 
 // `model` tells one model's results from another's. Returns `state`, with what was saved of it.
 export function remembered(model, section, state) {
-  const key = `${model} ${section.id}`;
+  const key = `${FORM} ${model} ${section.id}`;
   const fields = [...section.querySelectorAll("form :is(input:not([type=file]), select, #source)")];
-  const saved = JSON.parse(sessionStorage.getItem(key));
+  const saved = recalled(() => sessionStorage, key);
   for (const field of fields) field.value = saved?.values[field.id] ?? field.value;
   const save = () => {
     const values = Object.fromEntries(fields.map((field) => [field.id, field.value]));
     try {
+      sessionStorage.removeItem(key); // or, if this is too large, older work would come back
       sessionStorage.setItem(key, JSON.stringify({ values, state }));
       return true;
     } catch {
-      sessionStorage.removeItem(key); // or older work would come back as if it were the latest
       return false;
     }
   };

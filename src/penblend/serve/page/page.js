@@ -1,4 +1,4 @@
-import { find, ignoreSecondClicks } from "./elements.js";
+import { find, ignoreSecondClicks, passFocusOn } from "./elements.js";
 import { startMap } from "./map.js";
 import { startRewriting } from "./rewrite.js";
 import { call } from "./server.js";
@@ -7,6 +7,7 @@ import { startWriting } from "./write.js";
 
 function start(model) {
   ignoreSecondClicks();
+  passFocusOn();
   const plot = model.vectors ? startMap(model) : () => {};
   if (model.rewrites) startRewriting(model, plot);
   if (model.writes) startWriting(model, plot);

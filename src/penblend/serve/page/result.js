@@ -3,7 +3,9 @@
 import { counted, element, find, growToFit } from "./elements.js";
 import { encoded, offerCopy, onDownload } from "./files.js";
 import { pieceItem } from "./item.js";
-import { isAnswered, isChanged, isDecided, keepsEarlierChoice, needsReading, sentencesIn, standing } from "./pieces.js";
+import {
+  editsOf, isAnswered, isChanged, isDecided, keepsEarlierChoice, needsReading, offersEdit, sentencesIn, standing,
+} from "./pieces.js";
 import { call, fetchedFile } from "./server.js";
 
 export const requestOf = ({ text, origin, settings }) => ({ text, suffix: origin.suffix, word: origin.word, settings });
@@ -15,11 +17,12 @@ export function startResult(model, state, currentWish, plot) {
   const [section, box] = ["#rewrite", "#result"].map(find);
   const pieces = () => state.result?.pieces.filter(({ prose }) => prose) ?? [];
   const accepted = () => pieces().filter((piece) => isDecided(piece) && isChanged(piece) && standing(piece).prose);
-  const acceptable = () => pieces().filter((piece) => isChanged(piece) && !isDecided(piece) && !needsReading(piece));
+  const acceptable = () =>
+    pieces().filter((piece) => isChanged(piece) && !isDecided(piece) && !needsReading(piece) && !offersEdit(piece));
   let items = new Map();
 
   function showCaveats() {
-    const lines = state.result ? caveats(state.result.wish, currentWish(), pieces()) : [];
+    const lines = state.result ? caveats(state.result, currentWish(), pieces()) : [];
     find("#caveats").replaceChildren(...lines.map((line) => element("p", {}, line)));
   }
 
@@ -29,6 +32,8 @@ export function startResult(model, state, currentWish, plot) {
     showCaveats();
     for (const action of section.querySelectorAll(".copy, .download")) action.disabled = !box.value;
     find("#tracked").hidden = !state.result?.wish.origin.word;
+    const skipped = state.result?.skipped.join(", ");
+    find("#untried").textContent = skipped ? `Left as they are: ${skipped}.` : "";
     find("#review").hidden = !pieces().length;
     find("#accept-all").disabled = !acceptable().length;
     find("#pairs").disabled = !accepted().length;
@@ -59,23 +64,27 @@ export function startResult(model, state, currentWish, plot) {
   async function rewrittenFile(tracked) {
     const { wish } = state.result;
     const old = changeSince(wish, currentWish()) ? "old" : "rewritten";
-    const name = `${pieces().every(isAnswered) ? old : "unfinished"}-${wish.origin.name}`;
-    if (!wish.origin.word) return { name, content: encoded(box.value, wish.origin) };
+    const name = `${pieces().every(isAnswered) ? old : "unfinished"}-${tracked ? "tracked-" : ""}${wish.origin.name}`;
+    const text = box.value;
     const wordings = pieces()
       .filter(isChanged)
       .map((piece) => ({ place: piece.place, prose: standing(piece).prose }));
-    return { name, content: await fetchedFile("page/save-word", { ...requestOf(wish), wordings, tracked }) };
+    const content = wish.origin.word
+      ? await fetchedFile("page/save-word", { ...requestOf(wish), wordings, tracked })
+      : encoded(text, wish.origin);
+    state.taken = text;
+    return { name, content };
   }
 
   async function pairsFile() {
-    const { to } = state.result.wish.settings;
+    const { to, described } = state.result.wish.settings;
     // The pairs run the way that the model's own do, so that they can be added to those.
-    const isBackward = model.paired && to === model.styles[0];
+    const isBackward = model.paired && !described && to === model.styles[0];
     const pairs = accepted().map((piece) => {
       const [before, after] = [piece.prose, standing(piece).prose];
       return isBackward ? { source: after, target: before } : { source: before, target: after };
     });
-    const name = `pairs-${isBackward ? model.styles[1] : to}.csv`;
+    const name = described ? "pairs.csv" : `pairs-${isBackward ? model.styles[1] : to}.csv`;
     return { name, content: await fetchedFile("page/pairs", { pairs }) };
   }
 
@@ -87,11 +96,16 @@ export function startResult(model, state, currentWish, plot) {
   find("#only-unread").addEventListener("change", ({ target }) => {
     section.querySelector(".answer").classList.toggle("only-unread", target.checked);
   });
-  offerCopy(section, () => box.value);
+  offerCopy(section, () => box.value, () => (state.taken = box.value));
   onDownload(section, ".download", () => rewrittenFile(false));
   onDownload(section, "#tracked", () => rewrittenFile(true));
   onDownload(section, "#pairs", pairsFile);
   window.addEventListener("resize", () => growToFit(box));
+  // Closing the tab would lose the user's own words, unless they were copied or downloaded.
+  window.addEventListener("beforeunload", (event) => {
+    const isUntaken = (piece) => editsOf(piece).includes(standing(piece).prose) && state.taken !== box.value;
+    if (pieces().some((piece) => "draft" in piece.decision || isUntaken(piece))) event.preventDefault();
+  });
   return { showAll, showSome, showCaveats };
 }
 
@@ -101,11 +115,13 @@ function changeSince(wish, current) {
   return sameSettings(wish, current) ? "" : "the settings have";
 }
 
-function caveats(wish, current, pieces) {
+function caveats({ wish, strays }, current, pieces) {
   const change = changeSince(wish, current);
   const [done, all] = [pieces.filter(isAnswered), pieces].map(sentencesIn);
   const unread = sentencesIn(pieces.filter(needsReading));
   const earlier = sentencesIn(pieces.filter(keepsEarlierChoice));
+  const offered = sentencesIn(pieces.filter(offersEdit));
+  const gone = wish.settings.strength ? strays.filter(({ isNew }) => isNew) : [];
   const drafts = pieces.filter(({ decision }) => "draft" in decision).length;
   return [
     change && `This result is old: ${change} changed since. Press Rewrite.`,
@@ -113,6 +129,8 @@ function caveats(wish, current, pieces) {
     wish.settings.strength === 0 && "At strength 0, the result is your text.",
     unread && `${counted(unread, "sentence")} ${unread === 1 ? "needs" : "need"} reading, below.`,
     earlier && `Your earlier choice stands for ${counted(earlier, "sentence")}, in place of the new rewrite.`,
+    offered && `Your earlier edit of ${counted(offered, "sentence")} is offered below, and is not in the result.`,
+    ...gone.map((stray) => `This edit is left out, since its sentence is gone: ${editsOf(stray).at(-1)}`),
     drafts && `${counted(drafts, "edit")} below ${drafts === 1 ? "is" : "are"} not saved.`,
   ].filter(Boolean);
 }

@@ -14,7 +14,7 @@ export function startRewriting(model, plot) {
   const first = { origin: TYPED, earlier: [], result: null, decisions: {} };
   const state = remembered(model.fingerprint, section, first);
   const currentWish = () => ({ text: find("#source").value, origin: state.origin, settings: settings.read() });
-  const source = startSource(model, state, showForm);
+  const source = startSource(model, state);
   const result = startResult(model, state, currentWish, plot);
 
   function showForm() {
@@ -23,23 +23,25 @@ export function startRewriting(model, plot) {
     result.showCaveats();
   }
 
-  async function piecesOf(wish, signal) {
-    const pieces = keyed(await call("page/pieces", requestOf(wish), signal), wish.settings.to);
+  // Returns a result whose pieces have only those answers that are known already.
+  async function blankResult(wish, signal) {
+    const cut = await call("page/pieces", requestOf(wish), signal);
+    const pieces = keyed(cut.pieces, wish.settings.to);
     const hasWork = wish.settings.strength ? pieces.some(({ prose }) => prose) : wish.text.trim();
     if (!hasWork) throw new Error("There is no sentence to rewrite.");
     const before = state.result?.wish;
     if (before && sameSettings(before, wish) && before.origin.suffix === wish.origin.suffix) {
       reuseAnswers(pieces, state.result.pieces);
     }
-    return pieces;
+    return { wish, pieces, skipped: cut.skipped };
   }
 
-  async function replaceResult(wish, pieces, signal) {
+  async function replaceResult({ wish, pieces, skipped }, signal) {
     const respell = (wordings) => call("page/choices", { ...requestOf(wish), wordings }, signal);
-    await carryDecisions(pieces, state.result?.pieces ?? [], state.decisions, respell);
+    const strays = await carryDecisions(pieces, state.result, state.decisions, respell);
     signal.throwIfAborted();
     enforceTerms(pieces, wish.settings.keep);
-    state.result = { wish, pieces };
+    state.result = { wish, pieces, skipped, strays };
     result.showAll();
   }
 
@@ -47,9 +49,10 @@ export function startRewriting(model, plot) {
     const wish = currentWish();
     checkLength(wish.text, model);
     settings.check();
-    const pieces = await piecesOf(wish, signal);
+    const next = await blankResult(wish, signal);
+    const { pieces } = next;
     const waiting = pieces.filter((piece) => piece.prose && !isAnswered(piece));
-    if (!waiting.length) return replaceResult(wish, pieces, signal);
+    if (!waiting.length) return replaceResult(next, signal);
     say(`Rewriting ${counted(sentencesIn(waiting), "sentence")}…`);
     const request = { ...requestOf(wish), places: waiting.map(({ place }) => place) };
     for await (const turns of streamed("page/rewrite", request, signal)) {
@@ -58,7 +61,7 @@ export function startRewriting(model, plot) {
         .map(([place, answer]) => Object.assign(pieces[place], { answer }));
       // The earlier result stands until there is something to put in its place.
       if (state.result?.pieces === pieces) result.showSome(answered);
-      else await replaceResult(wish, pieces, signal);
+      else await replaceResult(next, signal);
       const [done, all] = [pieces.filter(isAnswered), pieces].map(sentencesIn);
       say(`Rewriting: ${done} of ${counted(all, "sentence")}`, done / all);
     }

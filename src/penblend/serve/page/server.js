@@ -6,6 +6,9 @@ const CAUSES = {
   503: "The server is busy. Try again in a moment.",
 };
 
+// Any later answer shows that such a failure is over.
+export const isOfConnection = (message) => [SILENT, UNREADABLE, CAUSES[503]].includes(message);
+
 function parsed(text) {
   try {
     return JSON.parse(text);

@@ -1,4 +1,4 @@
-// The editor's settings: the style, the strength, an instruction, terms to keep and controls.
+// The editor's settings: the style or its description, the strength, an instruction, terms to keep and controls.
 import { element, find, ignoreScrolling, row } from "./elements.js";
 
 const CONTROLS = {
@@ -12,17 +12,22 @@ const UNNAMED_SIDES = new Map([
 
 export function startSettings(model) {
   const label = (style) => (model.paired && UNNAMED_SIDES.get(style)) || style;
-  find("#to").append(...model.styles.map((style) => new Option(label(style), style)));
-  find("#to").selectedIndex = model.styles.length - 1;
+  const options = model.styles.map((style) => new Option(label(style), style));
+  find(model.bare ? "#descriptions" : "#to").append(...options);
+  find("#to").selectedIndex = find("#to").length - 1;
+  if (model.chats) find("#to").append(new Option("a style that I describe", ""));
+  find("#to").parentNode.hidden = model.bare;
   find("#also").parentNode.hidden = !model.chats;
-  find("#also").maxLength = model.longestBrief;
+  find("#also").maxLength = find("#description").maxLength = model.longestBrief;
+  const isDescribed = () => !find("#to").value;
   ignoreScrolling(find("#strength"));
   const controls = addControls(model);
 
   function show() {
     find("#strength + output").value = find("#strength").valueAsNumber.toFixed(1);
     const isBackward = find("#to").selectedIndex === 0;
-    for (const { field, isAttribute } of controls) field.disabled = isAttribute && isBackward;
+    for (const { field, isAttribute } of controls) field.disabled = isDescribed() || (isAttribute && isBackward);
+    find("#description").parentNode.hidden = !isDescribed();
   }
 
   function check() {
@@ -37,7 +42,8 @@ export function startSettings(model) {
       if (field.value && !field.disabled) wanted[name] = isAttribute ? field.value : field.valueAsNumber;
     }
     return {
-      to: find("#to").value,
+      to: find("#to").value || find("#description").value.trim(),
+      described: isDescribed(),
       strength: find("#strength").valueAsNumber,
       also: find("#also").value.trim(),
       keep: find("#keep").value.split(","),

@@ -3,7 +3,7 @@ import { find, growToFit } from "./elements.js";
 import { opened, TYPED } from "./files.js";
 import { showProblem } from "./work.js";
 
-export function startSource(model, state, onChange) {
+export function startSource(model, state) {
   const [section, box] = ["#rewrite", "#source"].map(find);
   let overwritten; // a file's text and origin, in case the user undoes what replaced it
 
@@ -24,7 +24,7 @@ export function startSource(model, state, onChange) {
 
   function load({ text, origin }) {
     [box.value, state.origin, overwritten] = [text, origin, undefined];
-    onChange();
+    box.form.dispatchEvent(new Event("input", { bubbles: true }));
   }
 
   find("#file").accept = model.suffixes.join();
@@ -35,9 +35,9 @@ export function startSource(model, state, onChange) {
       const origin = await opened(target.files[0], model);
       state.earlier.push(...unsaved());
       load({ text: origin.text, origin });
-      showProblem(section, "");
     } catch (error) {
       showProblem(section, error.message);
+      section.querySelector(".problem").scrollIntoView({ block: "nearest" });
     }
     target.value = "";
   });

@@ -1,7 +1,8 @@
 // A section's request: a newer one replaces an older, and its state is shown under the form.
 import { element } from "./elements.js";
+import { isOfConnection } from "./server.js";
 
-const LOADING = "A chat model can take over a minute to load, the first time that it is needed.";
+const LOADING = "A chat model can take over a minute to load, and longer if it must be downloaded first.";
 const PATIENT_SECONDS = 5;
 
 // `work` takes a signal that it is no longer wanted, and a function that shows its progress.
@@ -36,6 +37,7 @@ export function onSubmit(section, model, work) {
     tick();
   }
 
+  part("form").addEventListener("input", () => showProblem(section, ""));
   part(".cancel").addEventListener("click", () => {
     current.abort();
     setBusy(false, "Cancelled.");
@@ -48,6 +50,9 @@ export function onSubmit(section, model, work) {
     setBusy(true, "Working…");
     try {
       await work(signal, say);
+      for (const problem of document.querySelectorAll(":is(.problem, .refusal):not(#map *)")) {
+        if (isOfConnection(problem.textContent)) problem.textContent = "";
+      }
     } catch (error) {
       if (!signal.aborted) showProblem(section, error.message);
     }

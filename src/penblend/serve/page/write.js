@@ -1,5 +1,5 @@
-import { button, coloured, counted, element, find, ignoreScrolling, row } from "./elements.js";
-import { encoded, offerCopy, onDownload, TYPED } from "./files.js";
+import { coloured, counted, element, find, ignoreScrolling, row, showRows } from "./elements.js";
+import { sentenceRow, startKept } from "./kept.js";
 import { remembered } from "./memory.js";
 import { call } from "./server.js";
 import { onSubmit } from "./work.js";
@@ -9,37 +9,22 @@ const AT_ONCE = 5;
 export function startWriting(model, plot) {
   const section = find("#write");
   const sliders = addStyles(model);
-  // `removed` has the sentences that were taken off the kept list, each with its place there.
-  const state = remembered(model.fingerprint, section, { samples: [], kept: [], removed: [] });
-  const fresh = () => state.samples.filter((text) => !state.kept.includes(text));
+  const state = remembered(model.fingerprint, section, { samples: [], removed: [] });
+  const list = section.querySelector(".answer");
+  const kept = startKept(state, showKept);
 
-  function keep(texts) {
-    state.kept.push(...texts);
-    state.removed = state.removed.filter(({ text }) => !texts.includes(text));
-    show();
-  }
-
-  function remove(text) {
-    state.removed.push({ text, place: state.kept.indexOf(text) });
-    state.kept = state.kept.filter((other) => other !== text);
-    show();
-  }
-
-  function undoRemove() {
-    const { text, place } = state.removed.pop();
-    state.kept.splice(place, 0, text);
-    show();
+  function showKept(texts) {
+    for (const { firstChild, lastChild } of list.children) {
+      const isKept = texts.includes(firstChild.textContent);
+      if (lastChild.disabled !== isKept) Object.assign(lastChild, { disabled: isKept, textContent: isKept ? "Kept" : "Keep" });
+    }
+    find("#keep-all").hidden = !state.samples.length;
+    find("#keep-all").disabled = state.samples.every((text) => texts.includes(text));
   }
 
   function show() {
-    const item = (text, action) => element("li", {}, element("span", { dir: "auto" }, text), action);
-    const keeping = fresh().map((text) => item(text, button("Keep", () => keep([text]))));
-    section.querySelector(".answer").replaceChildren(...keeping);
-    find("#kept ul").replaceChildren(...state.kept.map((text) => item(text, button("Remove", () => remove(text)))));
-    find("#keep-all").hidden = !keeping.length;
-    find("#undo").hidden = !state.removed.length;
-    find("#kept").hidden = !state.kept.length && !state.removed.length;
-    for (const action of section.querySelectorAll(".copy, .download")) action.disabled = !state.kept.length;
+    showRows(list, state.samples, (text) => sentenceRow(text, "Keep", () => kept.add([text])));
+    showKept(kept.texts());
     plot("write", state.samples);
   }
 
@@ -61,11 +46,7 @@ export function startWriting(model, plot) {
 
   find("#brief").hidden = !model.briefs;
   find("#start").maxLength = find("#about").maxLength = model.longestBrief;
-  find("#keep-all").addEventListener("click", () => keep(fresh()));
-  find("#undo").addEventListener("click", undoRemove);
-  const keptText = () => `${state.kept.join("\n")}\n`;
-  offerCopy(section, keptText);
-  onDownload(section, ".download", () => ({ name: `kept-${TYPED.name}`, content: encoded(keptText(), TYPED) }));
+  find("#keep-all").addEventListener("click", () => kept.add(state.samples));
   section.hidden = false;
   showShares(sliders);
   show();
