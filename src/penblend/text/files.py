@@ -3,19 +3,21 @@
 import gzip
 import io
 import lzma
+import unicodedata
+import warnings
 import zlib
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import IO, Any
 
-from charset_normalizer import from_bytes
+import chardet
 
-from penblend.errors import PenblendError
+from penblend.errors import PenblendError, PenblendWarning
 from penblend.text.limits import MAX_LINE_CHARACTERS
 
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open}
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
 _SAMPLE_BYTES = 2**21
 
 
@@ -68,14 +70,41 @@ def opened(path: Path) -> Iterator[io.BufferedReader]:
 
 
 def _encoding(file: io.BufferedReader, path: Path) -> str:
-    sample = file.peek(_SAMPLE_BYTES)
-    if len(sample) >= _SAMPLE_BYTES:  # end on a whole character
-        sample = sample[: max(sample.rfind(b"\n"), 0)]
-    if (match := from_bytes(sample, cp_isolation=_ENCODINGS).best()) is None:
-        raise PenblendError(
-            f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Give --encoding."
-        )
-    return match.encoding
+    return detected_encoding(file.peek(_SAMPLE_BYTES), str(path))
+
+
+def detected_encoding(content: bytes, name: str) -> str:
+    """Find the encoding that a byte-order mark or markup declares, or else the likeliest."""
+    found = chardet.detect(
+        content,
+        max_bytes=_SAMPLE_BYTES - 1,  # so that a full sample is known to be cut short
+        prefer_superset=True,  # as browsers read a page that declares Latin-1
+        compat_names=False,
+        no_match_encoding=None,
+    )
+    if (encoding := found["encoding"]) is None:
+        raise PenblendError(f"{name} is not text in any encoding that is evident. Give --encoding.")
+    if not content or (found["confidence"] == 1 and content.isascii()):
+        return "utf-8"  # nothing is declared, and a rewrite may need more than ASCII
+    if found["confidence"] < chardet.MINIMUM_THRESHOLD:
+        _warn_of_guess(name, encoding)
+    return encoding
+
+
+@cache  # a command reads a file several times
+def _warn_of_guess(name: str, encoding: str) -> None:
+    message = (
+        f"{name} is read as {encoding}, by a guess. If its letters are wrong, give --encoding."
+    )
+    warnings.warn(message, PenblendWarning, stacklevel=1)
+
+
+def decoded_again(text: str) -> str:
+    """Undo the writing of each byte of UTF-8 as a character, as Facebook's exports have it."""
+    try:
+        return unicodedata.normalize("NFC", text).encode("latin-1").decode()
+    except UnicodeError:
+        return text
 
 
 def stream_lines(

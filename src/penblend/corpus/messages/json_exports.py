@@ -2,7 +2,6 @@
 
 import json
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import lru_cache, partial
@@ -13,7 +12,7 @@ from xml.sax.saxutils import unescape
 from penblend.corpus.corpus import UNLABELLED
 from penblend.corpus.messages.message import NOTICES, Message, without_formatting
 from penblend.errors import PenblendError
-from penblend.text.files import read_text
+from penblend.text.files import decoded_again, read_text
 
 _MESSENGER_TYPES = {None, "Generic", "Share", "text", "link", "media"}  # that people write
 _MESSENGER_NOTICE_FIELDS = ("is_unsent", "isUnsent", "missed", "users")
@@ -44,8 +43,8 @@ def messenger_messages(
 ) -> Iterator[Message]:
     """Yield a chat's messages. An encrypted chat has other names for the same fields."""
     for message in _read_json(path, encoding)["messages"]:
-        name = _repaired(message.get("sender_name") or message.get("senderName") or "")
-        text = _repaired(message.get("content") or message.get("text") or "").strip()
+        name = decoded_again(message.get("sender_name") or message.get("senderName") or "")
+        text = decoded_again(message.get("content") or message.get("text") or "").strip()
         marked = any(map(message.get, _MESSENGER_NOTICE_FIELDS)) or "call_duration" in message
         if message.get("type") not in _MESSENGER_TYPES or marked or _is_notice(text, name):
             skipped[NOTICES] += 1
@@ -57,14 +56,6 @@ def _is_notice(text: str, name: str) -> bool:
     subjects = "|".join(map(re.escape, ["You", name, name.partition(" ")[0]]))
     notice = rf"{_MESSENGER_NOTICE}|(?:{subjects}) (?:{_MESSENGER_ACTIONS})\.?"
     return bool(re.fullmatch(notice, text))
-
-
-def _repaired(text: str) -> str:
-    """Undo Facebook's writing of each byte of UTF-8 as a character, where it did so."""
-    try:
-        return unicodedata.normalize("NFC", text).encode("latin-1").decode()
-    except UnicodeError:
-        return text
 
 
 def slack_messages(path: Path, encoding: str | None, skipped: Counter[str]) -> Iterator[Message]:
