@@ -1,11 +1,12 @@
 """Splitting lines into cells: which separator, and whether quotes are syntax or text."""
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 from penblend.errors import PenblendError
 from penblend.text.limits import MAX_LINE_CHARACTERS
@@ -14,6 +15,15 @@ Rows = list[list[str]]
 
 _SAMPLE_LINES = 300
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*"')
+
+
+class Split(NamedTuple):
+    """It has a file's cells, and each row as the file spells it."""
+
+    rows: Rows
+    records: Sequence[str]
+    separator: str
+    is_quoted: bool  # whether its quotation marks are syntax
 
 
 def _reader(lines: Iterable[str], **dialect: Any) -> Any:
@@ -48,10 +58,11 @@ def head_width(lines: Sequence[str], separator: str | None) -> int:
     return max(map(len, _reader(lines, delimiter=separator)), default=0) if separator else 1
 
 
-def split_cells(lines: Sequence[str], separator: str, name: str) -> Rows:
+def split_cells(lines: Sequence[str], separator: str, name: str) -> Split:
     raw = [line.split(separator) for line in lines]
+    unquoted = Split(raw, lines, separator, is_quoted=False)
     if not any('"' in line for line in lines):
-        return raw
+        return unquoted._replace(is_quoted=separator != "\t")
     # Spaces around a cell are its text, unless they are typed around its quotation marks.
     spaced = re.compile(rf'(?:^|{re.escape(separator)}) +"')
     reader = _reader(
@@ -61,23 +72,33 @@ def split_cells(lines: Sequence[str], separator: str, name: str) -> Rows:
         skipinitialspace=any(map(spaced.search, lines)),
     )
     quoted: Rows = []
+    records: list[str] = []
     start = 1
     try:
         for row in reader:
             quoted.append(row)
+            records.append("\n".join(lines[start - 1 : reader.line_num]))
             start = reader.line_num + 1
     except csv.Error:
         if separator == "\t" or usual_width(raw)[1] == 1:
-            return raw
+            return unquoted
         raise PenblendError(
             f"{name}, line {start}: a quotation mark is not closed where its cell ends. Inside a "
             'quoted cell, write it twice: "".'
         ) from None
-    if usual_width(quoted)[1] > usual_width(raw)[1]:
-        return quoted
-    if len(quoted) < len(raw) and usual_width(raw)[1] == 1:  # two stray quotes joined rows
-        return raw
-    return quoted if separator != "\t" or _written_with_quoting(raw) else raw
+    if usual_width(quoted)[1] <= usual_width(raw)[1]:
+        if len(quoted) < len(raw) and usual_width(raw)[1] == 1:  # two stray quotes joined rows
+            return unquoted
+        if separator == "\t" and not _written_with_quoting(raw):
+            return unquoted
+    return Split(quoted, records, separator, is_quoted=True)
+
+
+def joined_cells(cells: Iterable[str], separator: str) -> str:
+    """Spell a row, with quotation marks around the cells that need them."""
+    line = io.StringIO()
+    csv.writer(line, delimiter=separator).writerow(cells)
+    return line.getvalue().removesuffix("\r\n")
 
 
 def _written_with_quoting(raw: Rows) -> bool:

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from penblend.corpus.corpus import style_key
-from penblend.corpus.delimited import find_separator, head_width, split_cells
+from penblend.corpus.delimited import Split, find_separator, head_width, joined_cells, split_cells
 from penblend.corpus.layout import TEXT_NAMES, Layout
 from penblend.errors import PenblendError
 from penblend.text.documents.limits import MAX_UNPACKED_BYTES, check_unpacked_size
@@ -34,6 +34,7 @@ _HEAD_LINES = 5  # enough to find a header below a title
 class Cells:
     rows: list[list[Any]]
     names: list[str] | None = None  # for formats that name their own columns
+    split: Split | None = None  # for a file of delimited text
 
 
 def cell_text(value: Any) -> str:
@@ -88,9 +89,11 @@ def read_cells(path: Path, layout: Layout, most: int | None = None) -> Cells:
     lines += remaining
     separator = layout.separator or find_separator(lines, expected)
     if separator is None or (lines and style_key(lines[0]) in TEXT_NAMES):
-        cells = split_cells(lines, expected, str(path))
-        return Cells([[expected.join(row)] for row in cells])
-    return Cells(split_cells(lines, separator, str(path)))
+        rows = [[expected.join(row)] for row in split_cells(lines, expected, str(path)).rows]
+        split = Split(rows, [joined_cells(row, ",") for row in rows], ",", is_quoted=True)
+    else:
+        split = split_cells(lines, separator, str(path))
+    return Cells(split.rows, split=split)
 
 
 def _json_records(path: Path, layout: Layout, most: int | None) -> Iterator[dict[str, Any]]:

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from penblend.corpus.corpus import PAIR_STYLES, style_key
-from penblend.corpus.delimited import usual_width
+from penblend.corpus.delimited import Split, usual_width
 from penblend.corpus.layout import STYLE_NAMES, TEXT_NAMES, Layout
 from penblend.corpus.table_files import cell_text, check_width, decoded_rows, read_cells
 from penblend.errors import PenblendError
+from penblend.text.files import decoded_again
 
 # A spreadsheet runs a cell that starts so, unless an apostrophe comes first.
 FORMULA = re.compile(r"'*\s*[=+@-]")
@@ -26,11 +27,15 @@ class Table:
     names: list[str]
     rows: list[list[Any]]  # each as long as `names`
     skipped: Counter[str]
+    original: Split | None = None  # of delimited text to write back: any header, and then the rows
 
     def column(self, index: int, most: int | None = None) -> list[str]:
         """List a column's cells as text, or with `most`, an even sample of them."""
         stride = len(self.rows) // most + 1 if most else 1
-        return [cell_text(row[index]) for row in self.rows[::stride]]
+        cells = [cell_text(row[index]) for row in self.rows[::stride]]
+        # One cell may decode again by chance, but most of a column does not.
+        decodes = [decoded_again(cell) != cell for cell in cells if not cell.isascii()]
+        return list(map(decoded_again, cells)) if sum(decodes) > len(decodes) / 2 else cells
 
 
 def is_frame(data: object) -> bool:
@@ -64,11 +69,10 @@ def read_table(
     first = rows[start]
     width = max(len(first), usual_width(rows[start:])[0] * (not headed))
     named = [name.strip() for name in first] if headed else [""] * width
-    body = []
-    if empty_rows:
-        places = [place for place, row in enumerate(cells.rows) if _is_filled(row)]
-        rows, start = cells.rows[: places[-1] + 1], places[start]
-    for row in rows[start + headed :]:
+    places = [place for place, row in enumerate(cells.rows) if _is_filled(row)][start:]
+    kept, body = places[:headed], []
+    for place in range(places[0] + headed, places[-1] + 1) if empty_rows else places[headed:]:
+        row = cells.rows[place]
         if any(cell.strip() for cell in row[width:]):
             raise PenblendError(
                 f"{path}: the row that starts {row[0][:30]!r} has {len(row)} cells, and the table "
@@ -77,9 +81,16 @@ def read_table(
         if headed and row == first:
             skipped["repeated headers"] += 1
         else:
+            kept.append(place)
             body.append([_unguarded(cell) for cell in row[:width]] + [""] * (width - len(row)))
     names = [name or f"column {number}" for number, name in enumerate(named, 1)]
-    return Table(str(path), names, body, +skipped)
+    table = Table(str(path), names, body, +skipped)
+    if empty_rows and (split := cells.split):
+        table.original = split._replace(
+            rows=[split.rows[place] for place in kept],
+            records=[split.records[place] for place in kept],
+        )
+    return table
 
 
 def _is_filled(row: list[Any]) -> bool:

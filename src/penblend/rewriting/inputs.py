@@ -14,7 +14,7 @@ from pathlib import Path
 from penblend.corpus.reading import is_table
 from penblend.corpus.table_files import JSON_KINDS
 from penblend.corpus.tables import Table, read_table
-from penblend.corpus.writing import RESULT_COLUMNS, table_header, table_line
+from penblend.corpus.writing import RESULT_COLUMNS, WidenedTable
 from penblend.errors import PenblendError, PenblendWarning
 from penblend.rewriting.batches import CHUNKS, batches
 from penblend.rewriting.formats import Formats
@@ -194,17 +194,14 @@ class _TableInput(Input):
         return self._texts
 
     def lines(self, rewrite: Rewriter) -> Iterator[str]:
-        names = [*self.table.names]
-        for name in *RESULT_COLUMNS, *self.formats.more_columns(self._kind):
-            while name in names:
-                name += "_2"
-            names.append(name)
-        yield from table_header(names, self._kind)
-        rewritten = zip(self.table.rows, self._texts, rewrite(self._texts), strict=True)
-        for number, (row, text, (scores, fault)) in enumerate(rewritten, 1):
+        more_names = [*RESULT_COLUMNS, *self.formats.more_columns(self._kind)]
+        widened = WidenedTable(self.table, more_names, self._kind)
+        yield from widened.header()
+        rewritten = zip(self._texts, rewrite(self._texts), strict=True)
+        for number, (text, (scores, fault)) in enumerate(rewritten, 1):
             self.report.add(number, bool(scores), fault if text.strip() else None)
             for cells in self.formats.rows(result_of(text, scores.items(), fault), self._kind):
-                yield table_line(names, [*row, *cells], self._kind)
+                yield widened.line(number - 1, cells)
 
 
 def _sentences(passages: Iterable[Passage]) -> list[Passage]:
