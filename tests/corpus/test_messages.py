@@ -137,6 +137,33 @@ def test_old_mail_in_html_is_left_out_in_any_language(tmp_path, mark):
     assert read_corpus(path).texts == {"Ana Vale": ["The boat is late."]}
 
 
+@pytest.mark.parametrize("separator", ["From ", "From", "From - 2025-03-04 09:12:00", "From ana"])
+@pytest.mark.parametrize("name", ["a.mbox", "Sent"])
+def test_any_separator_that_has_headers_below_it(tmp_path, separator, name):
+    texts = ["It is far.\n\nFrom here on:\nNote: we walk.", *TEXTS[:3]]
+    mails = (f"{separator}\n".encode() + plain_mail("Ana <a@example.com>", t) for t in texts)
+    corpus = read_corpus(save(tmp_path / name, b"\n".join(mails)))
+    assert corpus.texts == {"Ana": [" ".join(text.split()) for text in texts]}
+
+
+def test_spam_and_deleted_mail_are_skipped(tmp_path):
+    marks = [{"X-Gmail-Labels": labels} for labels in ("Spam,Unread", "Sent, Trash", "Papierkorb")]
+    marks += [{"X-Mozilla-Status": "0009"}, {"X-Spam-Flag": "YES"}]
+    kept = {"X-Gmail-Labels": "Sent,Trash talk", "X-Mozilla-Status": "0001"}
+    mails = [mail("Buy now.", "Seller <s@example.org>", headers) for headers in marks]
+    mbox(tmp_path / "Sent", [*mails, mail("Hello.", headers=kept)])
+    mbox(tmp_path / "Junk", [mail("Buy more.")])
+    corpus = read_corpus(tmp_path)
+    assert corpus.texts == {"Ana Vale": ["Hello."]}
+    assert corpus.skipped == {"spam and deleted mails": 5, "Junk (spam or deleted mail)": 1}
+
+
+def test_a_mail_that_declares_no_charset(tmp_path):
+    text = "Обслуживание было отличным, а суп очень вкусным."
+    path = save(tmp_path / "a.eml", b"From: Ana <a@example.com>\n\n" + text.encode("cp1251"))
+    assert read_corpus(path).texts == {"Ana": [text]}
+
+
 def chat_of(path, *names):
     lines = (f"1/2/24, 09:00 - {names[n % len(names)]}: {text}" for n, text in enumerate(TEXTS))
     return save(path, "\n".join(lines))
@@ -255,6 +282,9 @@ def test_phone_numbers_and_addresses_are_no_style_names(tmp_path):
         "[19.04.17, 20:43:09] ",
         "[17:00, 14/06/2019] ",
         "3/24/14, 1:59:59 PM: ",
+        "14.03.19, 8:15:02 nachm.: ",
+        "14-03-19 08:15:02 ",
+        "3/14/19, 8:15:02 p. m. ",
     ],
 )
 def test_whatsapp_in_any_language(tmp_path, stamp):

@@ -13,7 +13,7 @@ import pandas
 import pytest
 from toy import reviews, write_csv
 
-from penblend import PenblendError
+from penblend import PenblendError, PenblendWarning
 from penblend.corpus.layout import Layout
 from penblend.corpus.reading import read_corpus
 from penblend.corpus.tables import read_table
@@ -147,6 +147,108 @@ def test_flags_override_each_guess(tmp_path):
     with pytest.raises(PenblendError, match="May, June"):
         read_corpus(path)
     assert read_corpus(path, layout=Layout(sheet="June")).rows() == ROWS[12:]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1250", "Obsługa była świetna, a żurek gorący. Wrócimy tu jeszcze jesienią."),
+        ("cp1250", "Obsluha byla velmi příjemná a jídlo výborné. Určitě se ještě vrátíme."),
+        ("cp1254", "Çorba soğuk geldi, ama tatlı çok başarılıydı. Yarın yine geleceğiz."),
+        ("cp1252", "Le garçon était très aimable, mais la crème brûlée a déçu."),
+        ("cp1252", "La città è bella, però il caffè costa più di così."),
+        ("cp1251", "Обслуживание было отличным, а суп очень вкусным."),
+        ("shift_jis", "スープはとても冷たかった。パンはおいしかった。"),
+        ("utf-8", "😀 ok ✓✓ ¯\\_(ツ)_/¯"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.* by a guess")
+def test_an_encoding_is_detected(tmp_path, encoding, text):
+    path = write_csv(tmp_path / "a.csv", [(text, "a")] * 3, encoding=encoding)
+    assert read_corpus(path).texts == {"a": [text] * 3}
+
+
+@pytest.mark.parametrize(
+    ("start", "encoding", "text"),
+    [
+        ('<meta charset="iso-8859-9">', "iso-8859-9", "Saksı ağır."),
+        (
+            '<meta http-equiv=content-type content="text/html; charset=latin2">',
+            "latin2",
+            "Kot śpi.",
+        ),
+        ('<?xml version="1.0" encoding="windows-1257"?>', "cp1257", "Ačiū."),
+        ('<meta charset="iso-8859-1">', "cp1252", "It’s €5."),
+    ],
+)
+@pytest.mark.filterwarnings("error::penblend.PenblendWarning")
+def test_a_declared_charset_is_used(tmp_path, start, encoding, text):
+    (path := tmp_path / "a.html").write_bytes(f"{start}<p>{text}</p>".encode(encoding))
+    assert read_corpus(path).texts == {"text": [text]}
+
+
+def test_an_unsure_encoding_names_the_flag_once(cli, tmp_path):
+    (path := tmp_path / "a.txt").write_bytes(b"hi \xe9\n")
+    assert cli("inspect", path).err.count("--encoding") == 1
+    assert cli("inspect", path, "--encoding", "cp1252").err == ""
+    path.write_bytes(bytes(range(256)))
+    with pytest.raises(PenblendError, match="Give --encoding"):
+        read_corpus(path)
+
+
+def test_a_column_that_was_encoded_twice(tmp_path):
+    texts = ["Et voilà", "Très bien 😅", "Yes."]
+    records = [{"content": text.encode().decode("latin-1"), "label": "a"} for text in texts]
+    assert read_corpus(lines_file(tmp_path / "a.jsonl", map(json.dumps, records))).texts == {
+        "a": texts
+    }
+    rows = [("CAFÉ»", "a"), ("Très bien.", "a"), ("Déjà vu.", "a")]  # the first decodes by chance
+    assert read_corpus(write_csv(tmp_path / "a.csv", rows)).rows() == rows
+
+
+def folder_of(folder, *names):
+    for name in names:
+        lines_file(folder / name, (f"{text}\n" for text, _ in reviews(12)))
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("names", "styles", "warns"),
+    [
+        (["on-slow-soup.md", "The bus I miss.html", "dryer.md"], ["text"], False),
+        (["2024-05-01.md", "2024-06-01.md"], ["text"], False),
+        (["soup.md", "bus.md"], ["bus", "soup"], True),
+        (["on-slow-soup.txt", "the-late-bus.txt"], ["on-slow-soup", "the-late-bus"], True),
+        (["train.txt", "test.txt"], ["test", "train"], False),
+        (["ana/on-slow-soup.md", "bo/the-late-bus.md"], ["ana", "bo"], False),
+    ],
+)
+def test_a_folder_of_articles_is_one_style(cli, tmp_path, names, styles, warns):
+    outcome = cli("inspect", folder_of(tmp_path, *names), "--json")
+    assert list(json.loads(outcome.out)["styles"]) == styles
+    assert ("--style none" in outcome.err) == warns
+    outcome = cli("inspect", tmp_path, "--json", "--style", "none")
+    assert (json.loads(outcome.out)["styles"], outcome.err) == ({"text": 12 * len(names)}, "")
+
+
+@pytest.mark.parametrize(
+    ("names", "styles"),
+    [
+        (["s.train.0", "s.train.1", "s.dev.0", "s.test.1", "reference.0"], ["0", "1"]),
+        (["formal", "informal", "README.md", "LICENSE", "run.py"], ["formal", "informal"]),
+        (["train/formal", "train/informal", "test/formal.ref0"], ["formal", "informal"]),
+        (["train/pos/1.txt", "train/neg/1.txt", "test/pos/1.txt"], ["neg", "pos"]),
+        (["rt-polarity.pos", "rt-polarity.neg"], ["neg", "pos"]),
+        (["ana/1", "bo/1"], ["ana", "bo"]),
+        (["train.source", "train.target"], ["source", "target"]),
+    ],
+)
+def test_a_research_data_set(tmp_path, names, styles):
+    (folder_of(tmp_path, *names) / "model.bin").write_bytes(bytes(range(256)))
+    corpus = read_corpus(tmp_path)
+    assert {style: len(texts) for style, texts in corpus.texts.items()} == dict.fromkeys(styles, 12)
+    assert corpus.paired == ("source" in styles)
+    assert corpus.skipped.total() >= len(names) - 1
 
 
 def test_a_folder_of_books(tmp_path):
@@ -333,7 +435,8 @@ def test_markdown_and_subtitles_give_their_prose(tmp_path):
     cues = [f"{n}\n00:00:0{n},000 --> 00:00:0{n},900\n<i>{t}</i>\n" for n, t in enumerate(prose)]
     lines_file(tmp_path / "film.srt", cues)
     lines_file(tmp_path / "talk.vtt", ["WEBVTT\n", *(cue.replace(",", ".") for cue in cues)])
-    assert read_corpus(tmp_path).texts == dict.fromkeys(["film", "notes", "talk"], prose)
+    with pytest.warns(PenblendWarning, match="--style none"):
+        assert read_corpus(tmp_path).texts == dict.fromkeys(["film", "notes", "talk"], prose)
     assert read_corpus(tmp_path / "film.srt").texts == {"text": prose}
 
 

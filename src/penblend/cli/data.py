@@ -4,7 +4,7 @@ import warnings
 from pathlib import Path
 
 from penblend.corpus.corpus import Corpus
-from penblend.corpus.layout import Layout
+from penblend.corpus.layout import NO_STYLE, Layout
 from penblend.corpus.reading import export_reader, is_table, read_corpus
 from penblend.corpus.table_files import JSON_KINDS, WORKBOOK_KINDS
 from penblend.errors import PenblendWarning
@@ -38,8 +38,10 @@ def _warn_of_unused(layout: Layout, what: str, used: set[str]) -> None:
 
 
 def _used_flags(path: Path, layout: Layout) -> tuple[str, set[str]]:
-    if path.is_dir() or not is_table(path, layout):
-        return "a folder" if path.is_dir() else "plain text", {"encoding", "lines"}
+    if path.is_dir():
+        return "a folder", {"encoding", "lines", *["style"] * (layout.style == NO_STYLE)}
+    if not is_table(path, layout):
+        return "plain text", {"encoding", "lines"}
     columns = {"source", "target"} if layout.source else {"text", "style"}
     what = f"a {kind(path)} table{' of pairs' if layout.source else ''}"
     if kind(path) in WORKBOOK_KINDS:

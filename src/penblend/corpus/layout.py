@@ -26,7 +26,7 @@ class Layout:
     text
         The column of sentences, by name or number.
     style
-        The column of styles, or "none".
+        The column of styles, or "none" to read a table or a folder as one style.
     source
         For pairs, the column to rewrite from.
     target

@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import islice
 from pathlib import Path
 
 from penblend.corpus.layout import Layout
@@ -60,6 +62,16 @@ def file_sentences(path: Path, layout: Layout, skipped: Counter[str]) -> Iterato
     if not layout.lines:
         _check_prose(path, lines)
     return _line_sentences(lines, layout)
+
+
+def starts_as_prose(path: Path, encoding: str | None) -> bool:
+    """Say whether a file whose suffix tells nothing is plain text."""
+    try:
+        with closing(read_lines(path, encoding)) as lines:
+            _check_prose(path, list(islice(lines, _SAMPLE_LINES)))
+    except PenblendError:
+        return False
+    return True
 
 
 def _without_licence(lines: Texts, skipped: Counter[str]) -> Texts:

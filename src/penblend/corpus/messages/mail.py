@@ -7,28 +7,39 @@ from collections import Counter
 from collections.abc import Iterator
 from email import message_from_bytes, policy
 from email.message import EmailMessage
-from itertools import dropwhile, groupby
 from pathlib import Path
 
 from penblend.corpus.messages.mail_bodies import html_as_text, without_quotes, without_signature
 from penblend.corpus.messages.message import Message
-from penblend.text.files import opened
+from penblend.errors import PenblendError
+from penblend.text.files import detected_encoding, opened
 
-_SEPARATOR = re.compile(rb"From \S+ +\w{3},? .*\d:\d\d")  # From SENDER Mon Mar 3 10:00:00 2025
+_FROM_LINE = re.compile(rb"From(?: .*)?\n")
+_DATED_FROM_LINE = re.compile(rb"From \S+ +\w{3},? .*\d:\d\d")  # From SENDER Mon Mar 3 10:00:00
 _HEADERS = re.compile(rb"(?:[\w-]+:.*\n(?:[ \t].*\n)*)+")
 # The ">" that mbox adds, and spaces after a soft line break or a transfer encoding's name
 _PADDING = re.compile(rb"\A>(?=>*From )|(?:(?<==)|(?<=-printable)|(?<=base64))[ \t]+$")
 _ADDRESS = re.compile(r"<?([^\s<>\"]+@[^\s<>\"]+)>?\s*$")
 _SHARED_ADDRESS = re.compile(r"no-?reply|notifications?@")
+# What mail programs call a label or a folder of spam, or of deleted mail
+DISCARDED = re.compile(
+    r"spam|junk(?: e-?mail)?|trash|bin|deleted(?: items| messages)?|papierkorb|corbeille|papelera"
+    r"|cestino|lixeira|lixo|prullenbak|papperskorg(?:en)?|kosz|спам|корзина|ゴミ箱|迷惑メール",
+    re.IGNORECASE,
+)
+_EXPUNGED = re.compile(r"\w{3}[89a-fA-F]")  # the bit of X-Mozilla-Status for a deleted mail
 
 
 def is_mail(head: bytes) -> bool:
     """Recognise mail by its first bytes, since many mailboxes have no suffix."""
-    head = head.removeprefix(codecs.BOM_UTF8).lstrip()
-    headers = _HEADERS.match(head)
-    names = set(re.findall(rb"(?m)^([\w-]+):", headers[0].lower())) if headers else set()
+    head = re.sub(rb"\r\n?", b"\n", head.removeprefix(codecs.BOM_UTF8).lstrip())
+    from_line = _FROM_LINE.match(head)
+    headers = _HEADERS.match(head, from_line.end() if from_line else 0)
+    fields = headers[0].lower() if headers else b""
+    names = set(re.findall(rb"(?m)^([\w-]+):", fields))
     typical = names & {b"to", b"date", b"subject", b"received", b"message-id", b"content-type"}
-    return bool(_SEPARATOR.match(head) or (b"from" in names and len(typical) > 1))
+    is_evident = len(typical) > 1 or (from_line and b"@" in fields)
+    return bool(_DATED_FROM_LINE.match(head) or (b"from" in names and is_evident))
 
 
 def mail_messages(path: Path, encoding: str | None, skipped: Counter[str]) -> Iterator[Message]:
@@ -36,13 +47,12 @@ def mail_messages(path: Path, encoding: str | None, skipped: Counter[str]) -> It
     for source in _sources(path):
         try:
             mail = message_from_bytes(source, policy=policy.default)
-            automatic = _is_automatic(mail)
-            body, (name, address) = _body(mail, encoding or "utf-8"), _sender(mail)
-        except (LookupError, ValueError, AttributeError, TypeError):  # as malformed headers raise
+            if reason := _reason_to_skip(mail):
+                skipped[reason] += 1
+                continue
+            body, (name, address) = _body(mail, encoding, f"A mail in {path}"), _sender(mail)
+        except (PenblendError, LookupError, ValueError, AttributeError, TypeError):  # bad headers
             skipped["mails with a damaged header, or not in the encoding that they declare"] += 1
-            continue
-        if automatic:
-            skipped["automatic replies and reports"] += 1
             continue
         unquoted = without_quotes(body)
         text = without_signature(unquoted, name)
@@ -53,24 +63,54 @@ def mail_messages(path: Path, encoding: str | None, skipped: Counter[str]) -> It
 
 def _sources(path: Path) -> Iterator[bytes]:
     """Yield each mail. The standard `mailbox` would cut a body at any line that starts "From "."""
+    mail: list[bytes] = []
+    for first, *rest in _from_blocks(path):
+        if _FROM_LINE.match(first) and (not mail or is_mail(b"".join([first, *rest]))):
+            yield from _joined(mail)
+            mail = rest
+        else:
+            mail += first, *rest
+    yield from _joined(mail)
+
+
+def _from_blocks(path: Path) -> Iterator[list[bytes]]:
+    """Cut a file's lines before each one that may be a separator."""
+    block: list[bytes] = []
     with opened(path) as file:
-        texts = io.TextIOWrapper(file, "latin-1")  # any line ending, and the same bytes
-        lines = (text.encode("latin-1").removeprefix(codecs.BOM_UTF8) for text in texts)
-        for is_separator, run in groupby(lines, lambda line: bool(_SEPARATOR.match(line))):
-            if not is_separator and (mail := list(dropwhile(lambda line: not line.strip(), run))):
-                yield b"".join(_PADDING.sub(b"", line) for line in mail)
+        for text in io.TextIOWrapper(file, "latin-1"):  # any line ending, and the same bytes
+            line = text.encode("latin-1").removeprefix(codecs.BOM_UTF8)
+            if block and _FROM_LINE.match(line):
+                yield block
+                block = []
+            block.append(line)
+    if block:
+        yield block
 
 
-def _is_automatic(mail: EmailMessage) -> bool:
+def _joined(lines: list[bytes]) -> Iterator[bytes]:
+    if mail := b"".join(_PADDING.sub(b"", line) for line in lines).lstrip():
+        yield mail
+
+
+def _reason_to_skip(mail: EmailMessage) -> str:
+    labels = mail.get("X-Gmail-Labels", "").split(",")
+    if (
+        any(DISCARDED.fullmatch(label.strip(' "')) for label in labels)
+        or _EXPUNGED.match(mail.get("X-Mozilla-Status", ""))
+        or mail.get("X-Spam-Flag", "").strip().lower() == "yes"
+    ):
+        return "spam and deleted mails"
     submitted = mail.get("Auto-Submitted", "no").strip().lower()
-    return submitted != "no" or mail.get_content_type() == "multipart/report"
+    is_automatic = submitted != "no" or mail.get_content_type() == "multipart/report"
+    return "automatic replies and reports" if is_automatic else ""
 
 
-def _body(mail: EmailMessage, encoding: str) -> str:
+def _body(mail: EmailMessage, encoding: str | None, name: str) -> str:
     for subtype in "plain", "html":
         part = mail.get_body((subtype,))
         if part is not None and isinstance(content := part.get_payload(decode=True), bytes):
-            text = content.decode(part.get_content_charset(encoding))
+            charset = part.get_content_charset() or encoding or detected_encoding(content, name)
+            text = content.decode(charset)
             if str(part.get_param("delsp")).lower() == "yes":  # lines are broken inside words
                 text = re.sub("(?m)(?<!^--) \n(?!>)", "", text)
             if text.strip():

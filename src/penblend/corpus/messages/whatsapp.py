@@ -13,9 +13,18 @@ from penblend.text.files import read_lines
 # Android writes "12/03/24, 09:00 - ", and iOS "[12/03/24, 09:00:00] ". A language may put words
 # around the time: "à 17:00", "klo 17.00", "下午5:00", "5:00 p. m.".
 _DATE = r"\d{1,4}[./年년-] ?\d\d?[./月월-] ?\d{1,4}"
-_TIME = r"\d\d?(?:[:.]| h )\d\d(?:[:.]\d\d)?[^\d\]:]{0,14}?"
+_CLOCK = r"\d\d?(?:[:.]| h )\d\d(?:[:.]\d\d)?"
+_TIME = rf"{_CLOCK}[^\d\]:]{{0,14}}?"
 _STAMP = rf"(?:{_DATE}\D{{1,14}}{_TIME}|{_TIME}{_DATE})"
-_START = re.compile(rf'\u200e?(?:\[{_STAMP}\]|{_STAMP}(?: [-–]|:)) (?:([^:"“«„]{{1,60}}):(?: |$))?')
+# With no bracket or dash to end the stamp, only the usual words after a time are part of it.
+_HALF_DAY = r"(?: ?(?i:[ap]\.? ?m\.?|vorm\.|nachm\.|Uhr|[fe]m|[صم]))?"
+_OPEN_STAMP = rf"(?:{_DATE}\D{{1,14}}{_CLOCK}{_HALF_DAY}|{_TIME}{_DATE})"
+_NAME = r'[^:"“«„]{1,60}'
+# A line inside a message may start with a date and a time too, but seldom with seconds or a name.
+_OPEN_END = rf"(?::|(?<=:\d\d:\d\d)|(?= {_NAME}:(?: |$)))"
+_START = re.compile(
+    rf"\u200e?(?:\[{_STAMP}\]|{_STAMP} [-–]|{_OPEN_STAMP}{_OPEN_END}) (?:({_NAME}):(?: |$))?"
+)
 _DIRECTION_MARKS = re.compile("[\u200f\u202a-\u202e\u2066-\u2069]")
 # iOS starts a notice with U+200E. On Android, only the wording shows one.
 _NOTICE = re.compile(
@@ -37,7 +46,7 @@ _ADDED = re.compile(
     r"|\u200e\w+ omitted\Z|[ \u200e]<[^\W\d][^<>\n]+>\Z",
     re.MULTILINE,
 )
-_LOG_LEVEL = re.compile(r"\b(?:DEBUG|INFO|WARN|WARNING|ERROR)\b")
+_LOG_LEVEL = re.compile(r"\b(?:DEBUG|INFO|WARN|WARNING|ERROR)\b|^(?:debug|info|warn|error)|\[\w+\]")
 _SAMPLE_LINES = 200
 
 
