@@ -236,7 +236,7 @@ def test_what_all_the_texts_need_is_fetched_before_the_first_batch(
 
 def test_a_typed_line_is_answered_before_the_next_is_read(model):
     typed = iter(LINES)
-    source = stream_input(typed, Formats(), typed=True)
+    source = stream_input([typed], Formats(), typed=True)
     next(source.lines(model._job(Options("positive"), source, Journal()).verdicts))
     assert next(typed) == LINES[1]
 

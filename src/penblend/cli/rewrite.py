@@ -141,7 +141,8 @@ def rewrite(
         if input and not texts:
             source = file_input(input, formats)
         else:
-            source = stream_input(input_lines(texts, input, layout.encoding), formats, typed)
+            lines = input_lines(texts, input, layout.encoding)  # which checks the arguments too
+            source = stream_input([text.split("\n") for text in texts] or [lines], formats, typed)
         # These import torch, which neither --help nor bad input should wait for.
         from penblend.api.model import Placement, load
         from penblend.api.rewrite import prompted_model

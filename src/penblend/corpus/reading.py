@@ -21,6 +21,7 @@ from penblend.corpus.tables import Table, frame_table, is_frame, read_table
 from penblend.corpus.text_files import file_sentences
 from penblend.errors import PenblendError, PenblendWarning, TooManyStyles
 from penblend.text.documents.formats import BINARY_KINDS, MARKED_KINDS
+from penblend.text.documents.mail import MAIL
 from penblend.text.files import kind, read_lines
 
 Data = str | os.PathLike[str] | Iterable[Any]
@@ -121,7 +122,7 @@ def is_table(path: Path, layout: Layout) -> bool:
         return False
     if kind(path) in TABLE_KINDS or layout.separator or layout.text or layout.source:
         return True
-    if layout.lines or kind(path) in MARKED_KINDS or not path.is_file():
+    if layout.lines or kind(path) in {*MARKED_KINDS, MAIL} or not path.is_file():
         return False
     with closing(read_lines(path, layout.encoding)) as lines:
         sample = [line.strip() for line in islice(lines, 100) if line.strip()]

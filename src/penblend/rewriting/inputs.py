@@ -31,8 +31,9 @@ from penblend.text.documents.formats import (
     WORD,
     marked_passages,
 )
+from penblend.text.documents.mail import MAIL, Mail
 from penblend.text.documents.passages import Passage
-from penblend.text.documents.plain import plain_passages
+from penblend.text.documents.plain import pasted_passages, plain_passages
 from penblend.text.documents.word import SEAM, WordDocument
 from penblend.text.documents.word_edits import Revisions, W
 from penblend.text.files import encoding_of, kind, read_lines
@@ -66,6 +67,8 @@ def file_input(path: Path, formats: Formats) -> Input:
         return _TableInput(path, formats)
     if kind(path) == WORD:
         return _WordInput(path, formats)
+    if kind(path) == MAIL and not formats.as_text:
+        return _MailInput(path, formats)
     if kind(path) in BINARY_KINDS:
         raise PenblendError(f"Cannot rewrite a {kind(path)} file. Save it as .docx or .txt.")
     if not (formats.as_text or kind(path) in {*PLAIN_KINDS, *MARKED_KINDS}):
@@ -76,12 +79,10 @@ def file_input(path: Path, formats: Formats) -> Input:
         )
 
     def plain() -> Iterator[Passage]:
-        return plain_passages(read_lines(path, encoding, verbatim=True), wrapped)
+        return _plain_passages(read_lines(path, encoding, verbatim=True), formats, wrapped)
 
     if not formats.as_text and kind(path) in MARKED_KINDS:
-        passages = marked_passages(path, encoding)
-        source = _TextInput(formats, _sentences(passages).copy)
-        source.report.skipped.update(prose for passage in passages for prose in passage.skipped)
+        source = _TextInput(formats, _sentences(marked_passages(path, encoding)).copy)
     elif path.is_file():
         for _ in read_lines(path, encoding):  # a bad line is found before any work is spent
             pass
@@ -93,11 +94,16 @@ def file_input(path: Path, formats: Formats) -> Input:
     return source
 
 
-def stream_input(lines: Iterable[str], formats: Formats, typed: bool) -> Input:
-    """Read arguments or standard input. Each line that is `typed` is answered before the next."""
+def stream_input(texts: Iterable[Iterable[str]], formats: Formats, typed: bool) -> Input:
+    """Read the lines of each argument, or of standard input.
+
+    Each line that is `typed` is answered before the next, so it is never taken for part of a mail.
+    """
     formats.table_kind()
-    passages = plain_passages((f"{line}\n" for line in lines), bool(formats.layout.wrapped))
-    return _TypedInput(formats, list, passages) if typed else _read_ahead(passages, formats)
+    wrapped, ended = bool(formats.layout.wrapped), ((f"{line}\n" for line in t) for t in texts)
+    if typed:
+        return _TypedInput(formats, list, plain_passages(chain.from_iterable(ended), wrapped))
+    return _read_ahead((p for t in ended for p in _plain_passages(t, formats, wrapped)), formats)
 
 
 class _TextInput(Input):
@@ -131,7 +137,17 @@ class _TextInput(Input):
     def _rewritten(self, rewrite: Rewriter, encoding: str = "utf-8") -> Iterator[Line]:
         passages, sent = tee(chain(self._ahead(), self._rest))
         verdicts = rewrite(passage.text for passage in sent)
-        for line in lines_of(zip(passages, verdicts, strict=True), encoding):
+        return self._reported(zip(passages, verdicts, strict=True), encoding)
+
+    def _reported(
+        self, rewritten: Iterable[tuple[Passage, Scored]], encoding: str
+    ) -> Iterator[Line]:
+        def counted() -> Iterator[tuple[Passage, Scored]]:
+            for passage, verdict in rewritten:
+                self.report.skipped.update(passage.skipped)
+                yield passage, verdict
+
+        for line in lines_of(counted(), encoding):
             self.report.add(next(self._numbers), line.text != line.source, line.fault)
             yield line
 
@@ -175,6 +191,34 @@ class _WordInput(_TextInput):
             yield next((numbers[next(node.iterancestors(f"{W}p"))] for node in nodes), 0)
 
 
+class _MailInput(_TextInput):
+    """Any output but an .eml file has the lines of the first body, which is usually plain text."""
+
+    def __init__(self, path: Path, formats: Formats) -> None:
+        self._as_mail = formats.output is not None and formats.output.suffix.lower() == MAIL
+        if not self._as_mail:
+            formats.table_kind()
+        elif formats.json or formats.scored or formats.diff:
+            raise PenblendError("--json, -n and --diff give text, which cannot go in an .eml file.")
+        self._mail = Mail(path, formats.layout.encoding)
+        bodies = self._mail.bodies[: None if self._as_mail else 1]
+        self._bodies = [_sentences(body.passages) for body in bodies]
+        super().__init__(formats, self._bodies[0].copy)
+
+    def texts(self) -> Iterable[str]:
+        texts = (passage.text for body in self._bodies for passage in body)
+        # What the plain text and the HTML both say is rewritten once, so that they agree.
+        return dict.fromkeys(texts) if self._as_mail else texts
+
+    def save(self, rewrite: Rewriter, output: Path) -> None:
+        if not self._as_mail:
+            return super().save(rewrite, output)
+        verdicts = dict(zip(self.texts(), rewrite(self.texts()), strict=True))
+        bodies = (self._reported(((p, verdicts[p.text]) for p in b), "utf-8") for b in self._bodies)
+        texts = ["".join(line.text + line.ending for line in lines) for lines in bodies]
+        return write_partial([self._mail.rewritten(texts)], output)
+
+
 class _TableInput(Input):
     """One column is rewritten, and the output is the whole table with more columns."""
 
@@ -202,6 +246,13 @@ class _TableInput(Input):
             self.report.add(number, bool(scores), fault if text.strip() else None)
             for cells in self.formats.rows(result_of(text, scores.items(), fault), self._kind):
                 yield widened.line(number - 1, cells)
+
+
+def _plain_passages(
+    lines: Iterator[str], formats: Formats, wrapped: bool | None
+) -> Iterator[Passage]:
+    read = plain_passages if formats.layout.lines == "single" else pasted_passages
+    return read(lines, wrapped)
 
 
 def _sentences(passages: Iterable[Passage]) -> list[Passage]:

@@ -1,12 +1,13 @@
 """Cutting a text into the pieces that are rewritten. All between them stays as it is."""
 
-import re
+import io
 from collections.abc import Callable, Iterator
+from itertools import groupby
 
+from penblend.text.documents.mail_bodies import OWN, pasted_roles
+from penblend.text.documents.plain import LIST_MARKER
 from penblend.text.runs import BREAK, LINE_BREAK, Run, shared_out
 from penblend.text.sentences import Span, fitting_spans, sentence_spans, trimmed
-
-_LIST_MARKER = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])[ \t]+")
 
 
 def split(
@@ -15,7 +16,7 @@ def split(
     """Find sentences that fit, or whole passages if short. No cut falls inside `unbroken`."""
     inside = {place for start, end in unbroken for place in range(start + 1, end)}
     joined: list[Span] = []
-    for first, last in _passages(text):
+    for first, last in (span for own in _own_words(text) for span in _passages(text, *own)):
         whole = last - first <= longest_whole
         for start, end in [(0, last - first)] if whole else sentence_spans(text[first:last]):
             goes_on = joined and first + start in inside
@@ -40,13 +41,25 @@ def on_its_lines(piece: str, rewritten: str) -> str:
     return "".join(parts)
 
 
-def _passages(text: str) -> Iterator[Span]:
+def _own_words(text: str) -> Iterator[Span]:
+    """Yield the whole text, or if it is a mail, each part that its sender has newly written."""
+    lines = list(io.StringIO(text, newline="")) if "\n" in text else []
+    if not (roles := lines and pasted_roles(lines)):
+        yield 0, len(text)
+        return
+    end = 0
+    for role, group in groupby(zip(lines, roles, strict=True), key=lambda item: item[1]):
+        start, end = end, end + sum(len(line) for line, _ in group)
+        if role in OWN:
+            yield start, end
+
+
+def _passages(text: str, start: int, stop: int) -> Iterator[Span]:
     """Yield lines, less any list marker. One that starts in lower case goes on from the last."""
-    start = 0
-    for gap in [*LINE_BREAK.finditer(text), None]:
+    for gap in [*LINE_BREAK.finditer(text, start, stop), None]:
         if gap and gap[0].count("\n") < 2 and text[gap.end() : gap.end() + 1].islower():
             continue
-        marker, end = _LIST_MARKER.match(text, start), gap.start() if gap else len(text)
+        marker, end = LIST_MARKER.match(text, start), gap.start() if gap else stop
         if text[start:end].strip():
             yield trimmed(text, min(marker.end(), end) if marker else start, end)
         start = gap.end() if gap else end

@@ -9,10 +9,10 @@ from email import message_from_bytes, policy
 from email.message import EmailMessage
 from pathlib import Path
 
-from penblend.corpus.messages.mail_bodies import html_as_text, without_quotes, without_signature
 from penblend.corpus.messages.message import Message
-from penblend.errors import PenblendError
-from penblend.text.files import detected_encoding, opened
+from penblend.text.documents.mail import charset_of, content_of
+from penblend.text.documents.mail_bodies import OWN, HtmlBody, Role, body_roles
+from penblend.text.files import opened
 
 _FROM_LINE = re.compile(rb"From(?: .*)?\n")
 _DATED_FROM_LINE = re.compile(rb"From \S+ +\w{3},? .*\d:\d\d")  # From SENDER Mon Mar 3 10:00:00
@@ -20,6 +20,7 @@ _HEADERS = re.compile(rb"(?:[\w-]+:.*\n(?:[ \t].*\n)*)+")
 # The ">" that mbox adds, and spaces after a soft line break or a transfer encoding's name
 _PADDING = re.compile(rb"\A>(?=>*From )|(?:(?<==)|(?<=-printable)|(?<=base64))[ \t]+$")
 _ADDRESS = re.compile(r"<?([^\s<>\"]+@[^\s<>\"]+)>?\s*$")
+_INLINE_TARGET = re.compile(r" ?<(?:https?|mailto|tel):[^<>\s]+>|\[(?:cid|image):[^][]*\]")
 _SHARED_ADDRESS = re.compile(r"no-?reply|notifications?@")
 # What mail programs call a label or a folder of spam, or of deleted mail
 DISCARDED = re.compile(
@@ -27,6 +28,8 @@ DISCARDED = re.compile(
     r"|cestino|lixeira|lixo|prullenbak|papperskorg(?:en)?|kosz|спам|корзина|ゴミ箱|迷惑メール",
     re.IGNORECASE,
 )
+# What the standard library raises for a bad header, charset or page
+_MALFORMED = LookupError, ValueError, AttributeError, TypeError, AssertionError
 _EXPUNGED = re.compile(r"\w{3}[89a-fA-F]")  # the bit of X-Mozilla-Status for a deleted mail
 
 
@@ -51,14 +54,22 @@ def mail_messages(path: Path, encoding: str | None, skipped: Counter[str]) -> It
                 skipped[reason] += 1
                 continue
             body, (name, address) = _body(mail, encoding, f"A mail in {path}"), _sender(mail)
-        except (PenblendError, LookupError, ValueError, AttributeError, TypeError):  # bad headers
+        except _MALFORMED:
             skipped["mails with a damaged header, or not in the encoding that they declare"] += 1
             continue
-        unquoted = without_quotes(body)
-        text = without_signature(unquoted, name)
-        skipped["quoted replies and forwarded texts"] += unquoted.split() != body.split()
-        skipped["signatures"] += text.split() != unquoted.split()
-        yield Message(text, name, address)
+        lines = body.splitlines()
+        roles = body_roles(lines, name)
+        skipped["quoted replies and forwarded texts"] += Role.QUOTED in roles
+        skipped["signatures"] += Role.SIGNATURE in roles
+        own = (
+            line.rstrip() for line, role in zip(lines, roles, strict=True) if _is_own(line, role)
+        )
+        yield Message(_INLINE_TARGET.sub("", "\n".join(own).strip()), name, address)
+
+
+def _is_own(line: str, role: Role) -> bool:
+    """A sign-off such as "Thanks!" can be read with no name below it, and "Best," cannot."""
+    return line.rstrip().endswith((".", "!")) if role is Role.SIGN_OFF else role in OWN
 
 
 def _sources(path: Path) -> Iterator[bytes]:
@@ -108,13 +119,12 @@ def _reason_to_skip(mail: EmailMessage) -> str:
 def _body(mail: EmailMessage, encoding: str | None, name: str) -> str:
     for subtype in "plain", "html":
         part = mail.get_body((subtype,))
-        if part is not None and isinstance(content := part.get_payload(decode=True), bytes):
-            charset = part.get_content_charset() or encoding or detected_encoding(content, name)
-            text = content.decode(charset)
+        if part is not None:
+            text = content_of(part).decode(charset_of(part, encoding, name))
             if str(part.get_param("delsp")).lower() == "yes":  # lines are broken inside words
                 text = re.sub("(?m)(?<!^--) \n(?!>)", "", text)
             if text.strip():
-                return html_as_text(text) if subtype == "html" else text
+                return "\n".join(HtmlBody(text).lines) if subtype == "html" else text
     return ""
 
 
