@@ -112,7 +112,7 @@ def test_a_table_gains_columns_and_its_text_stays_text(cli, model_folder, tmp_pa
     assert header == ["id", "text", "status", "rewritten", "status_2", "reason"]
     assert (tuple(first[:3]), styles_in(first[3]), first[4]) == (rows[0], {"positive"}, "rewritten")
     assert blank[:5] == ["8", "", "x", "", "unchanged"]
-    assert formula[1:4] == ["'=1+1", "'@a", "'=1+1"]
+    assert formula[1:4] == ["=1+1", "@a", "'=1+1"]  # only the cell that we write is guarded
 
 
 def test_json_lines_keep_their_other_fields(cli, model_folder, tmp_path):

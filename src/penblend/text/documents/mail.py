@@ -115,7 +115,7 @@ class Mail:
             lines = base64.encodebytes(content).decode().split()
             return edits | {body.content: self._newline.join(lines) + old[len(old.rstrip()) :]}
         if transfer == "quoted-printable":
-            lines = (binascii.b2a_qp(line).decode() for line in re.split(rb"\r?\n", content))
+            lines = [binascii.b2a_qp(line).decode() for line in re.split(rb"\r?\n", content)]
             return edits | {body.content: "\n".join(lines).replace("\n", self._newline)}
         return edits | {body.content: content.decode(_BYTES)}
 
