@@ -17,6 +17,8 @@ from toy import REQUESTS, complaints, praised, write_csv
 
 import penblend
 from penblend import PenblendError
+from penblend.api.model import Placement
+from penblend.api.rewrite import prompted_model
 from penblend.checks.models import CheckingModels
 from penblend.cli import progress
 from penblend.cli.progress import Meter
@@ -133,6 +135,93 @@ def test_after_a_failed_request_resuming_gives_an_unbroken_runs_file(
     assert resumed.err == f"Resuming from {output}.journal.\n{unbroken.err}"
     assert asked(server, since) == set(LINES[DONE:])
     assert names(tmp_path) == before | {output.name}
+
+
+def tree(folder):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): contents(path) for path in files}
+
+
+@pytest.fixture
+def docs(tmp_path):
+    """Its documents have `LINES`, in the order of their names."""
+    (folder := tmp_path / "docs").joinpath("guide").mkdir(parents=True)
+    (folder / "a.md").write_text("# A\n\n" + "\n\n".join(LINES[:10]) + "\n")
+    (folder / "guide" / "b.txt").write_text("".join(f"{line}\n" for line in LINES[10:20]))
+    document = docx.Document()
+    for line in LINES[20:]:
+        document.add_paragraph(line)
+    document.save(folder / "z.docx")
+    return folder
+
+
+def test_a_folder_is_one_job_that_can_be_resumed(rewrite, server, docs, tmp_path):
+    unbroken = rewrite("-i", docs, "-o", "whole")
+    assert (unbroken.status, unbroken.err) == (0, "3 files written\n1 skipped: headings\n")
+    whole = tree(tmp_path / "whole")
+    assert sorted(whole) == ["a.md", "guide/b.txt", "z.docx"]
+    assert whole["guide/b.txt"].decode().splitlines() == PRAISED[10:20]
+    assert [p.text for p in docx.Document("whole/z.docx").paragraphs] == PRAISED[20:]
+
+    flags, before = ("-i", docs, "-o", "docs/out"), names(docs)  # inside the input, too
+    assert "--resume" in broken(server, rewrite, *flags).err
+    assert "--resume" in rewrite(*flags).err and not (docs / "out").exists()
+    since = len(server.requests)
+    assert rewrite(*flags, "--resume").err.endswith(unbroken.err)
+    assert (tree(docs / "out"), names(docs)) == (whole, before | {"out"})
+    assert asked(server, since) == set(LINES[20:])
+
+
+def test_a_folders_other_files_are_listed_and_links_stay_inside(rewrite, server, docs, tmp_path):
+    for name in "logo.png", "Makefile", "data.csv", ".notes.txt", "torn.docx":
+        (docs / name).write_text("The soup was awful, in secret.\n")
+    (tmp_path / "secret.txt").write_text("The soup was awful, in secret.\n")
+    links = {"out.txt": "../secret.txt", "up": "..", "again": "guide", "loop.md": "loop.md"}
+    for name, target in (links | {"same.md": "a.md"}).items():
+        (docs / name).symlink_to(target)
+    (tmp_path / "out").mkdir()
+    closing = rewrite("-i", docs, "-o", "out").err
+    assert set(tree(tmp_path / "out")) == {"a.md", "guide/b.txt", "same.md", "z.docx"}
+    assert "secret" not in str(server.requests)
+    assert "2 files skipped: a link out of the folder (out.txt, up)" in closing
+    assert "4 files skipped: not a document (Makefile, data.csv, logo.png, loop.md)" in closing
+    assert re.search(r"1 file skipped: torn.docx is not a readable .* \(torn.docx\)", closing)
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["-i", "docs"], "--output"),
+        (["-i", "docs", "-o", "out", "--json"], "--json"),
+        (["-i", "docs", "-o", "docs"], "is the input too"),
+        (["-i", "docs", "-o", "docs/guide"], "already exists"),
+        (["-i", "empty", "-o", "out"], "no document"),
+    ],
+)
+def test_a_folder_job_that_cannot_start_writes_nothing(rewrite, docs, tmp_path, flags, cause):
+    (tmp_path / "empty").mkdir()
+    before = set(tmp_path.rglob("*"))
+    outcome = rewrite(*flags)
+    assert (outcome.status, cause in outcome.err, set(tmp_path.rglob("*"))) == (1, True, before)
+
+
+def test_python_rewrites_a_folder_and_names_each_place(server, tmp_path):
+    (docs := tmp_path / "docs").mkdir()
+    (docs / "a.txt").write_text(f"{LINES[0]}\n{PRAISED[1]}\n")
+    (docs / "b.png").touch()
+    model = prompted_model("kind", None, None, Placement(server=server.url))
+    report = model.rewrite_file(docs, tmp_path / "out")
+    assert (report.rewritten, [*report.unchanged.values()]) == (1, [["a.txt:2"]])
+    assert report.skipped == {"b.png (not a document)": 1}
+    assert (tmp_path / "out" / "a.txt").read_text().splitlines() == PRAISED[:2]
+
+
+def test_a_mail_as_an_argument_or_on_standard_input(rewrite):
+    mail = f"{LINES[0]}\n\n-- \n{LINES[1]}\n\nOn 3/3/25 at 9:00, Bo wrote:\n> {LINES[2]}"
+    expected = mail.replace(LINES[0], PRAISED[0]).split("\n")
+    assert rewrite(stdin=mail).lines == expected
+    assert rewrite(mail, LINES[3]).lines == [*expected, PRAISED[3]]
+    assert PRAISED[1] in rewrite("--lines=single", stdin=mail).lines
 
 
 def test_finished_work_is_kept_from_every_other_run(rewrite, server, tmp_path):

@@ -23,8 +23,9 @@ from penblend.emb2emb.mapping import Mapping as LearnedMapping
 from penblend.errors import PenblendError, PenblendWarning
 from penblend.inference.devices import Device
 from penblend.protocols import Engine, Options, VectorMove, VectorSpace
+from penblend.rewriting.folders import check_output, path_input
 from penblend.rewriting.formats import Formats
-from penblend.rewriting.inputs import Input, file_input
+from penblend.rewriting.inputs import Input
 from penblend.rewriting.job import Job
 from penblend.rewriting.journal import Journal
 from penblend.rewriting.pipeline import Rewriting
@@ -39,7 +40,6 @@ from penblend.storage.config import ModelConfig
 from penblend.storage.folders import exclusive, is_vacant, replace_files
 from penblend.storage.hub import local_folder
 from penblend.storage.names import CONFIG, MAPPINGS, WEIGHTS
-from penblend.storage.outputs import check_new_file
 from penblend.training.checkpoints import model_files
 from penblend.training.plan import Plan
 from penblend.writing.options import GenerateOptions
@@ -332,6 +332,7 @@ class Model:
     ) -> Report:
         """Rewrite a document's prose or a table's column into a new file, and say what to read.
 
+        If `source` is a folder, its documents are rewritten into the new folder `output`.
         `resume` goes on with an interrupted call. `diff` shows the edits, as tracked changes in a
         .docx file. `as_text` reads any file as plain text. `text` names a table's column, and the
         five after it override other guesses. The other options are those of `rewrite`.
@@ -348,9 +349,9 @@ class Model:
         formats = Formats(
             layout=layout, as_text=as_text, output=output, diff=diff, scored=wanted.n != 1
         )
-        check_new_file(output, source)
+        check_output(output, source)
         with resumable(output, resume) as journal:
-            content = file_input(source, formats)
+            content = path_input(source, formats)
             content.save(self._job(wanted, content, journal).verdicts, output)
         return content.report
 

@@ -12,10 +12,8 @@ from cyclopts import Parameter
 from penblend.cli.data import warn_of_idle_flags
 from penblend.cli.options import (
     DeviceFlag,
-    InputFile,
     Json,
     LayoutFlags,
-    OutputFile,
     Requests,
     Resume,
     Server,
@@ -26,11 +24,20 @@ from penblend.cli.streams import emit, input_lines, is_typed
 from penblend.corpus.layout import GUESS, Layout
 from penblend.corpus.styles.weights import parse_weights
 from penblend.errors import PenblendError, PenblendWarning
+from penblend.rewriting.folders import check_output, path_input
 from penblend.rewriting.formats import Formats
-from penblend.rewriting.inputs import file_input, stream_input
+from penblend.rewriting.inputs import stream_input
 from penblend.rewriting.resumable import resumable
 from penblend.storage.names import CONFIG
-from penblend.storage.outputs import check_new_file
+
+InputPath = Annotated[
+    Path | None,
+    Parameter(name=["--input", "-i"], help="A file or a folder to read; otherwise standard input."),
+]
+OutputPath = Annotated[
+    Path | None,
+    Parameter(name=["--output", "-o"], help="A new file or folder; otherwise standard output."),
+]
 
 
 def rewrite(
@@ -59,15 +66,15 @@ def rewrite(
     requests: Requests = None,
     teacher: str | None = None,
     device: DeviceFlag = "auto",
-    input: InputFile = None,
-    output: OutputFile = None,
+    input: InputPath = None,
+    output: OutputPath = None,
     resume: Resume = False,
     as_text: bool = False,
     diff: bool = False,
     json: Json = False,
     layout: LayoutFlags = GUESS,
 ) -> None:
-    """Rewrite sentences, a document or a table's column into another style.
+    """Rewrite sentences, a document, a folder of them or a table's column into another style.
 
     Parameters
     ----------
@@ -128,7 +135,7 @@ def rewrite(
             "Give a model's folder, or else --as DESCRIPTION or --like FILE. Only those two take "
             "--teacher."
         )
-    check_new_file(output, input)
+    check_output(output, input)
     if input:
         warn_of_idle_flags(input, replace(layout, only=()) if like else layout)
     if fgim_loss != "classifier" and not fgim:
@@ -139,7 +146,7 @@ def rewrite(
     )
     with resumable(output, resume) as journal:
         if input and not texts:
-            source = file_input(input, formats)
+            source = path_input(input, formats)
         else:
             lines = input_lines(texts, input, layout.encoding)  # which checks the arguments too
             source = stream_input([text.split("\n") for text in texts] or [lines], formats, typed)

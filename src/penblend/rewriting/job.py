@@ -73,6 +73,9 @@ class Job:
         self, places: Iterable[_Piece | None], on_batch: OnBatch | None
     ) -> Iterator[Verdict | None]:
         for batch in batches(places, lambda piece: len(piece.text) if piece else 0, self._sizes):
+            # A folder's next document goes on with batches as large as these.
+            first, largest = self._sizes
+            self._sizes = BatchSizes(min(2 * first, largest), largest)
             pieces = list(filter(None, batch))
             records = iter(self._journal.answers(pieces, self._records))
             if on_batch and pieces:
