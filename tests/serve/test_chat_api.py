@@ -1,5 +1,6 @@
 """The OpenAI-compatible routes, as OpenAI's own client sees them."""
 
+import textwrap
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -112,6 +113,12 @@ def test_a_doubt_is_in_the_extra_field_and_never_in_the_text(client, text, statu
     *chunks, last = ask(client, text, stream=True)
     assert "".join(chunk.choices[0].delta.content for chunk in chunks) == kinder(text)
     assert (last.choices[0].finish_reason, last.penblend) == ("stop", findings)
+
+
+def test_a_hard_wrapped_mail_is_rewritten_by_its_sentences_and_keeps_its_lines(client, chat):
+    text = "\n\n".join([textwrap.fill(" ".join(TABLES[:4]), 72), textwrap.fill(TABLES[4], 72)])
+    assert text_of(ask(client, text)) == kinder(text)
+    assert all(sent["messages"][-1]["content"].endswith('evening."') for sent in chat.requests)
 
 
 def test_a_stream_gives_its_start_before_the_end_is_rewritten(client, chat):

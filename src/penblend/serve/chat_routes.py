@@ -21,6 +21,8 @@ from penblend.serve.served import Served
 from penblend.serve.worker import Worker
 from penblend.text.faults import Kind
 
+_ERRORS: dict[int | str, Record] = {"default": {"description": "An error, in OpenAI's form"}}
+
 
 def add_chat(app: APIRouter, served: Served, worker: Worker) -> None:
     """Add the routes that programs with an OpenAI-compatible address call."""
@@ -45,7 +47,7 @@ def add_chat(app: APIRouter, served: Served, worker: Worker) -> None:
         check_style(name)
         return model_record(name)
 
-    @app.post(f"{CHAT_PREFIX}/chat/completions")
+    @app.post(f"{CHAT_PREFIX}/chat/completions", responses=_ERRORS)
     async def completions(request: schemas.ChatRequest) -> Response:
         check_style(request.model)
         rewriting = served.rewriting(Options(to=request.model))

@@ -14,7 +14,6 @@ _USUAL_DESCRIPTIONS = (
     "plain words, with no jargon",
     "a warm, friendly voice",
     "casual, chatty English",
-    "correct English, changing nothing else",
 )
 
 
