@@ -18,6 +18,7 @@ CHAT_MODEL = "HuggingFaceTB/SmolLM3-3B"
 PAIRED_BASE = "facebook/bart-base"
 STYLED_BASE = "HuggingFaceTB/SmolLM2-360M"
 SENTENCE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+STYLE_ENCODER = "HuggingFaceTB/SmolLM2-135M"
 ENTAILMENT_MODEL = "cross-encoder/nli-deberta-v3-base"
 VERIFIER_BASE = "cross-encoder/nli-deberta-v3-large"
 NAME_FINDER = "dslim/bert-base-NER-uncased"
@@ -29,6 +30,7 @@ _REVISIONS = {
     PAIRED_BASE: "aadd2ab0ae0c8268c7c9693540e9904811f36177",
     STYLED_BASE: "f8027fd0eaeea54caa13c31d31b9fdc459c38b49",
     SENTENCE_ENCODER: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    STYLE_ENCODER: "93efa2f097d58c2a74874c7e644dbc9b0cee75a2",
     ENTAILMENT_MODEL: "6c749ce3425cd33b46d187e45b92bbf96ee12ec7",
     "cross-encoder/nli-deberta-v3-xsmall": "a150876415327c80daeff35ca6f68f5ed8cf5c24",  # format 2's
     VERIFIER_BASE: "bab4bc7178836f731dcfd18c06ca9def0a137712",
