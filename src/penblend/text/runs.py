@@ -8,6 +8,7 @@ from itertools import accumulate, groupby, pairwise
 from typing import Literal, NamedTuple
 
 from penblend.text.differences import matching_blocks, pieces
+from penblend.text.sentences import Span, sentence_spans
 
 
 class Run(NamedTuple):
@@ -28,6 +29,8 @@ _UNSPACED = "\u0e00-\u1fff\u2e80-\uabff"  # scripts in which a line may end afte
 _UNSPACED_LETTER = re.compile(rf"(?=\w)[{_UNSPACED}]")
 _WORD_GAP = re.compile(rf"(?<=\S)\s+(?=\S)|(?<=[{_UNSPACED}])(?=\w)")
 _HYPHEN = re.compile(r"(?<=\w)[-\u2011](?=\w)")
+_CLAUSE_END = re.compile(r"[,;:](?!\S)|[，；]")
+_CLAUSE = re.compile(rf"\S.*?(?:{_CLAUSE_END.pattern}|$)")
 _SHORTEST_KEYWORD = 4  # shorter words, such as "the", say little about where a phrase went
 _LINES_BALANCED_TOGETHER = 16  # so that no word drifts far from its subtitle's time
 _SPARE_CHARACTERS = 12  # a word or two
@@ -98,7 +101,7 @@ def _between_atoms(runs: Sequence[Run], text: str, kept: Container[str]) -> list
     if (texts := _filled(runs, owners, text, pairs)) is None:
         return None
     _balance_lines(runs, texts)
-    return texts if _settle_marks(runs, texts) else None
+    return texts if _confine_marks(runs, texts) and _settle_marks(runs, texts) else None
 
 
 def _filled(
@@ -210,6 +213,37 @@ def _home_of_space(runs: Sequence[Run], before: int, after: int) -> int:
         or (n > before and runs[n].text[:1].isspace())
     )
     return next(breaks, next(spaced, after))
+
+
+def _confine_marks(runs: Sequence[Run], texts: list[str]) -> bool:
+    """Hand to the plain runs what a marked run has spread over, and say whether they could."""
+    for n, run in enumerate(runs):
+        if not run.depth or (text := texts[n]) == run.text:
+            continue
+        follows = not n or texts[n - 1].split()[-1:] == runs[n - 1].text.split()[-1:]
+        start, end = _replacement(run.text, text, follows)
+        for beside, spilled in (n - 1, text[:start]), (n + 1, text[end:]):
+            if not spilled:
+                continue
+            if not (0 <= beside < len(runs) and runs[beside][1:] == ("prose", 0)):
+                return False
+            texts[beside] = texts[beside] + spilled if beside < n else spilled + texts[beside]
+        texts[n] = text[start:end]
+    return True
+
+
+def _replacement(old: str, new: str, is_first: bool) -> Span:
+    """Find the one sentence that has a phrase's words. If none has, take a clause at one end."""
+    own = {word.text for word in _words(old) if len(word.text) >= _SHORTEST_KEYWORD}
+
+    def shared(span: Span) -> int:
+        return len(own & {word.text for word in _words(new[slice(*span)])})
+
+    spans = sentence_spans(new) if len(sentence_spans(old)) == 1 else []
+    if not any(map(shared, spans)) and not _CLAUSE_END.search(old):
+        spans = [clause.span() for span in spans for clause in _CLAUSE.finditer(new, *span)]
+    spans = [span for span in spans if any(map(str.isalnum, new[slice(*span)]))]
+    return max(spans if is_first else spans[::-1], key=shared) if spans[1:] else (0, len(new))
 
 
 def _settle_marks(runs: Sequence[Run], texts: list[str]) -> bool:
