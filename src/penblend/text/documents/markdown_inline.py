@@ -11,7 +11,7 @@ from markdown_it.token import Token
 
 from penblend.text.documents.limits import check_nesting
 from penblend.text.documents.mdx import jsx_end
-from penblend.text.documents.passages import NOTES, SENTENCE_END, Placed, atom, edge
+from penblend.text.documents.passages import HEADINGS, NOTES, SENTENCE_END, Placed, atom, edge
 from penblend.text.runs import BREAK, Run
 
 Rule = Callable[[StateInline, bool], bool]
@@ -20,14 +20,19 @@ UNTRANSLATED_TAG = re.compile(r"<(\w+)\s[^<>]*(?:translate=[\"']?no|\bnotranslat
 CODE_TAG = re.compile(r"<(code|kbd|samp|var|tt|cite|pre|Code|CodeBlock)\b[^<>]*(?<!/)>")
 _TAG = re.compile(r"</?[A-Za-z][^<>]*>")
 _VOID_TAG = re.compile(r"<(?:br|img|wbr|input|hr)\b|.*/>$", re.DOTALL)
-_TEXT = re.compile(r"(?:(?!https?://|www\.)[^\n!$%&*:<@\[\\\]^_`{~])+")
+_TEXT = re.compile(r"(?:(?!https?://|www\.|^///)[^\n!$%&*:<@\[\\\]^_`{~])+", re.M)
 # People write spaces and template tags in a link's target, though CommonMark forbids them.
 _TARGET = re.compile(r"(?<=\]\()(?:[^()`]|\([^()`]*\))+(?=\))")
 _KEY = r"(?<![\w.])@(?:\{[^{}]*\}|\w+(?:(?:[:.#$%&+?<>~/-]|:/+)\w+)*)"
 _ATTRIBUTES = r"\{(?:[:#.=]|[\w-]+=)[^{}]*\}"
-# Alerts, check boxes, fences of colons, and template tags on a line of their own
+# A callout's first line, with its title
+_CALLOUT = r"^\[![\w |-]+\](?![(\[]).*|\A\*\*(?:Note|Tip|Important|Warning|Caution)\*\* *$"
+_TITLED_CALLOUT = re.compile(r"\[![\w |-]+\][+-]? +\S")
+# Callouts, check boxes, fences of colons or slashes, and template tags on a line of their own
 _DIVIDER = re.compile(
-    r"\[![A-Za-z]+\][+-]?|\A\[[ xX]\] |^ *:::.*|\{%[^{]*?%\}|^\{\{[<%][^{]*?\}\}$|<br */?>", re.M
+    rf"{_CALLOUT}|"
+    r"\A\[[ xX]\] |^ *(?::::|///).*|\{%[^{]*?%\}|^\{\{[<%][^{]*?\}\}$|<br */?>",
+    re.M,
 )
 # Footnote marks, attributes, emoji, comments and block ids
 _UNSEEN = re.compile(
@@ -93,6 +98,7 @@ class InlineReader:
         self._parsed = _TARGET.sub(lambda target: "x" * len(target[0]), content)
         self._parser.inline.parse(self._parsed, self._parser, self._references, [])
         self.skipped += ["captions of pictures"] * len(_CAPTION.findall(content))
+        self.skipped += [HEADINGS] * bool(_TITLED_CALLOUT.match(content))
         groups, depth = [[edge(0)]], 0
         for start, end, what in self._events:
             if isinstance(what, Token):  # one that found no partner is prose
