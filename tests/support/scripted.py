@@ -6,6 +6,7 @@ from random import Random
 from types import SimpleNamespace
 from unittest.mock import patch
 
+from penblend.corpus.layout import Layout
 from penblend.rewriting import lines
 from penblend.rewriting.formats import Formats
 from penblend.rewriting.inputs import file_input
@@ -16,7 +17,7 @@ _TOKEN = re.compile(r"(?:`[^`]*`|\$[^$]*\$|\{\{.*?\}\}|\S)+")
 _NEW_WORDS = ["fine", "very good", "quite", "well,", "(truly)", "so"]
 
 
-def rewrite_file(source, output, reword, diff=False, as_text=False):
+def rewrite_file(source, output, reword, diff=False, as_text=False, encoding=None):
     """Return the finished job. `given` lists the texts that the model saw, and `reasons` counts
     the passages that came back unchanged, however many lines each has.
     """
@@ -34,7 +35,9 @@ def rewrite_file(source, output, reword, diff=False, as_text=False):
         return choices, fault
 
     with resumable(output, resume=False), patch.object(lines, "respelled", watched):
-        content = file_input(source, Formats(output=output, diff=diff, as_text=as_text))
+        layout = Layout(encoding=encoding)
+        formats = Formats(layout=layout, output=output, diff=diff, as_text=as_text)
+        content = file_input(source, formats)
         if output:
             content.save(lambda texts: map(verdict, texts), output)
         else:

@@ -194,6 +194,25 @@ def test_markup_that_cannot_be_read_is_refused_by_name(tmp_path, name, source, c
         rewritten(tmp_path, name, source, str.upper)
 
 
+@pytest.mark.parametrize(
+    ("opening", "titles"),
+    [
+        ("> [!NOTE] Before you start\n> ", 1),
+        ("> [!my-tip|wide]- Before *you* start\n> ", 1),
+        ("> > [!faq]+ Before you start\n> > ", 1),
+        ("> [!NOTE]\n> ", 0),
+        ("> **Note**\n> ", 0),
+        (":::note Before you start\n", 0),
+        ("/// note | Before you start\n", 0),
+        ('!!! note "Before you start"\n    ', 0),
+    ],
+)
+def test_the_title_of_a_callout_stays(tmp_path, opening, titles):
+    result, job = rewritten(tmp_path, "a.md", f"{opening}You gotta go.\n", lambda _: "Please go.")
+    assert (result, job.given) == (f"{opening}Please go.\n", ["You gotta go."])
+    assert job.closing_lines() == ["1 skipped: headings"] * titles
+
+
 def epub(path, page):
     with zipfile.ZipFile(path, "w") as book:
         book.writestr("META-INF/container.xml", '<c><rootfile full-path="a.opf"/></c>')
@@ -224,7 +243,7 @@ def test_a_book_is_read_without_readings_or_footnote_marks(tmp_path, page, text)
     assert paragraphs_of(epub(tmp_path / "a.epub", f"<p>{page}</p>"), None) == [text]
 
 
-@pytest.mark.parametrize("name", ["a.docx", "a.epub"])
+@pytest.mark.parametrize("name", ["a.docx", "a.odt", "a.pptx", "a.epub"])
 @pytest.mark.parametrize(
     ("part", "size", "cause"),
     [

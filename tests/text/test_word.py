@@ -9,6 +9,7 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls, qn
 from lxml import etree
 from scripted import rewrite_file, thorough
+from zipped import word, zipped
 
 from penblend.text.documents.formats import paragraphs_of
 
@@ -176,3 +177,87 @@ def test_a_text_box_is_read_once_and_both_of_its_forms_are_rewritten(tmp_path, d
 def test_words_that_only_one_form_of_a_text_box_has_are_not_lost(tmp_path):
     source = saved(tmp_path / "a.docx", [text_box([run("A.")], [run("A."), run("B.")])])
     assert paragraphs_of(source, None) == ["", "A.", "B."]
+
+
+def reworded(folder, content, rewrite, diff):
+    """Return the body of a document of one paragraph, after its rewrite."""
+    source = zipped(folder / "a.docx", word(f"<w:p>{content}</w:p>"))
+    rewrite_file(source, output := folder / "b.docx", lambda text: rewrite, diff=diff)
+    return docx.Document(output).element.body
+
+
+def words(body, path):
+    return "".join(body.xpath(f"{path}/text()"))
+
+
+@pytest.mark.parametrize("diff", [False, True])
+@pytest.mark.parametrize("tags", [["ins"], ["moveTo"], ["ins", "moveTo"]])
+def test_our_words_are_never_another_authors(tmp_path, tags, diff):
+    theirs = run("kind of a real mess")
+    for number, tag in enumerate(reversed(tags)):
+        theirs = f'<w:{tag} w:id="{number}" {THEIRS}>{theirs}</w:{tag}>'
+    body = reworded(tmp_path, run("It is ") + theirs + run("."), "It is quite a bad mess.", diff)
+    assert words(body, ".//w:t") == "It is quite a bad mess."
+    assert words(body, ".//*[@w:author='Ana']//w:t").split() == ["a", "mess"]
+    assert not body.xpath(".//*[@w:author='Ana'][not(.//w:r)]")
+
+
+@pytest.mark.parametrize("diff", [False, True])
+@pytest.mark.parametrize("name", ["bookmark", "commentRange", "perm"])
+@pytest.mark.parametrize(
+    ("texts", "rewrite", "held"),
+    [
+        (["We ", "gotta", " fix it."], "We must repair it.", "must"),
+        (["It was ", "way", " over the top."], "It was excessive.", "excessive"),
+        (["", "The roof", " leaks."], "Sadly, the roof leaks.", "the roof"),
+    ],
+)
+def test_a_range_holds_the_words_that_replace_its_own(tmp_path, name, texts, rewrite, held, diff):
+    before, inside, after = map(run, texts)
+    content = f'{before}<w:{name}Start w:id="1"/>{inside}<w:{name}End w:id="1"/>{after}'
+    body = reworded(tmp_path, content, rewrite, diff)
+    assert words(body, ".//w:t") == rewrite
+    assert words(body, f".//w:t[preceding::w:{name}Start][following::w:{name}End]") == held
+
+
+def test_an_empty_bookmark_holds_no_words_apart(tmp_path):
+    mark = '<w:bookmarkStart w:id="1" w:name="_GoBack"/><w:bookmarkEnd w:id="1"/>'
+    body = reworded(tmp_path, run("It was bad") + mark + run(" and cold."), "Fine.", False)
+    assert words(body, ".//w:t") == "Fine."
+
+
+def control(properties, content):
+    return f"<w:sdt><w:sdtPr>{properties}</w:sdtPr><w:sdtContent>{content}</w:sdtContent></w:sdt>"
+
+
+@pytest.mark.parametrize("lock", ["sdtContentLocked", "contentLocked"])
+def test_a_content_control_that_is_locked_stays_and_is_counted(tmp_path, lock):
+    locked, free = (f'<w:lock w:val="{value}"/>' for value in (lock, "sdtLocked"))
+    body = control(locked, f"<w:p>{run('Keep it.')}</w:p>")
+    body += control(free, f"<w:p>{run('It was bad.')}</w:p>")
+    for properties in locked, "<w:dropDownList/>":
+        body += f"<w:p>{run('It is ')}{control(properties, run('fixed'))}</w:p>"
+    job = rewrite_file(zipped(tmp_path / "a.docx", word(body)), None, lambda text: f"{text}!")
+    assert job.given == ["It was bad.", "It is `fixed`", "It is `fixed`"]
+    assert job.closing_lines() == ["1 skipped: passages that are locked against editing"]
+
+
+@pytest.mark.parametrize(
+    ("source", "rewrite", "bold"),
+    [
+        ("It was *really bad* so we left.", "It was terrible. Therefore, we left.", "terrible"),
+        ("It was *really bad*.", "It was very poor. We apologise.", "very poor"),
+        ("It was *pretty bad* tbh", "It was disappointing, to be honest.", "disappointing"),
+        (
+            "It broke and *no one at all* came.",
+            "It failed badly. Absolutely nobody came.",
+            "Absolutely nobody",
+        ),
+        ("It was *cold bland* soup.", "It was cold, bland broth.", "cold, bland"),
+        ("Ask *the boss* now.", "Ask Mr. Lee now.", "Mr. Lee"),
+    ],
+)
+def test_bold_does_not_spread_into_another_sentence_or_clause(tmp_path, source, rewrite, bold):
+    content = "".join(map(run, source.split("*"), ["", "<w:b/>", ""]))
+    body = reworded(tmp_path, content, rewrite, False)
+    assert (words(body, ".//w:t"), words(body, ".//w:r[w:rPr/w:b]/w:t")) == (rewrite, bold)

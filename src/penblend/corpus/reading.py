@@ -28,7 +28,7 @@ Data = str | os.PathLike[str] | Iterable[Any]
 
 _LARGE_BYTES, _FIRST_ROWS = 2**20, 3000
 _UNREADABLE = {  # a suffix -> the remedy
-    **dict.fromkeys([".doc", ".odt", ".rtf"], "Save it as .docx or .txt"),
+    **dict.fromkeys([".doc", ".rtf"], "Save it as .docx or .txt"),
     **dict.fromkeys([".zip", ".tgz", ".tar", ".7z"], "Unpack it, and give the folder"),
     **dict.fromkeys([".pst", ".ost", ".olm", ".msg", ".emlx"], "Export the mail as .mbox or .eml"),
 }

@@ -1,4 +1,4 @@
-"""What a job rewrites: lines of text, a Word document or a table's column.
+"""What a job rewrites: lines of text, a zipped document or a table's column.
 
 Each is read and checked before any model is opened. It gives its texts to a function that
 rewrites them, and puts the verdicts that come back into the form of its output.
@@ -28,14 +28,13 @@ from penblend.text.documents.formats import (
     BINARY_KINDS,
     MARKED_KINDS,
     PLAIN_KINDS,
-    WORD,
+    ZIPPED_KINDS,
     marked_passages,
 )
 from penblend.text.documents.mail import MAIL, Mail
+from penblend.text.documents.paragraphs import SEAM
 from penblend.text.documents.passages import Passage
 from penblend.text.documents.plain import pasted_passages, plain_passages
-from penblend.text.documents.word import SEAM, WordDocument
-from penblend.text.documents.word_edits import Revisions, W
 from penblend.text.files import encoding_of, kind, read_lines
 
 Rewriter = Callable[[Iterable[str]], Iterator[Scored]]
@@ -65,8 +64,8 @@ def file_input(path: Path, formats: Formats) -> Input:
     encoding, wrapped = formats.layout.encoding, formats.layout.wrapped
     if not formats.as_text and is_table(path, formats.layout):
         return _TableInput(path, formats)
-    if kind(path) == WORD:
-        return _WordInput(path, formats)
+    if kind(path) in ZIPPED_KINDS:
+        return _ZippedInput(path, formats)
     if kind(path) == MAIL and not formats.as_text:
         return _MailInput(path, formats)
     if kind(path) in BINARY_KINDS:
@@ -157,38 +156,29 @@ class _TypedInput(_TextInput):
         return super()._rewritten(lambda texts: (next(rewrite([text])) for text in texts), encoding)
 
 
-class _WordInput(_TextInput):
+class _ZippedInput(_TextInput):
     _hidden = SEAM
 
     def __init__(self, path: Path, formats: Formats) -> None:
-        self._as_word = formats.output is not None and formats.output.suffix.lower() == WORD
-        if not self._as_word:
+        suffix = kind(path)
+        self._in_kind = formats.output is not None and formats.output.suffix.lower() == suffix
+        if not self._in_kind:
             formats.table_kind()
         elif formats.json or formats.scored:
-            raise PenblendError("--json and -n give text, which cannot go in a .docx file.")
-        self._document = document = WordDocument(path)
+            raise PenblendError(f"--json and -n give text, which cannot go in a {suffix} file.")
+        self._document = document = ZIPPED_KINDS[suffix](path)
+        if self._in_kind and formats.diff and not document.tracks_changes:
+            raise PenblendError(f"{suffix} files have no tracked changes. With --diff, write .txt.")
         passages = (part for paragraph in document.paragraphs for part in paragraph.passages())
         super().__init__(formats, _sentences(passages).copy)
-        self.report, self._numbers = (
-            Report("paragraph", document.skipped),
-            self._paragraph_numbers(),
-        )
+        self.report = Report("paragraph", document.skipped)
+        self._numbers = (paragraph.number for paragraph in document.paragraphs)
 
     def save(self, rewrite: Rewriter, output: Path) -> None:
-        if not self._as_word:
+        if not self._in_kind:
             return super().save(rewrite, output)
-        document, lines = self._document, list(self._rewritten(rewrite))
-        revisions = Revisions(document.root) if self.formats.diff else None
-        for paragraph, line in zip(document.paragraphs, lines, strict=True):
-            paragraph.respell(line.text, revisions)
-        return write_partial([document.to_bytes()], output)
-
-    def _paragraph_numbers(self) -> Iterator[int]:
-        """Number the paragraphs of prose among all. An empty one is never listed, so has 0."""
-        numbers = {element: n for n, element in enumerate(self._document.root.iter(f"{W}p"), 1)}
-        for paragraph in self._document.paragraphs:
-            nodes = (node for _, stretch in paragraph.stretches for node in stretch)
-            yield next((numbers[next(node.iterancestors(f"{W}p"))] for node in nodes), 0)
+        lines = [line.text for line in self._rewritten(rewrite)]
+        return write_partial([self._document.rewritten(lines, self.formats.diff)], output)
 
 
 class _MailInput(_TextInput):

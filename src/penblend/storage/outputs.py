@@ -12,7 +12,7 @@ from penblend.storage.folders import writing
 
 _NOT_TEXT = {
     *(".xlsx", ".xls", ".ods", ".parquet", ".json", ".gz", ".xz"),
-    *(".doc", ".docx", ".odt", ".rtf", ".epub", ".pdf"),
+    *(".doc", ".docx", ".odt", ".pptx", ".rtf", ".epub", ".pdf"),
 }
 
 

@@ -6,11 +6,15 @@ from functools import partial
 from pathlib import Path
 
 from penblend.errors import PenblendError
-from penblend.text.documents.books import epub_pages, pdf_paragraphs
+from penblend.text.documents.epub import Book
 from penblend.text.documents.html import html_passages
 from penblend.text.documents.latex import latex_passages
 from penblend.text.documents.markdown import markdown_passages
+from penblend.text.documents.odt import OpenDocument
+from penblend.text.documents.paragraphs import ZippedDocument
 from penblend.text.documents.passages import Passage
+from penblend.text.documents.pdf import pdf_paragraphs
+from penblend.text.documents.slides import Presentation
 from penblend.text.documents.subtitles import subtitle_passages
 from penblend.text.documents.word import WordDocument
 from penblend.text.files import kind, read_lines
@@ -18,7 +22,13 @@ from penblend.text.files import kind, read_lines
 WORD = ".docx"
 PLAIN_KINDS = {"", ".txt", ".text"}
 HTML_KINDS = {".html", ".htm", ".xhtml"}
-BINARY_KINDS = {WORD, ".epub", ".pdf"}
+ZIPPED_KINDS: dict[str, Callable[[Path], ZippedDocument]] = {
+    WORD: WordDocument,
+    ".odt": OpenDocument,
+    ".pptx": Presentation,
+    ".epub": Book,
+}
+BINARY_KINDS = {*ZIPPED_KINDS, ".pdf"}
 MARKED_KINDS: dict[str, Callable[[Sequence[str]], Iterator[Passage]]] = {
     **dict.fromkeys([".md", ".markdown", ".qmd", ".rmd"], markdown_passages),
     ".mdx": partial(markdown_passages, mdx=True),
@@ -38,19 +48,17 @@ def marked_passages(path: Path, encoding: str | None) -> list[Passage]:
 
 def paragraphs_of(path: Path, encoding: str | None) -> list[str]:
     """Return the prose to learn from, in a file of the binary kinds or the marked ones."""
-    if kind(path) == WORD:
-        return ["".join(paragraph.texts) for paragraph in WordDocument(path).paragraphs]
     if kind(path) == ".pdf":
         return pdf_paragraphs(path)
     if kind(path) == ".epub":
-        pages = epub_pages(path)
-    elif kind(path) in HTML_KINDS:
-        pages = ["".join(read_lines(path, encoding, verbatim=True))]
-    else:
+        return [p.text for each in Book(path, False).paragraphs for p in each.passages() if p.runs]
+    if kind(path) in ZIPPED_KINDS:
+        return ["".join(paragraph.texts) for paragraph in ZIPPED_KINDS[kind(path)](path).paragraphs]
+    if kind(path) not in HTML_KINDS:
         return [passage.text for passage in marked_passages(path, encoding) if passage.runs]
+    page = "".join(read_lines(path, encoding, verbatim=True))
     with _naming(path):
-        passages = (p for page in pages for p in html_passages(page, respect_translate=False))
-        return [passage.text for passage in passages if passage.runs]
+        return [p.text for p in html_passages(page, respect_translate=False) if p.runs]
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from penblend.text.documents.limits import check_nesting
 from penblend.text.documents.passages import (
     BIBLIOGRAPHY,
     BIBLIOGRAPHY_HEADING,
+    CONTENTS,
     HEADINGS,
     UNTRANSLATED,
     Passage,
@@ -54,6 +55,7 @@ _SIBLINGS = [
 # These are values of class, role and epub:type.
 _UNSEEN = {"noteref", "backlink", "pagebreak", "pagenum", "footnote-ref", "footnote-back"}
 _BIBLIOGRAPHY = {"bibliography", "biblioentry", "references", "csl-entry"}
+_CONTENTS = {"toc", "landmarks", "page-list", "pagelist"}
 _NOTE_MARK = re.compile(r"[\s\[(]*(?:\d{1,4}(?:[,–-] ?\d+)*|[*†‡§↩]+\ufe0e?|[a-z]|[ivx]+)[\s\])]*")
 
 
@@ -67,10 +69,16 @@ class _Element(NamedTuple):
 
 
 def html_passages(source: str, respect_translate: bool = True) -> Iterator[Passage]:
+    groups, skipped = html_groups(source, respect_translate)
+    return passages_of(source, groups, _MARKUP, skipped)
+
+
+def html_groups(source: str, respect_translate: bool) -> tuple[list[list[Placed]], list[str]]:
+    """Return the runs of each block, and the kind of each piece of prose that is skipped."""
     page = _Page(source, respect_translate)
     page.feed(source)
     page.close()
-    return passages_of(source, page.groups, _MARKUP, page.skipped)
+    return page.groups, page.skipped
 
 
 class _Page(HTMLParser):
@@ -158,6 +166,8 @@ class _Page(HTMLParser):
             return "fixed", HEADINGS
         if names & _BIBLIOGRAPHY:
             return "fixed", BIBLIOGRAPHY
+        if names & _CONTENTS and (tag == "nav" or "class" not in attributes):
+            return "fixed", CONTENTS
         if tag in _FIXED or "citation" in names:
             return "fixed", ""
         translate = attributes.get("translate", "no" if "notranslate" in names else None)

@@ -11,7 +11,7 @@ MAX_NESTING = 200  # real pages reach about 50, and the parsers recurse
 MAX_UNPACKED_BYTES = 1_000_000_000  # Word itself opens no file over 512 MB
 MAX_UNPACKED_TEXT_BYTES = 100_000_000  # parsed XML takes ten times its size in memory
 
-_MEDIA = re.compile(  # pictures, recordings, fonts and embedded files, which are never parsed
+MEDIA = re.compile(  # pictures, recordings, fonts and embedded files, which are never parsed
     r"\.(?:png|jpe?g|gif|tiff?|bmp|webp|[ew]mf|wdp|m[p4][34av]|wav|mov|pdf|bin|\w*[to]tf|woff2?)$",
     re.IGNORECASE,
 )
@@ -34,7 +34,7 @@ def check_unpacked_size(file: Path | IO[bytes], most_text: int = MAX_UNPACKED_TE
     name = name_of(file)
     with zipfile.ZipFile(file) as archive:
         sizes = [(member.file_size, member.filename) for member in archive.infolist()]
-        text = sum(size for size, part in sizes if not _MEDIA.search(part))
+        text = sum(size for size, part in sizes if not MEDIA.search(part))
         for size, limit, what in [
             (text, most_text, "of text and markup"),
             (sum(size for size, _ in sizes), MAX_UNPACKED_BYTES, "in all"),

@@ -15,6 +15,7 @@ from penblend.text.sentences import sentence_spans, spliced
 # Kinds of prose that several formats skip, as the closing message names them
 HEADINGS, TABLES, NOTES = "headings", "tables", "footnotes"
 BIBLIOGRAPHY, UNTRANSLATED = "entries of a bibliography", "passages marked as not to be translated"
+CONTENTS = "entries of a table of contents"
 
 BIBLIOGRAPHY_HEADING = re.compile(
     r"[\W\d]*(?:references|bibliography|(?:works|literature) cited)\W*(?:\{.*\})?$", re.IGNORECASE

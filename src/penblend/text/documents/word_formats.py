@@ -1,39 +1,38 @@
 """Which text of a Word document is emphasised, and which is code, a field or otherwise fixed."""
 
 import re
-from collections import Counter
-from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any
 
-from penblend.text.documents.passages import BIBLIOGRAPHY, HEADINGS, UNTRANSLATED
+from penblend.text.documents.paragraphs import (
+    ADDRESS,
+    CODE,
+    FIELDS,
+    LOCKED,
+    MONOSPACED,
+    Format,
+    kind_of_style,
+    kind_of_texts,
+    usual_signs,
+)
+from penblend.text.documents.passages import HEADINGS, UNTRANSLATED
 from penblend.text.documents.word_edits import W
 
-BREAKS = {f"{W}tab", f"{W}br", f"{W}cr"}
-
-_CODE, _FIELDS = "paragraphs of code", "fields, such as the entries of a bibliography"
-_STYLES = {  # These match a style's id or name, or those of a style that it is based on.
-    HEADINGS: re.compile(r"^(?:heading|title|subtitle|toc)", re.IGNORECASE),
-    _CODE: re.compile(r"(?:\bcode|Code)(?![a-z])|(?i:verbatim|preformatted|^macro|codeblock)"),
-    BIBLIOGRAPHY: re.compile(r"bibliography|^references?$", re.IGNORECASE),
-    UNTRANSLATED: re.compile(r"(?:not?|n't).?translat|^tw4win", re.IGNORECASE),
+_BREAKS = {f"{W}tab", f"{W}br", f"{W}cr"}
+# These match the properties of a content control, each as its tag and its value.
+_FIXED_CONTROLS = {
+    LOCKED: re.compile(r"\}lock\w*contentLocked", re.IGNORECASE),
+    FIELDS: re.compile(
+        r"citation|bibliograph|contents|dataBinding|showingPlcHdr|"
+        r"\}(?:dropDownList|comboBox|date|checkbox)$",
+        re.IGNORECASE,
+    ),
 }
-_MONOSPACED = re.compile(r"courier|consolas|menlo|monaco|\b(?:mono|code|console)\b", re.IGNORECASE)
-_FIXED_CONTROL = re.compile(r"citation|bibliograph|contents|dataBinding|showingPlcHdr", re.I)
+_RANGES = {  # the tag that starts each kind, and the one that ends it
+    f"{W}{name}Start": f"{W}{name}End" for name in ("bookmark", "commentRange", "perm")
+}
 _EMPHASES = {"b", "i", "u", "strike", "color", "highlight", "vertAlign", "rStyle", "smallCaps"}
 _MARKS = {f"{W}{name}" for name in ("footnoteReference", "endnoteReference", "drawing", "sym")}
 _OFF = {"0", "false", "off", "none", "auto", "baseline", "000000"}
-_USUAL_SHARE = 0.9  # a font that this much of a document has is no sign of code
-
-
-class Format(NamedTuple):
-    fixed: str = ""  # the kind of text that it is, if it cannot change
-    emphases: frozenset[tuple[str, str]] = frozenset()
-    link: Any = None
-    apart: Any = None  # a break, or the last mark or picture before it, so that none is crossed
-
-    @property
-    def depth(self) -> int:
-        return len(self.emphases) + (self.link is not None)
 
 
 class Formats:
@@ -42,17 +41,18 @@ class Formats:
     def __init__(self, document: Any) -> None:
         body = document.element.body
         self._styles = {style.get(f"{W}styleId"): style for style in document.styles.element}
-        signs: Counter[str] = Counter()
-        for node in body.iter(f"{W}t"):
-            signs[_direct_sign(node.getparent())] += len(node.text or "")
-        self._usual = {sign for sign in signs if signs[sign] >= _USUAL_SHARE * signs.total()}
+        self._usual = usual_signs(
+            (_direct_sign(node.getparent()), node.text or "") for node in body.iter(f"{W}t")
+        )
+        self._ranges = _ranges(body)
+        self._controls = {sdt: _kind_of_control(sdt) for sdt in body.iter(f"{W}sdt")}
         self.nodes: dict[Any, list[tuple[Format, Any]]] = {p: [] for p in body.iter(f"{W}p")}
         self.crossed: set[Any] = set()  # paragraphs that start or end inside a field
         fields, mark = 0, None
         for paragraph, nodes in self.nodes.items():
             before = fields
             for node in paragraph.iter(
-                "{*}t", *BREAKS, f"{W}fldChar", f"{W}noBreakHyphen", *_MARKS
+                "{*}t", *_BREAKS, f"{W}fldChar", f"{W}noBreakHyphen", *_MARKS
             ):
                 around = [*node.iterancestors()]
                 # A text box has paragraphs of its own, and a tab stop is no tab.
@@ -68,15 +68,10 @@ class Formats:
             if before or fields:
                 self.crossed.add(paragraph)
 
-    def stretches(self, paragraph: Any) -> list[tuple[Format, list[Any]]]:
-        """Group a paragraph's nodes that follow each other in one format."""
-        groups = groupby(self.nodes[paragraph], key=lambda pair: pair[0])
-        return [(form, [node for _, node in pairs]) for form, pairs in groups]
-
     def kind_of(self, paragraph: Any) -> str:
         """Return the kind of a paragraph that is skipped, or nothing if it has prose."""
-        kinds = [form.fixed for form, node in self.nodes[paragraph] if (node.text or "").strip()]
-        return self._kind_of_style(paragraph.style) or (kinds[0] if kinds and all(kinds) else "")
+        texts = ((form, node.text or "") for form, node in self.nodes[paragraph])
+        return self._kind_of_style(paragraph.style) or kind_of_texts(texts)
 
     def _kind_of_style(self, name: str | None) -> str:
         names: list[str] = []
@@ -84,26 +79,45 @@ class Formats:
             style = self._styles.get(name)
             names += [name, (style is not None and style.name_val) or ""]
             name = None if style is None else style.basedOn_val
-        return next((kind for kind, sign in _STYLES.items() if any(map(sign.search, names))), "")
+        return kind_of_style(names)
 
     def _format(self, node: Any, around: list[Any], in_field: bool, mark: Any) -> Format:
         run, tags = around[0], {element.tag: element for element in around}
-        controls = (e for a in around if a.tag == f"{W}sdt" for e in a.iterfind(f"{W}sdtPr//*"))
-        if (
-            in_field
-            or run.tag != f"{W}r"  # a formula's
-            or f"{W}fldSimple" in tags
-            or any(_FIXED_CONTROL.search(e.tag + e.get(f"{W}val", "")) for e in controls)
-        ):
-            return Format(_FIELDS)
+        controls = [element for element in around if element in self._controls]
+        if kind := next(filter(None, map(self._controls.get, controls)), ""):
+            return Format(kind)
+        if in_field or run.tag != f"{W}r" or f"{W}fldSimple" in tags:  # or a formula's run
+            return Format(FIELDS)
         sign = "" if _direct_sign(run) in self._usual else _direct_sign(run)
         style, link = self._kind_of_style(run.style), tags.get(f"{W}hyperlink")
         if fixed := sign or (style if style != HEADINGS else ""):
             return Format(fixed)
-        if link is not None and re.fullmatch(r"\S+[./@]\S+", link.text):
-            return Format(_FIELDS)  # a link that shows its target
+        if link is not None and ADDRESS.fullmatch(link.text):
+            return Format(FIELDS)
+        if node.tag in _BREAKS:
+            return Format(apart=node, is_break=True)
         emphases = frozenset(item for item in _properties(run).items() if item[0] in _EMPHASES)
-        return Format("", emphases, link, node if node.tag in BREAKS else mark)
+        ranges, innermost = self._ranges[node]
+        return Format("", emphases, link, ranges + len(controls), (mark, innermost, *controls))
+
+
+def _ranges(body: Any) -> dict[Any, tuple[int, Any]]:
+    """Count the bookmarks and comments that hold each node, and name the last of them to start."""
+    found, started = {}, dict[tuple[str, str], None]()
+    for node in body.iter(f"{W}t", f"{W}noBreakHyphen", *_RANGES, *_RANGES.values()):
+        if node.tag in _RANGES:
+            started[_RANGES[node.tag], node.get(f"{W}id")] = None
+        elif node.tag in _RANGES.values():
+            started.pop((node.tag, node.get(f"{W}id")), None)
+        else:
+            found[node] = len(started), next(reversed(started), None)
+    return found
+
+
+def _kind_of_control(control: Any) -> str:
+    """Return the kind of a content control whose text cannot change."""
+    properties = [e.tag + e.get(f"{W}val", "") for e in control.iterfind(f"{W}sdtPr//*")]
+    return next((k for k, sign in _FIXED_CONTROLS.items() if any(map(sign.search, properties))), "")
 
 
 def _properties(run: Any) -> dict[str, str]:
@@ -114,8 +128,8 @@ def _properties(run: Any) -> dict[str, str]:
 
 def _direct_sign(run: Any) -> str:
     fonts = run.find(f"{W}rPr/{W}rFonts")
-    if fonts is not None and _MONOSPACED.search(fonts.get(f"{W}ascii", "")):
-        return _CODE
+    if fonts is not None and MONOSPACED.search(fonts.get(f"{W}ascii", "")):
+        return CODE
     return UNTRANSLATED if "noProof" in _properties(run) else ""
 
 
