@@ -33,7 +33,9 @@ _CITED = 'text:name="ZOTERO_ITEM CSL_CITATION {}"/>'
 ODT = [
     '<text:h text:outline-level="1">KEPT heading</text:h>',
     odt_p(f"«The café so»{span('«up was »', 'Plain')}{span('«awful»', 'Bold')}«.»"),
-    odt_p('«»<text:a xlink:href="a:b">«The menu»</text:a>« didn&apos;t help us &amp; Al much.»'),
+    odt_p(
+        '«»<text:a xlink:href="mailto:a">«The menu»</text:a>« didn&apos;t help us &amp; Al much.»'
+    ),
     odt_p(f"«We ran »{span('KEPT code', 'Courier')}« on the<text:s/>poor thing.»"),
     odt_p("«The room was poor»<text:line-break/>«and very cold»<text:tab/>«for us all.»"),
     odt_p(

@@ -213,6 +213,23 @@ def test_the_title_of_a_callout_stays(tmp_path, opening, titles):
     assert job.closing_lines() == ["1 skipped: headings"] * titles
 
 
+@pytest.mark.parametrize(
+    ("markup", "given"),
+    [
+        ('<!["a"]>', ["It was bad.", "So bad."]),
+        (
+            "<i title='&#'></i><pre>&#; &#1a; &#" + "9" * 5000 + ";</pre>",
+            ["It was bad.", "So bad."],
+        ),
+        ("<!-- never closed", ["It was bad."]),
+    ],
+    ids=["section", "references", "comment"],
+)
+def test_broken_html_is_never_taken_for_prose(tmp_path, markup, given):
+    source = f"<p>It was bad.</p>{markup}<p>So bad.</p>"
+    assert rewritten(tmp_path, "a.html", source, str)[1].given == given
+
+
 def epub(path, page):
     with zipfile.ZipFile(path, "w") as book:
         book.writestr("META-INF/container.xml", '<c><rootfile full-path="a.opf"/></c>')

@@ -6,9 +6,11 @@ from random import Random
 
 import docx
 import pytest
+from zipped import zipped
+from zipped_samples import SAMPLES, fixed
 
 from penblend.text import differences
-from penblend.text.documents.formats import MARKED_KINDS
+from penblend.text.documents.formats import MARKED_KINDS, ZIPPED_KINDS
 from penblend.text.documents.plain import plain_passages
 from penblend.text.documents.word import WordDocument
 from penblend.text.documents.word_edits import Revisions
@@ -76,6 +78,22 @@ def test_one_long_paragraph_of_word():
     def work(n):
         [paragraph] = (document := WordDocument(files[n])).paragraphs
         paragraph.respell(reworded(paragraph.passages()).rstrip("\n"), Revisions(document.root))
+
+    assert growth(work) < 9
+
+
+@pytest.mark.parametrize("suffix", SAMPLES)
+def test_a_zipped_file_of_many_paragraphs(suffix):
+    make, blocks, _ = SAMPLES[suffix]
+    files = {n: zipped(io.BytesIO(), make(fixed("".join(blocks[:3])) * n)) for n in (1, 5, 40)}
+
+    def work(sentences):
+        document = ZIPPED_KINDS[suffix](files[max(sentences // 4, 1)])
+        lines = (
+            "".join(part.respelled(part.text.replace("awful", "good")) for part in p.passages())
+            for p in document.paragraphs
+        )
+        document.rewritten([line.rstrip("\n") for line in lines], document.tracks_changes)
 
     assert growth(work) < 9
 

@@ -90,7 +90,11 @@ def test_the_model_sees_the_prose_and_the_rest_is_counted(tmp_path, suffix, give
 @pytest.mark.parametrize(
     ("suffix", "block", "wanted"),
     [
-        (".odt", 2, '<text:p>We loved <text:a xlink:href="a:b">the menu</text:a> &lt;3</text:p>'),
+        (
+            ".odt",
+            2,
+            '<text:p>We loved <text:a xlink:href="mailto:a">the menu</text:a> &lt;3</text:p>',
+        ),
         (".epub", 2, '<p>We loved <a href="b">the menu</a> &lt;3<br/>'),
         (".pptx", 2, "<a:pPr lvl='1' />" + fixed(slide_run("We loved ")) + "<a:r>"),
     ],

@@ -25,6 +25,8 @@ from penblend.text.runs import Run
 
 _MARKUP = re.compile(r"[<`]|&(?! )|\{[{%#]")
 _TEMPLATE_TAG = re.compile(r"(\{\{[^{}]*\}\})|\{%[^{]*?%\}|\{#[^{]*?#\}|\ufeff")
+# After one of these, the parser would take the rest of the page for text.
+_BAD_REFERENCE = re.compile(r"&(?=#)(?!#(?:[0-9]{1,12}|x[0-9a-f]{1,12})[^0-9a-f])", re.IGNORECASE)
 _INLINE_TAGS = """
 a abbr b bdi bdo big cite code data del dfn em font i img ins kbd mark math q rb rp rt rtc ruby s
 samp small span strike strong sub sup time tt u var wbr
@@ -76,7 +78,7 @@ def html_passages(source: str, respect_translate: bool = True) -> Iterator[Passa
 def html_groups(source: str, respect_translate: bool) -> tuple[list[list[Placed]], list[str]]:
     """Return the runs of each block, and the kind of each piece of prose that is skipped."""
     page = _Page(source, respect_translate)
-    page.feed(source)
+    page.feed(_BAD_REFERENCE.sub("_", source))
     page.close()
     return page.groups, page.skipped
 
@@ -128,9 +130,18 @@ class _Page(HTMLParser):
             start = tag.end()
         self._group += prose(self._source, start, end, element.depth)
 
+    def parse_marked_section(self, i: int, report: bool = True) -> int:
+        """Read any <![ but CDATA as a comment, as browsers do. The parser would raise an error."""
+        if self.rawdata.startswith("<![CDATA[", i):
+            return super().parse_marked_section(i, report)
+        return self.parse_bogus_comment(i)
+
     def close(self) -> None:
-        super().close()
         end = len(self._source)
+        if self.rawdata.startswith("<"):  # As in a browser, an open tag or comment takes the rest.
+            end, self.rawdata = end - len(self.rawdata), ""
+            self.skipped.append("tags or comments that are never closed")
+        super().close()
         while len(self._open) > 1:
             self._close({self._open[-1].tag}, set(), end, end)
         self._end_group(end, end)

@@ -58,7 +58,7 @@ _LITERAL = {
     **dict.fromkeys(["url", "path", "href"], r"\{[^}]*\}"),
     **dict.fromkeys(["def", "gdef", "edef", "xdef"], r"[^{]*"),
     **dict.fromkeys(["vskip", "hskip", "kern", "input", "let"], r"(?:[^\n{]*?(?=[\n{]))?"),
-    "iffalse": r"(?s:.*?)\\fi\b",
+    "iffalse": r"(?s:.*?)(?:\\fi\b|\Z)",
     "makeatletter": r"(?s:.*?)(?:\\makeatother|\Z)",
     "endinput": r"(?s:.*)",
 }

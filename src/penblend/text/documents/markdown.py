@@ -47,6 +47,7 @@ _VERBATIM = re.compile(
     r"\\begin\{([\w*]+)\}.*?\\end\{\3\}|\\\[\s.*?\\\]|\A% [^\n]*(?:\n% [^\n]*)*",
     re.DOTALL,
 )
+_OPENING = re.compile(r"\{[{%][-<%]? *\w+|\\begin\{[\w*]+\}|\\\[\s|% ")
 _FIXED_DIV = re.compile(r":::+ *\{?[^\n]*?(?:(#refs|\breferences)\b|notranslate|translate=.?no)")
 _DIV_FENCE = re.compile(r"^[ >]*:::+[ \t]*([^\s:])?", re.MULTILINE)
 _COLUMN_RULE = r" *--+(?: +--+)+ *\n"
@@ -106,8 +107,8 @@ def _block_parser(mdx: bool) -> MarkdownIt:
 def _fixed_block(state: StateBlock, line: int, last: int, silent: bool, mdx: bool) -> bool:
     """Pass over a block that CommonMark would take for prose, though it is code or must stay."""
     start, end, kind = state.bMarks[line] + state.tShift[line], 0, ""
-    if verbatim := _VERBATIM.match(state.src, start):
-        end = verbatim.end()
+    if verbatim := _verbatim_end(state, start):
+        end = verbatim
     elif table := _PANDOC_TABLE.match(state.src, start):
         end, kind = table.end(), TABLES
     elif div := _FIXED_DIV.match(state.src, start):
@@ -122,6 +123,17 @@ def _fixed_block(state: StateBlock, line: int, last: int, silent: bool, mdx: boo
         state.line = min(bisect_left(state.eMarks, end, line, last) + 1, last)
         state.push("fixed", "", 0).meta["skipped"] = kind
     return bool(end)
+
+
+def _verbatim_end(state: StateBlock, start: int) -> int:
+    """Return where verbatim text that starts here ends, or 0. No end is sought twice in vain."""
+    unclosed, opening = state.env.setdefault("unclosed", {}), _OPENING.match(state.src, start)
+    if not opening or unclosed.get(opening[0], len(state.src)) <= start:
+        return 0
+    if verbatim := _VERBATIM.match(state.src, start):
+        return verbatim.end()
+    unclosed[opening[0]] = start
+    return 0
 
 
 def _div_end(text: str, position: int) -> int:

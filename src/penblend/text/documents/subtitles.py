@@ -26,18 +26,18 @@ _CUES_A_STOP = 10  # captions with fewer stops than this do not mark their sente
 _BRACKETED = r"\[[^][]{2,}\]"  # words that describe a sound
 _MARKUP = re.compile(rf"{_BRACKETED}|[<>{{]|&(?! )|^\s*[-–]")
 _TIME = re.compile(r"(?:(\d+):)?(\d+):(\d+)(?:[.,:]\d+)?")
-_TAGS = r"(?:<[^<>]*>|\{\\[^}]*\}|\s)*"
+_TAGS = r"(?:<[^<>]*>|\{\\[^{}]*\}|\s)*"
 _SOUND = rf"(?:{_BRACKETED}|\([^)]*\))"
 _SPEAKER = re.compile(rf"{_TAGS}(?:[-–—]|>>+|&gt;&gt;|(?:{_SOUND} ?)?[A-Z][A-Z .'#\d]+:(?!\S))\s*")
 _OPENING = re.compile(
-    rf"(?:<v[ .][^>]*>|\{{\\[^}}]*\}}|{_BRACKETED}|\s)*(?:{_TAGS}(?:\.\.\.|…) *)?"
+    rf"(?:<v[ .][^<>]*>|\{{\\[^{{}}]*\}}|{_BRACKETED}|\s)*(?:{_TAGS}(?:\.\.\.|…) *)?"
 )
 _CLOSING = re.compile(r"(?:\.\.\.|…)(?:</\w+>)*$")
 _NO_SPEECH = re.compile(rf"{_TAGS}(?:[-–]\s*)?(?:{_SOUND}{_TAGS}$|[♪♫])")
-_VOICE = re.compile(r"<v[ .][^>]*>")
+_VOICE = re.compile(r"<v[ .][^<>]*>")
 _PIECE = re.compile(
-    r"(?P<reading><rt>[^<]*(?:</rt>)?)|(?P<tag></?[\w:.]+(?: [^<>]*)?>|\{\\[^}]*\})|"
-    rf"(?P<sound>{_BRACKETED})|(?P<entity>&#?\w+;)|.(?:(?!{_BRACKETED})[^<{{&])*"
+    r"(?P<reading><rt>[^<]*(?:</rt>)?)|(?P<tag></?[\w:.]+(?: [^<>]*)?>|\{\\[^{}]*\})|"
+    rf"(?P<sound>{_BRACKETED})|(?P<entity>&#?\w{{1,32}};)|.(?:(?!{_BRACKETED})[^<{{&])*"
 )
 # <c> is no emphasis: automatic captions put it around every word or two.
 _EMPHASIS = re.compile(r"<(/?)(?:[biu]|font|lang)\b", re.IGNORECASE)
