@@ -15,7 +15,7 @@ from scripted import rewrite_file, thorough
 from zipped import zipped
 from zipped_samples import SAMPLES, fixed
 
-SENTENCES = 500, 5000
+SENTENCES = 1000, 10_000
 
 
 def rewritten(folder, suffix, copies):

@@ -92,7 +92,7 @@ def test_a_text_format(tmp_path, suffix):
     for seed in SEEDS:
         with case(seed) as random:
             source.write_bytes(mutated(fixed(drawn(suffix, seed)), random).encode())
-            if outputs := rewrites(source, seed, encoding="utf-8"):
+            if outputs := rewrites(source, seed, encoding="utf-8", as_text=suffix == ".txt"):
                 old, same, new = (path.read_bytes() for path in (source, *outputs))
                 assert same == old
                 assert len(new.splitlines()) == len(old.splitlines())
