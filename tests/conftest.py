@@ -24,7 +24,17 @@ os.environ["OMP_NUM_THREADS"] = "1"  # for the commands that tests start
 _LONGEST = [
     f"test_{name}.py"
     for name in (
-        *("fluent", "writing", "processes", "page", "restyling", "mappings", "resume", "cli"),
+        *(
+            "verifier",
+            "fluent",
+            "writing",
+            "processes",
+            "page",
+            "restyling",
+            "mappings",
+            "resume",
+            "cli",
+        ),
         *("training", "bottleneck", "evaluate", "backends", "rewrite", "default", "readme"),
         *("page_editor", "checks", "augment", "hub", "serve", "long_jobs", "model_files", "base"),
         *("runtime", "folding"),

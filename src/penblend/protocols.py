@@ -249,6 +249,10 @@ class Engine(Protocol):
     def attributes(self) -> Attributes: ...
 
     @property
+    def examples(self) -> Mapping[str, Sequence[str]]:
+        """The texts that it keeps of each style."""
+
+    @property
     def passage_characters(self) -> int:
         """A text up to this long is best rewritten whole, and not sentence by sentence."""
 

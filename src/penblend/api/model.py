@@ -21,7 +21,8 @@ from penblend.emb2emb.codec import Vectors
 from penblend.emb2emb.mapping import Fgim
 from penblend.emb2emb.mapping import Mapping as LearnedMapping
 from penblend.errors import PenblendError, PenblendWarning
-from penblend.inference.devices import Device
+from penblend.inference.devices import Device, chosen_device
+from penblend.pretrained.voices import Voice, Voices
 from penblend.protocols import Engine, Options, VectorMove, VectorSpace
 from penblend.rewriting.folders import check_output, path_input
 from penblend.rewriting.formats import Formats
@@ -354,6 +355,14 @@ class Model:
             content = path_input(source, formats)
             content.save(self._job(wanted, content, journal).verdicts, output)
         return content.report
+
+    def check(self, texts: str | Iterable[str]) -> list[Voice]:
+        """Give each text's likeliest `style`, and the `shares` of all. No chat model is loaded."""
+        return self._voices(text_list(texts))
+
+    @cached_property
+    def _voices(self) -> Voices:
+        return Voices(self._engine.examples, chosen_device(self._placement.device))
 
     def _rewriting(self, options: Options) -> Rewriting:
         mapped = {name: partial(_mapped, mapping) for name, mapping in self._mappings.items()}

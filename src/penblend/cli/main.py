@@ -16,6 +16,7 @@ from cyclopts import App, CycloptsError, Parameter
 from penblend import __version__
 from penblend.cli import (
     augment,
+    check,
     demo,
     evaluate,
     generate,
@@ -55,6 +56,7 @@ _COMMANDS: list[Callable[..., int | None]] = [
     generate.generate,
     rewrite.rewrite,
     verify.verify,
+    check.check,
     augment.augment,
     vectors.reconstruct,
     vectors.encode,

@@ -53,6 +53,8 @@ class LanguageEngine:
     ) -> None:
         self.config, self.fine_tuned, self._styled = config, fine_tuned, styled
         self._examples = examples or Examples(styles=())
+        kept = zip(config.styles, self._examples.styles, strict=False)
+        self.examples = {name: style.examples for name, style in kept}
         self.passage_characters = config.passage_characters
         self.attributes = {
             name: sorted({values[place] for values in config.combinations})

@@ -21,12 +21,13 @@ def stock_prompt(description: str) -> FewShotPrompt:
         scorers = fuzz.token_set_ratio, fuzz.token_sort_ratio
         return sum(score(description, row[0], processor=utils.default_process) for score in scorers)
 
-    rows = sorted(_rows(), key=nearness, reverse=True)[:_SHOWN]
+    rows = sorted(stock_rows(), key=nearness, reverse=True)[:_SHOWN]
     pairs, styles = [(old, new) for _, old, new in rows], [style for style, *_ in rows]
     return FewShotPrompt(_INSTRUCTION, pairs, [description, *styles])
 
 
 @cache
-def _rows() -> list[list[str]]:
+def stock_rows() -> list[list[str]]:
+    """List each rewrite after its style and its source."""
     lines = Path(__file__).with_suffix(".tsv").read_text(encoding="utf-8").splitlines()
     return [line.split("\t") for line in lines[1:]]

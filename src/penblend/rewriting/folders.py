@@ -12,7 +12,7 @@ from penblend.corpus.layout import Layout
 from penblend.corpus.reading import is_table
 from penblend.errors import PenblendError
 from penblend.rewriting.formats import Formats
-from penblend.rewriting.inputs import Input, Rewriter, file_input
+from penblend.rewriting.inputs import Input, Located, Rewriter, file_input
 from penblend.rewriting.report import FolderReport
 from penblend.rewriting.resumable import partial_of, work_files
 from penblend.storage.folders import writing
@@ -32,6 +32,13 @@ def check_output(output: Path | None, source: Path | None) -> None:
 
 
 def path_input(path: Path, formats: Formats) -> Input:
+    """Read a file or a folder, to rewrite it."""
+    if path.is_dir() and (formats.output is None or formats.json or formats.scored):
+        raise PenblendError(_NEEDS_OUTPUT)
+    return readable_input(path, formats)
+
+
+def readable_input(path: Path, formats: Formats) -> Input:
     return _FolderInput(path, formats) if path.is_dir() else file_input(path, formats)
 
 
@@ -41,21 +48,24 @@ class _FolderInput(Input):
     report: FolderReport
 
     def __init__(self, folder: Path, formats: Formats) -> None:
-        if formats.output is None or formats.json or formats.scored:
-            raise PenblendError(_NEEDS_OUTPUT)
         layout = Layout(encoding=formats.layout.encoding, lines=formats.layout.lines)
         self.formats, self.report = replace(formats, layout=layout), FolderReport()
-        self._folder, self._texts = folder, dict[Path, list[str]]()
-        ours = {os.path.realpath(path) for path in work_files(formats.output)}
+        self._folder, self._texts, output = folder, dict[Path, list[str]](), formats.output
+        ours = {os.path.realpath(path) for path in (work_files(output) if output else [])}
         for path in walk(folder, follow_links=False):
             if ours.isdisjoint(map(str, [real := Path(os.path.realpath(path)), *real.parents])):
                 self._read(path.relative_to(folder), real)
         if not self._texts:
             such = "".join(f" It skips {file}." for file in list(self.report.skipped)[:1])
-            raise PenblendError(f"{folder} has no document to rewrite.{such}")
+            raise PenblendError(f"{folder} has no document that penblend can read.{such}")
 
     def texts(self) -> Iterable[str]:
         return chain.from_iterable(self._texts.values())
+
+    def located(self) -> Iterator[Located]:
+        for name in self._texts:
+            for passage in self._document(name).located():
+                yield passage._replace(file=(self._folder / name).as_posix())
 
     def lines(self, rewrite: Rewriter) -> Iterator[str]:
         raise PenblendError(_NEEDS_OUTPUT)

@@ -10,6 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, count, islice, tee
 from pathlib import Path
+from typing import NamedTuple
 
 from penblend.corpus.reading import is_table
 from penblend.corpus.table_files import JSON_KINDS
@@ -18,7 +19,7 @@ from penblend.corpus.writing import RESULT_COLUMNS, WidenedTable
 from penblend.errors import PenblendError, PenblendWarning
 from penblend.rewriting.batches import CHUNKS, batches
 from penblend.rewriting.formats import Formats
-from penblend.rewriting.lines import Line, lines_of
+from penblend.rewriting.lines import LINE_END, Line, lines_of, lines_with_prose
 from penblend.rewriting.report import Report
 from penblend.rewriting.results import Scored, result_of
 from penblend.rewriting.resumable import write_partial
@@ -40,6 +41,12 @@ from penblend.text.files import encoding_of, kind, read_lines
 Rewriter = Callable[[Iterable[str]], Iterator[Scored]]
 
 
+class Located(NamedTuple):
+    number: int  # of its first line, or of its row or paragraph
+    text: str
+    file: str = ""  # within a folder
+
+
 class Input(ABC):
     formats: Formats
     report: Report
@@ -49,6 +56,10 @@ class Input(ABC):
     @abstractmethod
     def texts(self) -> Iterable[str]:
         """Give the texts without using them up."""
+
+    @abstractmethod
+    def located(self) -> Iterator[Located]:
+        """Yield each passage of prose with its place, for a job that rewrites nothing."""
 
     @abstractmethod
     def lines(self, rewrite: Rewriter) -> Iterator[str]:
@@ -123,6 +134,15 @@ class _TextInput(Input):
 
     def texts(self) -> Iterable[str]:
         return (passage.text for passage in self._ahead())
+
+    def located(self) -> Iterator[Located]:
+        number = next(self._numbers, 0)
+        for passage in chain(self._ahead(), self._rest):
+            ends = len(LINE_END.findall(passage.source))
+            numbers = [number, *islice(self._numbers, ends)]
+            if lines := lines_with_prose(passage):
+                yield Located(numbers[min(lines)], passage.text.replace(self._hidden, "").strip())
+            number = numbers[-1]
 
     def lines(self, rewrite: Rewriter) -> Iterator[str]:
         return self.formats.lines(line.result(self._hidden) for line in self._rewritten(rewrite))
@@ -226,6 +246,9 @@ class _TableInput(Input):
 
     def texts(self) -> Iterable[str]:
         return self._texts
+
+    def located(self) -> Iterator[Located]:
+        return (Located(row, text) for row, text in enumerate(self._texts, 1) if text.strip())
 
     def lines(self, rewrite: Rewriter) -> Iterator[str]:
         more_names = [*RESULT_COLUMNS, *self.formats.more_columns(self._kind)]

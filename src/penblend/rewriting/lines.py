@@ -10,7 +10,7 @@ from penblend.rewriting.results import NEEDS_NO_CHANGE, Choice, Rewrite, Scored,
 from penblend.text.documents.passages import Passage
 from penblend.text.faults import Fault, Kind
 
-_LINE_END = re.compile(r"(\r\n|\r|\n)")
+LINE_END = re.compile(r"(\r\n|\r|\n)")
 
 
 @dataclass
@@ -63,9 +63,9 @@ def lines_of(rewritten: Iterable[tuple[Passage, Scored]], encoding: str) -> Iter
     line = Line()
     for passage, verdict in rewritten:
         choices, fault = respelled(passage, verdict, encoding)
-        cut = [(_LINE_END.split(text), score) for text, score in choices]
-        with_prose = _lines_with_prose(passage)
-        for place, old in enumerate(_LINE_END.split(passage.source)):  # text, end, text, ...
+        cut = [(LINE_END.split(text), score) for text, score in choices]
+        with_prose = lines_with_prose(passage)
+        for place, old in enumerate(LINE_END.split(passage.source)):  # text, end, text, ...
             if place % 2:
                 line.ending = old
                 yield line
@@ -92,7 +92,7 @@ def respelled(
     return choices, Fault(Kind.SPOILED) if scores and not choices else fault
 
 
-def _lines_with_prose(passage: Passage) -> set[int]:
+def lines_with_prose(passage: Passage) -> set[int]:
     """Find the lines, counted from 0, that are not merely the markup around a passage's prose."""
-    starts = [match.end() for match in _LINE_END.finditer(passage.source)]
+    starts = [match.end() for match in LINE_END.finditer(passage.source)]
     return {bisect(starts, start) for start, _, run in passage.runs if run.text.strip()}

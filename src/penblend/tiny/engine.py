@@ -35,6 +35,7 @@ class LatentEngine:
         self.parts = parts
         self.sampler, self.vectors = self.sampler_kind(parts), LatentVectors(parts)
         self.attributes: Attributes = {}
+        self.examples: dict[str, list[str]] = {}
 
     @classmethod
     def read(cls, folder: CheckedFolder) -> Self:

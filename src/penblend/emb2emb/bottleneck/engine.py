@@ -29,6 +29,7 @@ class BottleneckEngine:
     ) -> None:
         self.config, self.fine_tuned, self._bridge, self._prior = config, fine_tuned, bridge, prior
         self.attributes: Attributes = {}
+        self.examples: dict[str, list[str]] = {}
         fine_tuned.modules = {BRIDGE: bridge, PRIOR: prior}
 
     @classmethod

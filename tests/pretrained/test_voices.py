@@ -1,0 +1,95 @@
+"""The style space on its real encoder, and `penblend check`."""
+
+import json
+from functools import cache
+from pathlib import Path
+
+import docx
+import pytest
+import torch
+
+import penblend
+from penblend.gmm_wae.style_space import StyleGaussians
+from penblend.inference.local import LocalBackend
+from penblend.pretrained import voices
+
+THINGS = "invoice", "parcel", "meeting", "report", "key", "van", "form", "order"
+FORMAL = [f"We regret to inform you that the {thing} has been delayed." for thing in THINGS]
+CASUAL = [f"lol the {thing} is gonna be late again, sry" for thing in THINGS]
+STIFF, LOOSE = "Kindly note that the premises will be closed.", "omg cant believe u ate it all haha"
+
+
+@pytest.fixture(autouse=True, scope="module")
+def no_chat_model():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(voices, "StyleEncoder", cache(voices.StyleEncoder))
+        patch.delattr(LocalBackend, "runtime")
+        yield
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    model = penblend.train(FORMAL + CASUAL, styles=["formal"] * 8 + ["casual"] * 8)
+    model.save(folder := tmp_path_factory.mktemp("voices") / "model")
+    return folder
+
+
+def test_the_gaussians_have_the_groups_means_and_share_a_variance():
+    first, second = torch.tensor([[0.0, 1], [2, 1]]), torch.tensor([[6.0, 0], [8, 4]])
+    gaussians = StyleGaussians([first, second])
+    assert gaussians.means.tolist() == [[1, 1], [7, 2]]
+    assert gaussians.variance.tolist() == pytest.approx([2 + 3, 4 + 3])
+    middle, near = gaussians.shares(torch.tensor([[4, 1.5], [1, 1]])).tolist()
+    assert middle == pytest.approx([0.5, 0.5])
+    assert 0.5 < near[0] < 1
+
+
+def test_groups_that_differ_only_by_chance_give_no_sure_answer():
+    first, second, new = torch.randn(3, 12, 500, generator=torch.Generator().manual_seed(0))
+    assert StyleGaussians([first, second]).shares(new).max() < 0.7
+    assert StyleGaussians([first, second + 1]).shares(new)[:, 0].min() > 0.8
+
+
+def test_a_voice_is_told_on_other_topics_and_a_scrap_is_not_guessed(folder):
+    stiff, loose, scrap = penblend.load(folder).check([STIFF, LOOSE, "ok then"])
+    assert (stiff.style, loose.style, scrap) == ("formal", "casual", ("ok then", None, {}))
+    assert sum(stiff.shares.values()) == pytest.approx(1)
+
+
+def test_a_lone_style_is_told_from_text_in_general():
+    found = penblend.train(CASUAL).check(["lol the bus is gonna be late, sry", STIFF])
+    assert [voice.style for voice in found] == [penblend.train(CASUAL).styles[0], voices.OTHER]
+
+
+def test_passages_off_the_voice_are_listed_with_their_lines(cli, folder, tmp_path):
+    (page := tmp_path / "a.md").write_text(
+        f"# Notes\n\n{STIFF}\n\n```\ncode\n```\n\n{LOOSE}\n\nNo.\n"
+    )
+    outcome = cli("check", folder, "-i", page, "--style", "formal")
+    assert [line.split("\t")[::2] for line in outcome.lines] == [["9", LOOSE]]
+    assert outcome.status == 1
+    assert "1 of 3 passages are off the voice 'formal'. 1 are too short" in outcome.err
+    assert cli("check", folder, STIFF, "--style", "formal")[:2] == (0, "")
+
+
+def test_a_folder_and_a_table_give_json(cli, folder, tmp_path):
+    document = docx.Document()
+    document.add_heading("Notes")
+    document.add_paragraph(LOOSE)
+    (docs := tmp_path / "docs").mkdir()
+    document.save(docs / "a.docx")
+    (docs / "b.txt").write_text(f"\n\n{STIFF}\n")
+    rows = list(map(json.loads, cli("check", folder, "-i", docs, "--json").lines))
+    assert [(Path(row["file"]).name, row["line"], row["text"], row["style"]) for row in rows] == [
+        ("a.docx", 2, LOOSE, "casual"),
+        ("b.txt", 3, STIFF, "formal"),
+    ]
+    (table := tmp_path / "t.csv").write_text(f"id,text\n1,\n2,{STIFF}\n")
+    (row,) = map(json.loads, cli("check", folder, "-i", table, "--json").lines)
+    assert (row["line"], [*row["shares"]]) == (2, ["casual", "formal"])
+
+
+def test_a_style_with_no_examples_is_refused(cli, folder):
+    assert "no examples of 'warm'" in cli("check", folder, STIFF, "--style", "warm").err
+    with pytest.raises(penblend.PenblendError, match="keeps none"):
+        penblend.train([], describe={"warm": "a warm voice"}).check(STIFF)
