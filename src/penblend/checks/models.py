@@ -10,6 +10,7 @@ from penblend.checks.sentence_encoder import SentenceEncoder
 from penblend.checks.verifier import Case, Opinion, Verifiers
 from penblend.checks.word_checks import changes, usual_changes
 from penblend.inference.downloads import Pinned, download
+from penblend.inference.reuse import reused
 from penblend.text.faults import Kind
 from penblend.text.languages import ENGLISH, language_of
 
@@ -29,11 +30,10 @@ class CheckingModels:
 
     def __init__(self, names: ModelNames, device: str = "cpu") -> None:
         self._names, self._device, self.language = names, device, names.language
-        self._verifiers = Verifiers(names.language, device)
 
     def prepare(self, texts: Iterable[str]) -> None:
         """Download the models that judge the rewrites of these texts."""
-        self._verifiers.prepare(texts)
+        Verifiers(self.language, self._device).prepare(texts)
         if self._names.name_finder:
             download(self._names.name_finder)
 
@@ -48,7 +48,7 @@ class CheckingModels:
 
     @cached_property
     def encoder(self) -> SentenceEncoder:
-        return SentenceEncoder(self._names.encoder, self._device)
+        return reused(SentenceEncoder, self._names.encoder, self._device)
 
     def names(self, text: str) -> set[str] | None:
         """Find a text's words that are part of a name, or give None if no model can tell."""
@@ -69,13 +69,17 @@ class CheckingModels:
         return usual | {"negation"} if "claim" in usual else usual
 
     @cached_property
+    def _verifiers(self) -> Verifiers:
+        return reused(Verifiers, self.language, self._device)
+
+    @cached_property
     def _entailment(self) -> EntailmentModel:
-        return EntailmentModel(self._names.entailment, self._device)
+        return reused(EntailmentModel, self._names.entailment, self._device)
 
     @cached_property
     def _name_finder(self) -> NameFinder:
         assert self._names.name_finder
-        return NameFinder(self._names.name_finder, self._device)
+        return reused(NameFinder, self._names.name_finder, self._device)
 
 
 def _changes_of_claim(relation: Relation) -> list[str]:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -38,7 +38,7 @@ def load_base(model: Pinned, as_stored: bool = False) -> tuple[Any, Any]:
     """Load a frozen model that writes, in float32 unless `as_stored`, with its tokenizer."""
     with _transformers(model) as (hf, source):
         config = hf.AutoConfig.from_pretrained(**source)
-        tokenizer = hf.AutoTokenizer.from_pretrained(**source)
+        tokenizer = _tokenizer(hf, source)
         if len(tokenizer) <= len(tokenizer.added_tokens_decoder) + 1:  # as it makes of no files
             raise ValueError("it has no tokenizer.json")
         masked = not config.is_encoder_decoder and type(config) in hf.MODEL_FOR_MASKED_LM_MAPPING
@@ -58,7 +58,7 @@ def load_encoder(model: Pinned, device: str, kind: str = "AutoModel") -> tuple[A
     with _transformers(model) as (hf, source):
         options = {"dtype": torch.float32, "use_safetensors": True, **source}
         weights = getattr(hf, kind).from_pretrained(**options).eval().requires_grad_(False)
-        tokenizer = hf.AutoTokenizer.from_pretrained(**source)
+        tokenizer = _tokenizer(hf, source)
     if device != "cpu":
         trial = partial(_read_trial_text, weights, tokenizer)
         moved(weights, device, torch.float32, trial, trial())
@@ -100,6 +100,14 @@ def check_digest(found: str, base: BaseReference, config_path: Path) -> None:
             f"The base {base.name} has changed since {config_path.parent} was trained. Put the "
             f"old one's folder as base.name in {config_path}."
         )
+
+
+def _tokenizer(hf: Any, source: dict[str, Any]) -> Any:
+    """Load a tokenizer without its cache of the words that it has read, which are the user's."""
+    tokenizer = hf.AutoTokenizer.from_pretrained(**source)
+    with suppress(AttributeError):  # only BPE and Unigram have one
+        tokenizer.backend_tokenizer.model._resize_cache(0)
+    return tokenizer
 
 
 def _read_trial_text(model: Any, tokenizer: Any) -> Tensor:

@@ -12,6 +12,7 @@ from penblend.inference.chat import Chat
 from penblend.inference.copying import Copying
 from penblend.inference.downloads import Pinned, check_memory, download
 from penblend.inference.replies import OPENING, answer_in, is_closed
+from penblend.inference.reuse import is_kept_else_freed, reused
 from penblend.inference.runtime import Runtime
 from penblend.inference.sampling import Limits, sampled
 from penblend.inference.search import Beam, Hypothesis, SearchTask
@@ -27,6 +28,14 @@ _AVOIDING_WIDTH = 4  # of a beam, since the way round a word may begin with the 
 _log = logging.getLogger("penblend")
 
 
+def _load(chat_model: Pinned, device: str) -> Runtime:
+    check_memory(chat_model)
+    _log.info("Loading %s.", chat_model.name)
+    model, tokenizer = loading.open_base(chat_model, as_stored=True)
+    loading.check_causal(tokenizer, chat_model.name)
+    return Runtime(model, tokenizer, device, is_stock=True)
+
+
 class LocalBackend:
     """It loads its model when it is first asked. Chats that begin alike share that work."""
 
@@ -35,18 +44,14 @@ class LocalBackend:
 
     @cached_property
     def runtime(self) -> Runtime:
-        check_memory(self._model)
-        _log.info("Loading %s.", self._model.name)
-        model, tokenizer = loading.open_base(self._model, as_stored=True)
-        loading.check_causal(tokenizer, self._model.name)
-        return Runtime(model, tokenizer, self._device, is_stock=True)
+        return reused(_load, self._model, self._device)
 
     @cached_property
     def _template(self) -> ChatTemplate:
         return ChatTemplate(self.runtime.tokenizer)
 
     def prepare(self) -> None:
-        if "runtime" not in vars(self):
+        if "runtime" not in vars(self) and not is_kept_else_freed(_load, self._model, self._device):
             check_memory(self._model)
             download(self._model)
 
