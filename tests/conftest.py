@@ -19,6 +19,7 @@ from penblend.inference import downloads
 gc.set_threshold(50_000)  # as the command line does
 torch.set_num_threads(1)  # tiny models are fastest so
 os.environ["OMP_NUM_THREADS"] = "1"  # for the commands that tests start
+os.environ["PENBLEND_KEEP_ALIVE"] = "0"  # so that they leave no process behind
 
 
 _LONGEST = [

@@ -28,6 +28,7 @@ from penblend.cli import (
     train,
     vectors,
     verify,
+    warm_client,
 )
 from penblend.cli.progress import shown_phase
 from penblend.cli.streams import printing
@@ -66,6 +67,7 @@ _COMMANDS: list[Callable[..., int | None]] = [
     evaluate.evaluate,
     serve.serve,
     push.push,
+    warm_client.stop,
 ]
 for rank, command in enumerate(_COMMANDS):
     app.command(command, sort_key=rank)
@@ -160,7 +162,7 @@ def main() -> None:
     gc.set_threshold(50_000)  # collections would otherwise be a fifth of the time to import torch
     # torch's threads spin 100 times as long by default, on a core that a busy machine needs.
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
-    if sys.argv[1:2] == ["rewrite"]:
+    if warm_client.WARM_COMMANDS.intersection(sys.argv[1:2]):
         # torch keeps a kernel for every shape of batch, so memory would grow with the input.
         os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "8")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
