@@ -39,7 +39,10 @@ def main():
     exec(sys.argv[2], globals())
     sys.exit(0)
 
-if not os.getenv("PYTHON_WHOLE"):
+if os.getenv("PYTHON_WHOLE"):  # a name that reaches the warm process as it starts
+    with open(os.path.join(os.path.dirname(__file__), "latest"), "w") as latest:
+        latest.write(str(os.getpid()))
+else:
     import penblend.cli
     penblend.cli.main = sys.modules["penblend.cli.main"] = types.SimpleNamespace(main=main)
     sys.modules["penblend.inference.downloads"] = types.SimpleNamespace(Pinned=tuple)
@@ -133,17 +136,12 @@ def test_each_command_has_its_own_streams_folder_environment_and_status(shell, t
     assert (shell.site / f"penblend-{os.geteuid()}").stat().st_mode & 0o777 == 0o700
 
 
-def test_the_whole_command_reports_a_mistake_and_with_no_model_leaves_no_process(shell, capsys):
+def test_the_whole_command_reports_a_mistake_and_with_no_model_leaves_no_process(shell):
     client = shell.launch("rewrite", "--as=kind", "-i", "absent.txt", PYTHON_WHOLE="1")
     out, err = rest_of(client)
     assert (client.returncode, out) == (1, "") and re.fullmatch("error: .*absent.txt.*\n", err)
-    assert (shell.site / f"penblend-{os.geteuid()}" / "socket").exists()
-    assert soon(lambda: not _is_listening(shell))
-
-
-def _is_listening(shell):
-    sockets = psutil.net_connections("unix")
-    return any(found.laddr.startswith(str(shell.site)) for found in sockets)
+    shell.follow(runner := int((shell.site / "latest").read_text()))
+    assert runner != client.pid and ends(runner)
 
 
 def test_it_ends_when_idle_or_stopped_but_never_within_a_command(shell, cli):
