@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import re
 import subprocess
 import sys
@@ -15,6 +16,8 @@ import penblend
 from penblend.corpus.reading import read_corpus
 from penblend.evaluation.rewrites import Task
 from penblend.storage.names import RESUME
+
+os.environ["PENBLEND_KEEP_ALIVE"] = "0"  # so that a command's time and memory are all its own
 
 
 def parser(description: str, minutes: float) -> argparse.ArgumentParser:
