@@ -148,7 +148,7 @@ def paired_task(data: Path, name: str, dev: bool) -> Task:
     else:
         lines = read(data / name / ("valid.tsv" if dev else "test.tsv"))[1:]
         columns = list(zip(*(line.split("\t") for line in lines), strict=True))
-    sources, *references = (own[:: len(own) // 400 if dev else 1] for own in columns)
+    sources, *references = (own[:: max(len(own) // 400, 1) if dev else 1] for own in columns)
     return Task(sources, [], references)
 
 

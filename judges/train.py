@@ -1,10 +1,12 @@
 """Train a verifier's adapter. Run it again to go on from its last checkpoint.
 
-It learns the written rows, then each round of marked candidates but the last, and then all of them.
+Its first course is the written rows, each round of marked candidates but the last, and then all of
+them. Its second is the drills, among some of those rows again.
 """
 
 import argparse
 import math
+from collections.abc import Iterator
 from pathlib import Path
 from random import Random
 
@@ -21,6 +23,7 @@ BATCH_ROWS, SORTED_ROWS = 16, 256
 LEARNING_RATES = {"down": 1e-4, "up": 5e-4, "weight": 5e-4, "bias": 5e-4}
 WARM_UP_STEPS, CHECKPOINT_STEPS = 20, 50
 STYLE_WEIGHT = 0.4
+REVISED_TWINS, REVISED_MARKED = 1600, 2000
 
 
 def first_weights(model) -> dict[str, torch.Tensor]:
@@ -51,15 +54,23 @@ def batches(rows: list[Row], seed: int) -> list[list[Row]]:
     return found
 
 
-def lessons(unfinished: bool) -> tuple[list[list[Row]], list[list[Row]]]:
-    """List the batches that are learned at a steady rate, and those during which it decays."""
+def course(steady: list[list[Row]], decaying: list[list[Row]]) -> Iterator[tuple[list[Row], float]]:
+    """Give each batch its share of the learning rate, which rises, holds and then falls."""
+    total = len(steady) + len(decaying)
+    for step, batch in enumerate(steady + decaying):
+        yield batch, min((step + 1) / WARM_UP_STEPS, (total - step) / len(decaying), 1)
+
+
+def lessons() -> list[tuple[list[Row], float]]:
     twins = [row for path in sorted(DATA.glob("written/*.tsv")) for row in written(path)]
     rounds = [marked(path) for path in sorted(DATA.glob("marked/*.tsv"))]
-    earlier = rounds if unfinished else rounds[:-1]
-    steady = [batch for seed, rows in enumerate([twins, *earlier]) for batch in batches(rows, seed)]
-    candidates = [] if unfinished else [row for rows in rounds for row in rows]
+    steady = [b for seed, rows in enumerate([twins, *rounds[:-1]]) for b in batches(rows, seed)]
+    candidates = [row for rows in rounds for row in rows]
     # Some written rows come again, since the chat model seldom makes some kinds of fault.
-    return steady, batches(candidates + Random(0).sample(twins, len(candidates) // 5), len(rounds))
+    last = batches(candidates + Random(0).sample(twins, len(candidates) // 5), len(rounds))
+    drills = [row for path in sorted(DATA.glob("drills/*.tsv")) for row in marked(path)]
+    revised = Random(1).sample(twins, REVISED_TWINS) + Random(1).sample(candidates, REVISED_MARKED)
+    return [*course(steady, last), *course([], batches(drills + revised, len(rounds) + 1))]
 
 
 def loss_of(logits: torch.Tensor, rows: list[Row]) -> torch.Tensor:
@@ -100,12 +111,10 @@ def main(args: argparse.Namespace) -> None:
             moments = {part: state[f"{name}/{part}"] for part in ("exp_avg", "exp_avg_sq")}
             optimiser.state[weight] = moments | {"step": torch.tensor(float(step))}
 
-    steady, decaying = lessons(args.unfinished)
-    for batch in [*steady, *decaying][step:]:
-        left = (len(steady) + len(decaying) - step) / len(decaying) if decaying else 1
+    schedule = lessons()
+    for batch, share in schedule[step:]:
         for group in optimiser.param_groups:
-            rate = LEARNING_RATES[group["name"].rpartition(".")[2]]
-            group["lr"] = rate * min((step + 1) / WARM_UP_STEPS, left, 1)
+            group["lr"] = share * LEARNING_RATES[group["name"].rpartition(".")[2]]
         with torch.autocast("cpu", enabled=narrow):
             loss = loss_of(logits_of(model, tokenizer, [row.case for row in batch]), batch)
         loss.backward()
@@ -113,8 +122,8 @@ def main(args: argparse.Namespace) -> None:
         optimiser.step()
         optimiser.zero_grad()
         step += 1
-        print(f"Step {step} of {len(steady) + len(decaying)}: {loss.item():.3f}", flush=True)
-        if step % CHECKPOINT_STEPS == 0 or step in (len(steady), len(steady) + len(decaying)):
+        print(f"Step {step} of {len(schedule)}: {loss.item():.3f}", flush=True)
+        if step % CHECKPOINT_STEPS == 0 or step == len(schedule):
             state = {
                 f"{n}/{k}": v for n, w in trained.items() for k, v in optimiser.state[w].items()
             }
@@ -126,5 +135,4 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("base", help="a DeBERTa model of entailment, by hub id")
     parser.add_argument("folder", type=Path, help="for the checkpoint, and an adapter beside each")
-    parser.add_argument("--unfinished", action="store_true", help="another round is to come")
     main(parser.parse_args())

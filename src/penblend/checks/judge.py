@@ -1,7 +1,10 @@
 """The judge of the default recipes: the exact guards, and then the verifier."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+
+from rapidfuzz.distance import OSA
 
 from penblend.checks.guards import Guards, exact_changes
 from penblend.checks.models import CheckingModels
@@ -16,7 +19,7 @@ from penblend.text.numbers import adds_a_currency
 # Chances, which judges/README.md sets on dev marks
 FAITHFUL = 0.7  # above which a rewrite needs no reading
 _UNFAITHFUL = 0.08  # below which it is refused
-_STYLED = 0.5
+_STYLED = 0.6
 _ALREADY_STYLED = 0.8  # of a source, which is then left, and not listed for reading
 
 _NEVER_SHOWN = Kind.COMMENTARY, Kind.ANSWERED  # these are no rewrites, so nobody could mend them
@@ -73,7 +76,12 @@ class VerifyingJudge(Guards):
             return []
         if (names := self.models.names(source)) is None:
             return self.protected.lost_names(source, text)
-        return [word for word in suspects if word in names]
+        return [word for word in suspects if word in names and not self._is_mended(word, text)]
+
+    def _is_mended(self, word: str, text: str) -> bool:
+        """Say whether a word that looks like a name was a typo, since its like is no name."""
+        alike = {new for new in re.findall(r"\w+", text) if OSA.distance(word, new) == 1}
+        return any(map(str.istitle, alike)) and alike.isdisjoint(self.models.names(text) or ())
 
     def _changes(self, source: str, text: str) -> list[str]:
         kinds = exact_changes(source, text, self.models.language)

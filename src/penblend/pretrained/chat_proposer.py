@@ -67,7 +67,8 @@ class ChatProposer:
 
     def propose(self, sources: Sequence[Source]) -> list[Proposal]:
         """Ask for each source's rewrite."""
-        return self._proposals([self._chat(source.text, self._manner) for source in sources])
+        texts = (source.text for source in sources)
+        return self._proposals([self._chat(t, self._manner, prompt=self._first(t)) for t in texts])
 
     def retry(self, sources: Sequence[Source]) -> list[Proposal]:
         """Ask again in an unlike way, which answers what was wrong with the first rewrite."""
@@ -84,13 +85,16 @@ class ChatProposer:
             return "changing as few words as you can"
         return "thoroughly, in new words" if strength > _STRONG else ""
 
+    def _first(self, source: str) -> FewShotPrompt | None:
+        return self._prompt.first if self._language(source) == ENGLISH else None
+
     def _second_chat(self, source: Source) -> Chat:
         kind, term = source.refused.fault if source.refused else Fault(Kind.NO_REPLY)
         manner = _REMEDIES.get(kind, _FAITHFULLY).format(term.strip('"“”'))
         if kind == Kind.LOST_TERM:
             return self._chat(source.text, manner, 0, _BONUS_FOR_A_PROTECTED_WORD)
-        if self._prompt.unlike and self._language(source.text) == ENGLISH:  # as its examples are
-            return self._chat(source.text, self._manner, prompt=self._prompt.unlike)
+        if self._first(source.text):
+            return self._chat(source.text, self._manner)
         if kind in (*_TOO_TIMID, Kind.STILL_HAS):
             unwanted = self._prompt.rates.unwanted()
             if unwanted & set(word_parts(source.text)):

@@ -36,7 +36,7 @@ class StylePrompt(NamedTuple):
     prompt: FewShotPrompt
     rates: KeepRates
     finishing: Sequence[Callable[[str, str], str]]  # each takes the source and the rewrite
-    unlike: FewShotPrompt | None = None  # for a second attempt, since it fails on other texts
+    first: FewShotPrompt | None = None  # for a first attempt at English; it fails on other texts
 
 
 class FewShot:

@@ -24,7 +24,7 @@ from penblend.text.folding import Folding
 from penblend.text.protected import Protected
 from penblend.text.sentences import sentence_spans
 
-_SURPLUS = Kind.COMMENTARY, Kind.ADDED  # faults that a shorter form of a candidate may lack
+_SURPLUS = Kind.COMMENTARY, Kind.ANSWERED, Kind.ADDED  # which a candidate's parts may lack
 _LABEL = re.compile(r"[^:]*:\s+")
 
 
