@@ -11,7 +11,7 @@ from statistics import fmean
 import torch
 from runs import parser, read
 
-from penblend.gmm_wae.style_space import StyleEncoder
+from penblend.checks.style_encoder import StyleEncoder
 from penblend.pretrained import voices
 
 EXAMPLES, TEXTS, DRAWS = 12, 60, 5

@@ -179,6 +179,7 @@ def test_a_word_that_the_pairs_take_out_is_penalised_and_named_if_it_stays(monke
 def test_an_instruction_of_the_users_own_reaches_the_chat_model(polite, model):
     backend = scripted(polite, lambda *_: "Please lock gate 9.")
     polite.rewrite("Lock gate 9.", also="shorter")
-    assert backend.chats[0].messages[-1].content == 'Rewrite (shorter):\n"Lock gate 9."'
+    request = 'Style: polite business English. Rewrite (shorter):\n"Lock gate 9."'
+    assert backend.chats[0].messages[-1].content == request
     with pytest.raises(penblend.PenblendError, match="default recipe"):
         model.rewrite("Lock gate 9.", "positive", also="shorter")

@@ -7,11 +7,16 @@ from pathlib import Path
 import docx
 import pytest
 import torch
+from scripted_chat import in_turn, scripted, use_word_models
 
 import penblend
+from penblend.checks import models
+from penblend.emb2emb.landing import Landing
 from penblend.gmm_wae.style_space import StyleGaussians
 from penblend.inference.local import LocalBackend
 from penblend.pretrained import voices
+from penblend.pretrained.engine import LanguageEngine
+from penblend.text.faults import Kind
 
 THINGS = "invoice", "parcel", "meeting", "report", "key", "van", "form", "order"
 FORMAL = [f"We regret to inform you that the {thing} has been delayed." for thing in THINGS]
@@ -23,6 +28,7 @@ STIFF, LOOSE = "Kindly note that the premises will be closed.", "omg cant believ
 def no_chat_model():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(voices, "StyleEncoder", cache(voices.StyleEncoder))
+        patch.setattr(models, "StyleEncoder", voices.StyleEncoder)
         patch.delattr(LocalBackend, "runtime")
         yield
 
@@ -93,3 +99,33 @@ def test_a_style_with_no_examples_is_refused(cli, folder):
     assert "no examples of 'warm'" in cli("check", folder, STIFF, "--style", "warm").err
     with pytest.raises(penblend.PenblendError, match="keeps none"):
         penblend.train([], describe={"warm": "a warm voice"}).check(STIFF)
+
+
+def test_a_landing_measures_the_move_and_its_end_along_the_mean_offset():
+    sources = torch.tensor([[0.0, 0], [0, 2], [0, 4]])
+    landing = Landing(sources, sources + torch.tensor([10, 0]), paired=True)
+    old, new = torch.tensor([[[0.0, 9], [0, 0], [10, 0]], [[10, 1], [2, 7], [10, 0]]])
+    assert landing(old, new).tolist() == pytest.approx([1, 0.2, 0.5])
+    assert landing.least == 0.3
+
+
+def test_pairs_that_show_no_style_doubt_few_rewrites():
+    sources, targets = torch.randn(2, 240, 500, generator=torch.Generator().manual_seed(0))
+    landing = Landing(sources[:40], targets[:40], paired=True)
+    scores = landing(sources[40:], targets[40:])
+    assert (scores < landing.least).float().mean() < 0.15 < 0.5 < (scores < 0.3).float().mean()
+
+
+def test_a_rewrite_that_falls_short_is_asked_for_again_or_else_doubted(monkeypatch, tmp_path):
+    landing_of = LanguageEngine._landing_of
+    use_word_models(monkeypatch)
+    monkeypatch.setattr(LanguageEngine, "_landing_of", landing_of)
+    rows = map("\t".join, [("source", "target"), *zip(CASUAL, FORMAL, strict=True)])
+    (pairs := tmp_path / "pairs.tsv").write_text("\n".join(rows))
+    model, source = penblend.train(pairs), "ugh the printer broke, cant print it"
+    timid, bold = "Ugh the printer died, cant print it", "We regret that the printer has broken."
+    scripted(model, in_turn({source: [timid, bold, timid, timid]}))
+    assert [(r.text, r.reason) for r in (*model.rewrite(source), *model.rewrite(source))] == [
+        (bold, ""),
+        (timid, Kind.NOT_IN_STYLE.value),
+    ]

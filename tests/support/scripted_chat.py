@@ -8,6 +8,7 @@ import torch
 from penblend.checks.entailment import Relation
 from penblend.checks.models import CheckingModels
 from penblend.checks.verifier import Opinion
+from penblend.pretrained.engine import LanguageEngine
 from penblend.protocols import Candidate, Proposal
 from penblend.text.faults import Fault, Kind
 from penblend.text.metrics.words import bare_words
@@ -77,6 +78,7 @@ def use_word_models(monkeypatch, contradicts=lambda old, new: False):
         return Opinion(float(not is_changed), Kind.CHANGED, float(case.source != case.rewrite))
 
     monkeypatch.setattr(CheckingModels, "encoder", staticmethod(word_vectors))
+    monkeypatch.setattr(LanguageEngine, "_landing_of", lambda engine, weights: None)
     monkeypatch.setattr(CheckingModels, "relations", relations)
     monkeypatch.setattr(CheckingModels, "names", lambda models, text: set())
     monkeypatch.setattr(CheckingModels, "prepare", lambda models, texts: None)

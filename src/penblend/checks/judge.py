@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
 
@@ -28,6 +29,13 @@ _EXACT = {"language": Kind.LANGUAGE, "markup": Kind.MARKUP}
 _ALLOWED = {"claim": Kind.CHANGED, "addition": Kind.ADDED, "omission": Kind.LOST}
 
 
+class StyleScale(NamedTuple):
+    """A judge of style by the user's examples, on which their own score about 1."""
+
+    scores: Callable[[Sequence[str], Sequence[str]], list[float]]  # of sources and their rewrites
+    least: float  # below which a rewrite lacks the style
+
+
 @dataclass(frozen=True)
 class VerifyingJudge(Guards):
     """A candidate's score is the chance that it keeps the content, times that of its style."""
@@ -35,7 +43,7 @@ class VerifyingJudge(Guards):
     models: CheckingModels = field(kw_only=True)
     style: str = ""  # in words, from which the verifier knows what may change
     is_described: bool = False  # those words are all there is of it, so the verifier judges it too
-    style_scores: Callable[[Sequence[str]], list[float]] | None = None  # by the user's examples
+    scale: StyleScale | None = None
     unwanted: Collection[str] = ()  # words that the style's pairs nearly always take out
 
     def prepare(self, texts: Iterable[str]) -> None:
@@ -92,8 +100,8 @@ class VerifyingJudge(Guards):
         if not cases:
             return [{} for _ in sets]
         opinions = self.models.verify(cases, [_ALLOWED[k] for k in _ALLOWED if k in self.allowed])
-        if self.style_scores:
-            styled = self.style_scores([case.rewrite for case in cases])
+        if self.scale:
+            styled = self.scale.scores([c.source for c in cases], [c.rewrite for c in cases])
         else:
             styled = [opinion.styled if self.is_described else 1 for opinion in opinions]
         assessments = map(self._assessment, cases, opinions, styled)
@@ -121,7 +129,7 @@ class VerifyingJudge(Guards):
             return Fault(Kind.OTHER_NUMBER)
         if left := [word for word in word_parts(text) if word in self.unwanted]:
             return Fault(Kind.STILL_HAS, left[0])
-        # A probe of a few examples is trusted only where the style is a claim, such as a sentiment.
-        is_judged = self.is_described or "claim" in self.allowed
-        lacks_style = styled < _STYLED if is_judged else "punctuation" in changes
+        lacks_style = styled < (self.scale.least if self.scale else _STYLED) or (
+            "punctuation" in changes and not self.is_described
+        )
         return Fault(Kind.NOT_IN_STYLE) if lacks_style else None

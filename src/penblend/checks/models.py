@@ -7,9 +7,10 @@ from typing import NamedTuple
 from penblend.checks.entailment import EntailmentModel, Relation
 from penblend.checks.name_finder import NameFinder
 from penblend.checks.sentence_encoder import SentenceEncoder
+from penblend.checks.style_encoder import StyleEncoder
 from penblend.checks.verifier import Case, Opinion, Verifiers
 from penblend.checks.word_checks import changes, usual_changes
-from penblend.inference.downloads import Pinned, download
+from penblend.inference.downloads import STYLE_ENCODER, Pinned, download, pinned
 from penblend.inference.reuse import reused
 from penblend.text.faults import Kind
 from penblend.text.languages import ENGLISH, language_of
@@ -41,6 +42,7 @@ class CheckingModels:
         """Download the models that read a style's examples."""
         download(self._names.encoder)
         download(self._names.entailment)
+        download(pinned(STYLE_ENCODER))
 
     def verify(self, cases: Sequence[Case], allowed: Collection[Kind] = ()) -> list[Opinion]:
         """Give the verifier's opinion of each case, where the `allowed` faults count as none."""
@@ -49,6 +51,10 @@ class CheckingModels:
     @cached_property
     def encoder(self) -> SentenceEncoder:
         return reused(SentenceEncoder, self._names.encoder, self._device)
+
+    @cached_property
+    def style_encoder(self) -> StyleEncoder:
+        return reused(StyleEncoder, self._device)
 
     def names(self, text: str) -> set[str] | None:
         """Find a text's words that are part of a name, or give None if no model can tell."""

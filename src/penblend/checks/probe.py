@@ -1,5 +1,6 @@
 """How far a sentence has each style: ridge regression from its meaning and its words."""
 
+import math
 import zlib
 from collections.abc import Callable, Sequence
 from itertools import chain, pairwise
@@ -8,6 +9,7 @@ from typing import Self
 import torch
 from torch import Tensor, nn
 
+from penblend.checks.judge import StyleScale
 from penblend.text.metrics.words import words
 
 _BUCKETS = 2**13  # of words and pairs of words; part of the saved format
@@ -45,14 +47,15 @@ class StyleProbe(nn.Module):
         """Score [texts, styles]: about 1 for a style's own sentences, and 0 for the others'."""
         return _features(texts, vectors) @ self.weights
 
-    def scores(
-        self,
-        encode: Callable[[Sequence[str]], Tensor],
-        weights: Sequence[float],
-        texts: Sequence[str],
-    ) -> list[float]:
-        """Score texts for a blend of the first styles."""
-        return (self(texts, encode(texts))[:, : len(weights)] @ torch.tensor(weights)).tolist()
+    def scale(
+        self, encode: Callable[[Sequence[str]], Tensor], weights: Sequence[float], is_claim: bool
+    ) -> StyleScale:
+        """Rank for a blend of the first styles. Only a claim, such as a sentiment, is judged."""
+
+        def scores(_: Sequence[str], texts: Sequence[str]) -> list[float]:
+            return (self(texts, encode(texts))[:, : len(weights)] @ torch.tensor(weights)).tolist()
+
+        return StyleScale(scores, 0.5 if is_claim else -math.inf)
 
 
 def _features(texts: Sequence[str], vectors: Tensor) -> Tensor:

@@ -4,10 +4,10 @@ import copy
 import json
 import math
 from collections.abc import Iterable
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any, Self
 
-from penblend.checks.judge import VerifyingJudge
+from penblend.checks.judge import StyleScale, VerifyingJudge
 from penblend.checks.models import CheckingModels
 from penblend.checks.probe import StyleProbe
 from penblend.checks.word_ranker import word_judge
@@ -26,6 +26,7 @@ from penblend.pretrained.paired.proposer import PairedProposer
 from penblend.pretrained.styled.parts import StyledParts
 from penblend.pretrained.styled.proposer import StyledProposer
 from penblend.pretrained.styled.sampler import StyledSampler
+from penblend.pretrained.voices import landing_scale
 from penblend.protocols import Judge, Request, Sampler, Stage
 from penblend.storage.checked import CheckedFolder
 from penblend.storage.names import EXAMPLES
@@ -36,6 +37,8 @@ from penblend.training.finetuning.saved import FineTuned, fingerprint
 _LIGHT_EDIT_LOGPROB = math.log(5e-5)
 # One that reverses a claim is hard to check, so it must outweigh all its other rewrites.
 _SURE_LOGPROB = math.log(0.5)
+_MOST_ASKED = 2  # times the usual distance, whatever the strength
+_KEPT_LANDINGS = 32
 
 
 class LanguageEngine:
@@ -60,6 +63,7 @@ class LanguageEngine:
             name: sorted({values[place] for values in config.combinations})
             for place, name in enumerate(config.attributes)
         }
+        self._landing = lru_cache(_KEPT_LANDINGS)(self._landing_of)
         if fine_tuned and styled:
             fine_tuned.modules = styled.modules()
 
@@ -171,14 +175,14 @@ class LanguageEngine:
         assert request.protected
         if options.paraphrase:
             return VerifyingJudge(request.protected, models=self._models, style=options.also)
-        few_shot, probe = self._few_shot, self._probe
+        few_shot = self._few_shot
         return VerifyingJudge(
             request.protected,
             few_shot.allowed(target),
             models=self._models,
             style=", ".join(filter(None, [few_shot.in_words(target), options.also])),
             is_described=few_shot.is_described(target),
-            style_scores=probe and partial(probe.scores, self._models.encoder, target.weights),
+            scale=self._scale(request),
             unwanted=few_shot.keep_rates(target).unwanted(),
         )
 
@@ -214,6 +218,19 @@ class LanguageEngine:
         paired = PairedProposer(self.config, self._runtime, request)
         finish = Finishing.of(self._examples.pairs_into(request.target.style))
         return [Stage(way, folded=True, finish=finish) for way in (paired.propose, paired.retry)]
+
+    def _scale(self, request: Request) -> StyleScale | None:
+        """Judge a voice in the style space, and a claim, such as a sentiment, by the probe."""
+        target = request.target
+        is_claim = "claim" in self._few_shot.allowed(target)
+        if self._examples.styles and not is_claim:
+            scale, strength = self._landing(tuple(target.weights)), request.options.strength
+            return scale and scale._replace(least=scale.least * min(strength, _MOST_ASKED))
+        probe = self._probe
+        return probe.scale(self._models.encoder, target.weights, is_claim) if probe else None
+
+    def _landing_of(self, weights: tuple[float, ...]) -> StyleScale | None:
+        return landing_scale(self.config, self._examples, weights, self._models)
 
     @cached_property
     def _runtime(self) -> Runtime:

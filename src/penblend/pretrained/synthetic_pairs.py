@@ -7,7 +7,6 @@ that, as sentiment does, the teacher turns the sentence into the next style.
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import accumulate, chain, count
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -179,10 +178,9 @@ class PairMaker:
         allowed = tuple(sorted(self._models.usual_changes(judged)))
         training = []
         for style, made in enumerate(self._made):
-            scores = partial(self._probe.scores, self._models.encoder, self._next_style(style))
-            for real, reply in sound_pairs(
-                made, self._models, allowed=allowed, style_scores=scores
-            ):
+            weights = self._next_style(style)
+            scale = self._probe.scale(self._models.encoder, weights, "claim" in allowed)
+            for real, reply in sound_pairs(made, self._models, allowed=allowed, scale=scale):
                 following = (style + 1) % len(self._styles)
                 training += [StyledPair(reply, real, style), StyledPair(real, reply, following)]
         return SyntheticPairs(training, self._mirrored, self._probe, allowed)
