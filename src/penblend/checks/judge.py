@@ -19,9 +19,9 @@ from penblend.text.numbers import adds_a_currency
 
 # Chances, which judges/README.md sets on dev marks
 FAITHFUL = 0.7  # above which a rewrite needs no reading
-_UNFAITHFUL = 0.08  # below which it is refused
+_UNFAITHFUL = 0.03  # below which it is refused
 _STYLED = 0.6
-_ALREADY_STYLED = 0.8  # of a source, which is then left, and not listed for reading
+_ALREADY_STYLED = 0.7  # of a source, which is then left, and not listed for reading
 
 _NEVER_SHOWN = Kind.COMMENTARY, Kind.ANSWERED  # these are no rewrites, so nobody could mend them
 _EXACT = {"language": Kind.LANGUAGE, "markup": Kind.MARKUP}

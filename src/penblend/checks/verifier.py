@@ -6,12 +6,15 @@ judges/README.md gives its data and its error rates, and the command that rebuil
 
 import threading
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import islice
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
+from rapidfuzz.distance import LCSseq
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
@@ -20,10 +23,12 @@ from penblend.inference.downloads import MULTILINGUAL_ENTAILMENT, VERIFIER_BASE,
 from penblend.inference.loading import load_classifier
 from penblend.text.faults import Kind
 from penblend.text.languages import ENGLISH, language_of
+from penblend.text.sentences import sentence_spans
 
 _ADAPTERS = Path(__file__).with_name("adapters")
 _ENGLISH, _MULTILINGUAL = "english.safetensors", "multilingual.safetensors"
 _BASES = {_ENGLISH: VERIFIER_BASE, _MULTILINGUAL: MULTILINGUAL_ENTAILMENT}
+_LONGEST_PIECE = 400  # characters, since one fault among more is lost in all that is right
 # The order of the outputs. The first is for no fault, and the last for the style.
 FAULTS = {
     "lost": Kind.LOST,
@@ -121,13 +126,36 @@ class Verifiers:
             download(pinned(_BASES[name]))
 
     def __call__(self, cases: Sequence[Case], allowed: Collection[Kind] = ()) -> list[Opinion]:
-        """Give an opinion of each case."""
-        logits, groups = torch.empty(len(cases), len(FAULTS) + 2), defaultdict(list)
-        for place, case in enumerate(cases):
+        """Give an opinion of each case, which for a long one is that of its worst piece."""
+        pieces = [list(_pieces(case)) for case in cases]
+        flat = [piece for own in pieces for piece in own]
+        logits, groups = torch.empty(len(flat), len(FAULTS) + 2), defaultdict(list)
+        for place, case in enumerate(flat):
             groups[self._adapter_for(case.source)].append(place)
         for name, places in groups.items():
-            logits[places] = self._loaded(name).logits([cases[place] for place in places])
-        return opinions_of(logits, allowed)
+            logits[places] = self._loaded(name).logits([flat[place] for place in places])
+        found = iter(opinions_of(logits, allowed))
+        return [min(islice(found, len(own)), key=attrgetter("faithful")) for own in pieces]
 
     def _adapter_for(self, text: str) -> str:
         return _ENGLISH if language_of(text, self._language) == ENGLISH else _MULTILINGUAL
+
+
+def _pieces(case: Case) -> Iterator[Case]:
+    """Halve a long source between sentences, and its rewrite where both halves match best."""
+    style, source, rewrite = case
+    if len(source) <= _LONGEST_PIECE or not (_cuts(source) and _cuts(rewrite)):
+        yield case
+        return
+    middle = min(_cuts(source), key=lambda cut: abs(cut - len(source) / 2))
+    first, last = source[:middle].strip(), source[middle:]
+    cut = max(
+        _cuts(rewrite),
+        key=lambda n: LCSseq.similarity(first, rewrite[:n]) + LCSseq.similarity(last, rewrite[n:]),
+    )
+    yield from _pieces(Case(style, first, rewrite[:cut].strip()))
+    yield from _pieces(Case(style, last, rewrite[cut:]))
+
+
+def _cuts(text: str) -> list[int]:
+    return [start for start, _ in sentence_spans(text)[1:]]
