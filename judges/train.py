@@ -1,7 +1,8 @@
 """Train a verifier's adapter. Run it again to go on from its last checkpoint.
 
 Its first course is the written rows, each round of marked candidates but the last, and then all of
-them. Its second is the drills, among some of those rows again.
+them. Its second is the drills, among some of those rows again. With `--foreign`, a third is the
+rows that are not in English.
 """
 
 import argparse
@@ -17,6 +18,7 @@ from safetensors.torch import load_file, save_file
 from penblend.checks.verifier import FAULTS, adapt, logits_of
 from penblend.inference.downloads import pinned
 from penblend.inference.loading import load_encoder
+from penblend.text.languages import ENGLISH, language_of
 
 RANK, TUNED_LAYERS = 16, 12  # the top ones, and never the lowest third
 BATCH_ROWS, SORTED_ROWS = 16, 256
@@ -61,7 +63,7 @@ def course(steady: list[list[Row]], decaying: list[list[Row]]) -> Iterator[tuple
         yield batch, min((step + 1) / WARM_UP_STEPS, (total - step) / len(decaying), 1)
 
 
-def lessons() -> list[tuple[list[Row], float]]:
+def lessons(foreign: bool) -> list[tuple[list[Row], float]]:
     twins = [row for path in sorted(DATA.glob("written/*.tsv")) for row in written(path)]
     rounds = [marked(path) for path in sorted(DATA.glob("marked/*.tsv"))]
     steady = [b for seed, rows in enumerate([twins, *rounds[:-1]]) for b in batches(rows, seed)]
@@ -70,7 +72,11 @@ def lessons() -> list[tuple[list[Row], float]]:
     last = batches(candidates + Random(0).sample(twins, len(candidates) // 5), len(rounds))
     drills = [row for path in sorted(DATA.glob("drills/*.tsv")) for row in marked(path)]
     revised = Random(1).sample(twins, REVISED_TWINS) + Random(1).sample(candidates, REVISED_MARKED)
-    return [*course(steady, last), *course([], batches(drills + revised, len(rounds) + 1))]
+    schedule = [*course(steady, last), *course([], batches(drills + revised, len(rounds) + 1))]
+    if foreign:
+        rows = [r for r in twins + candidates + drills if language_of(r.case.source) != ENGLISH]
+        schedule += course(batches(rows, 0), batches(rows, 1))
+    return schedule
 
 
 def loss_of(logits: torch.Tensor, rows: list[Row]) -> torch.Tensor:
@@ -111,7 +117,7 @@ def main(args: argparse.Namespace) -> None:
             moments = {part: state[f"{name}/{part}"] for part in ("exp_avg", "exp_avg_sq")}
             optimiser.state[weight] = moments | {"step": torch.tensor(float(step))}
 
-    schedule = lessons()
+    schedule = lessons(args.foreign)
     for batch, share in schedule[step:]:
         for group in optimiser.param_groups:
             group["lr"] = share * LEARNING_RATES[group["name"].rpartition(".")[2]]
@@ -135,4 +141,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("base", help="a DeBERTa model of entailment, by hub id")
     parser.add_argument("folder", type=Path, help="for the checkpoint, and an adapter beside each")
+    parser.add_argument("--foreign", action="store_true", help="for the multilingual adapter")
     main(parser.parse_args())
