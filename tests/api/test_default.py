@@ -7,7 +7,7 @@ from random import Random
 from types import SimpleNamespace
 
 import pytest
-from mock_chat import chatting
+from mock_chat import chatting, told
 from scripted_chat import contents, scripted, use_word_models
 from toy import POLITE, REQUESTS, SMALLEST_CHAT, complaints, reviews, write_csv
 
@@ -71,7 +71,7 @@ def test_a_description_alone_makes_a_model_that_writes_and_rewrites_on_a_server(
         lines = cli("generate", folder, "-n", 3, "--seed=0", *flags).lines
         assert "Beam search" in cli("generate", folder, "--beam=2", *flags).err
     assert len(set(lines)) == 3 and all(line.startswith("Please fetch box") for line in lines)
-    assert all("kind words" in request["messages"][0]["content"] for request in server.requests)
+    assert all("kind words" in told(request["messages"]) for request in server.requests)
     assert "boxes" in server.requests[-1]["messages"][-1]["content"]
 
 
@@ -81,7 +81,7 @@ def test_a_one_off_job_takes_no_model(cli, tmp_path, model_folder, monkeypatch):
     with chatting(lambda text, *_: PLAINLY.get(text, f"Please {text.lower()}")) as server:
         described = cli("rewrite", "--as", "kind words", "--server", server.url, "Go.", "Stay.")
         assert described.lines == ["Please go.", "Please stay."]
-        assert "kind words" in server.requests[-1]["messages"][0]["content"]
+        assert "kind words" in told(server.requests[-1]["messages"])
         shown = cli("rewrite", "--like", examples, "--server", server.url, stdin="Go.\n")
         assert shown.lines == ["Please go."]
         sent = {message["content"] for message in server.requests[-1]["messages"]}
@@ -112,7 +112,7 @@ def test_a_paragraph_is_rewritten_whole_and_a_long_text_by_sentences(monkeypatch
     short, long = " ".join(complaints(4)), " ".join(complaints(30)[4:])
     assert {result.status for result in model.rewrite([short, long])} == {"rewritten"}
     assert {chat.source.text for chat in backend.chats} == {short, *complaints(30)[4:]}
-    assert {len(chat.messages) for chat in backend.chats} == {2}  # a description has no pairs
+    assert {len(chat.messages) for chat in backend.chats} == {14}  # six stock pairs
 
 
 @pytest.mark.parametrize("is_recast", [False, True])

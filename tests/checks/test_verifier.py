@@ -81,11 +81,11 @@ def test_an_update_is_added_to_the_frozen_layer():
     assert layer(torch.tensor([[1.0, 1]])).tolist() == [[10, 1]]
 
 
-def test_an_allowed_fault_counts_as_none():
+def test_an_allowed_fault_counts_for_little():
     chances = torch.zeros(1, len(FAULTS) + 2)
     chances[0, :3], chances[0, -1] = torch.tensor([0.2, 0.5, 0.3]), 3
     assert opinions_of(chances.log()) == [(pytest.approx(0.2), Kind.LOST, pytest.approx(0.75))]
-    assert opinions_of(chances.log(), [Kind.LOST])[0][:2] == (pytest.approx(0.7), Kind.ADDED)
+    assert opinions_of(chances.log(), [Kind.LOST])[0][:2] == (pytest.approx(0.65), Kind.ADDED)
 
 
 def test_no_line_here_was_trained_on():

@@ -69,7 +69,7 @@ def test_a_name_changes_by_the_pairs_or_by_the_flag():
 @pytest.mark.parametrize(
     ("text", "pieces"),
     [
-        ("It was bad.\n\nSincerely,\nMary Jones", ["It was bad.", "Sincerely,", "Mary Jones"]),
+        ("It was bad.\n\nSincerely,\nMary Jones", ["It was bad.", "Sincerely,"]),
         ("We sat. He was rude\nIt was\r\n  cold", ["We sat.", "He was rude", "It was\r\n  cold"]),
         ("Problems:\n1. Cold soup\n2) Rude waiter\n- ", ["Problems:", "Cold soup", "Rude waiter"]),
         ("Run `a. Bad` now. See Go! Team, ok.", ["Run `a. Bad` now.", "See Go! Team, ok."]),

@@ -90,7 +90,7 @@ def test_the_models_name_is_the_description_and_the_last_user_message_is_the_tex
     openai.types.chat.ChatCompletion.model_validate(completion.to_dict())
     assert text_of(completion) == kinder(f"{SOUP}\n{TABLES[0]}") and completion.model == style
     assert completion.penblend == {"status": "rewritten", "reason": "", "review": []}
-    assert [style in sent["messages"][0]["content"] for sent in chat.requests] == [True, True]
+    assert [style in sent["messages"][-1]["content"] for sent in chat.requests] == [True, True]
     assert client.models.retrieve(style).id == style
     assert "polite business English" in [model.id for model in client.models.list()]
 
@@ -199,7 +199,9 @@ def test_the_command_needs_no_model_and_all_descriptions_share_what_it_loads(cli
     client = TestClient(apps[0], base_url="http://127.0.0.1")
     for style in "gentle words", "a pirate's voice":
         (result,) = client.post("/rewrite", json={"texts": [SOUP], "to": style}).json()["results"]
-        assert result["text"] == kinder(SOUP) and style in backends[0].chats[-1].messages[0].content
+        assert (
+            result["text"] == kinder(SOUP) and style in backends[0].chats[-1].messages[-1].content
+        )
     assert len(backends) == len(checkers) == 1
     assert "needs a model" in client.post("/generate", json={}).json()["error"]
     assert "no --teacher" in cli("serve", "folder", "--teacher=other").err

@@ -501,7 +501,7 @@ def test_a_model_with_a_chat_model_takes_a_description_too(page, server):
     page.get_by_label("Into").select_option(label="a style that I describe")
     page.get_by_label("Describe the style").fill("a pirate's voice")
     assert rewritten(page, SOUP) == kinder(SOUP)
-    assert "a pirate's voice" in server.backend.chats[-1].messages[0].content
+    assert "a pirate's voice" in server.backend.chats[-1].messages[-1].content
 
 
 @pytest.mark.usefixtures("server")  # for its stand-ins
@@ -523,8 +523,8 @@ def test_with_no_model_the_page_takes_a_description(browser):
             released.set()
             expect(page.locator("#result")).to_have_value(kinder(SOUP))
             expect(page.locator("#rewrite .waiting")).to_be_hidden()
-            system, user = (message["content"] for message in chat.requests[0]["messages"])
-            assert "gentle words" in system and "(shorter)" in user
+            user = chat.requests[0]["messages"][-1]["content"]
+            assert "gentle words" in user and "(shorter)" in user
             edit(page, 0, OWN)
             expect(page.locator("#result")).to_have_value(OWN)
             page.get_by_label("Describe the style").fill("very gentle words")

@@ -1,12 +1,19 @@
 """A stand-in for an OpenAI-compatible server, on loopback."""
 
 import json
+import re
 import threading
 import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from scripted_chat import quoted
+
+
+def told(messages):
+    """The instruction, and then any style that the last request names."""
+    style = re.match(r"Style: .*\. (?=Rewrite)", messages[-1]["content"])
+    return messages[0]["content"] + (f" {style[0]}" if style else "")
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -25,8 +32,8 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send(trouble, {"error": {"message": self.headers["Authorization"]}})
         if refusal := self.server.refuses(body):
             return self._send(self.server.refusing, {"error": {"message": refusal}})
-        first, last = (body["messages"][place]["content"] for place in (0, -1))
-        choice = self.server.answer(quoted(last), first, body.get("seed", 0))
+        source = quoted(body["messages"][-1]["content"])
+        choice = self.server.answer(source, told(body["messages"]), body.get("seed", 0))
         if isinstance(choice, str):
             choice = {"message": {"content": choice}, "finish_reason": "stop"}
         return self._send(200, {"choices": [choice]} if trouble is None else trouble)

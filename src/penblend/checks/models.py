@@ -45,7 +45,7 @@ class CheckingModels:
         download(pinned(STYLE_ENCODER))
 
     def verify(self, cases: Sequence[Case], allowed: Collection[Kind] = ()) -> list[Opinion]:
-        """Give the verifier's opinion of each case, where the `allowed` faults count as none."""
+        """Give the verifier's opinion of each case, where the `allowed` faults count for little."""
         return self._verifiers(cases, allowed)
 
     @cached_property

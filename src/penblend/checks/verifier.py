@@ -29,6 +29,7 @@ _ADAPTERS = Path(__file__).with_name("adapters")
 _ENGLISH, _MULTILINGUAL = "english.safetensors", "multilingual.safetensors"
 _BASES = {_ENGLISH: VERIFIER_BASE, _MULTILINGUAL: MULTILINGUAL_ENTAILMENT}
 _LONGEST_PIECE = 400  # characters, since one fault among more is lost in all that is right
+_ALLOWED_WEIGHT = 0.1  # which doubts no rewrite, but ranks one that changes more below the others
 # The order of the outputs. The first is for no fault, and the last for the style.
 FAULTS = {
     "lost": Kind.LOST,
@@ -85,9 +86,10 @@ def logits_of(model: Any, tokenizer: Any, cases: Sequence[Case]) -> Tensor:
 
 
 def opinions_of(logits: Tensor, allowed: Collection[Kind] = ()) -> list[Opinion]:
-    """Turn the outputs [cases, faults + 2] into chances. An `allowed` fault counts as none."""
+    """Turn the outputs [cases, faults + 2] into chances. An `allowed` fault counts for little."""
     kinds = [*FAULTS.values()]
-    faults = logits[:, :-1].softmax(1)[:, 1:] * torch.tensor([k not in allowed for k in kinds])
+    weights = torch.tensor([_ALLOWED_WEIGHT if kind in allowed else 1 for kind in kinds])
+    faults = logits[:, :-1].softmax(1)[:, 1:] * weights
     likeliest = [kinds[place] for place in faults.argmax(1).tolist()]
     styled = logits[:, -1].sigmoid().tolist()
     return list(map(Opinion, (1 - faults.sum(1)).tolist(), likeliest, styled))
