@@ -11,10 +11,13 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from penblend.corpus.arguments import Vectors
+from penblend.corpus.glossaries import GlossarySource
 from penblend.corpus.styles.controls import Attributes
 from penblend.corpus.styles.target import Controls, Target
 from penblend.storage.config import ModelConfig
+from penblend.text.context import Context
 from penblend.text.faults import Fault
+from penblend.text.glossary import Glossary
 from penblend.text.limits import MAX_CANDIDATES
 from penblend.text.protected import Protected
 
@@ -41,6 +44,13 @@ class Options:
     blend: Mapping[str, float] | None = None
     paraphrase: bool = False
     also: str = ""
+    proofread: bool = False
+    glossary: GlossarySource | None = None
+
+    @property
+    def needs_chat(self) -> bool:
+        """Say whether it asks for something that no student was taught."""
+        return bool(self.paraphrase or self.blend or self.also or self.proofread)
 
 
 @dataclass(frozen=True)
@@ -52,6 +62,7 @@ class Request:
     origin: int | None  # the sources' style, if the user gave it
     protected: Protected | None  # None for a plain pass, which neither ranks nor abstains
     mapping: VectorMove | None = None  # which then moves the vectors, in place of the target
+    glossary: Glossary = Glossary({})  # noqa: RUF009, since it never changes
 
     def width(self, usual: int) -> int:
         """Say how many candidates to look for. Some of them will prove unsound, or alike."""
@@ -79,6 +90,7 @@ class Source(NamedTuple):
 
     text: str
     refused: Refusal | None = None
+    context: Context = Context()
 
 
 class Proposal(NamedTuple):

@@ -11,6 +11,7 @@ from penblend.checks.verifier import Opinion
 from penblend.corpus.styles.target import Target
 from penblend.protocols import Candidate, Options, Proposal, Request, Stage
 from penblend.rewriting.selection import Selector
+from penblend.text.context import Context
 from penblend.text.faults import Kind
 from penblend.text.protected import Protected
 
@@ -44,7 +45,7 @@ def answer(*stages, source=SOURCE):
         config=config, fits=bool, stages=lambda _: stages, judge=lambda _: judge
     )
     request = Request(Options(), Target((0, 1)), None, Protected())
-    (verdict,) = Selector(engine, request).verdicts([source])
+    (verdict,) = Selector(engine, request).verdicts([source], [Context()])
     return next(iter(verdict.scores))
 
 

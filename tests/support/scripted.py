@@ -39,9 +39,9 @@ def rewrite_file(source, output, reword, diff=False, as_text=False, encoding=Non
         formats = Formats(layout=layout, output=output, diff=diff, as_text=as_text)
         content = file_input(source, formats)
         if output:
-            content.save(lambda texts: map(verdict, texts), output)
+            content.save(lambda texts, _: map(verdict, texts), output)
         else:
-            list(content.lines(lambda texts: map(verdict, texts)))
+            list(content.lines(lambda texts, _: map(verdict, texts)))
     job.closing_lines = str(content.report).splitlines
     return job
 

@@ -34,6 +34,7 @@ class Design(NamedTuple):
     output: Path | None
     resume: bool
     device: str
+    glossary: Mapping[str, str] = {}
 
     def prepare(self) -> float:
         """Say what will be done and download what it needs. Return the seconds that this took."""

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from penblend.api.registry import described_engine, placed, plan_of, read_engine
 from penblend.corpus.arguments import check_range, text_list, vector_rows
+from penblend.corpus.glossaries import GlossarySource, read_glossary
 from penblend.corpus.layout import GUESS, Layout
 from penblend.corpus.styles.controls import Attributes
 from penblend.corpus.styles.target import Controls
@@ -41,6 +42,7 @@ from penblend.storage.config import ModelConfig
 from penblend.storage.folders import exclusive, is_vacant, replace_files
 from penblend.storage.hub import local_folder
 from penblend.storage.names import CONFIG, MAPPINGS, WEIGHTS
+from penblend.text.glossary import Glossary
 from penblend.training.checkpoints import model_files
 from penblend.training.plan import Plan
 from penblend.writing.options import GenerateOptions
@@ -273,6 +275,8 @@ class Model:
         blend: Mapping[str, float] | None = None,
         paraphrase: bool = False,
         also: str = "",
+        proofread: bool = False,
+        glossary: GlossarySource | None = None,
     ) -> list[Rewrite]:
         """Rewrite each text into the style `to`, which for a model of pairs defaults to the target.
 
@@ -283,7 +287,9 @@ class Model:
         `mapping` names a saved mapping to move the vector, and `fgim` refines its answer.
         Each result has up to `n` different `choices`. In place of `to`, a pretrained model of
         labelled text takes a `blend` of styles, or can `paraphrase` a text in its own style.
-        `also` is one more instruction to the chat model, such as "shorter".
+        `also` is one more instruction to the chat model, such as "shorter". In place of any style,
+        `proofread` mends only errors. `glossary` is a table's path, or a dict from each term to
+        what to say instead, with None for a term to keep.
         """
         options = Options(
             to=to,
@@ -301,6 +307,8 @@ class Model:
             blend=blend,
             paraphrase=paraphrase,
             also=also,
+            proofread=proofread,
+            glossary=glossary,
         )
         table = frame_table(texts) if is_frame(texts) else None
         sources = row_texts(table, GUESS) if table else text_list(texts)
@@ -348,7 +356,12 @@ class Model:
             lines=lines,
         )
         formats = Formats(
-            layout=layout, as_text=as_text, output=output, diff=diff, scored=wanted.n != 1
+            layout=layout,
+            as_text=as_text,
+            all_prose=wanted.proofread,
+            output=output,
+            diff=diff,
+            scored=wanted.n != 1,
         )
         check_output(output, source)
         with resumable(output, resume) as journal:
@@ -356,9 +369,16 @@ class Model:
             content.save(self._job(wanted, content, journal).verdicts, output)
         return content.report
 
-    def check(self, texts: str | Iterable[str]) -> list[Voice]:
-        """Give each text's likeliest `style`, and the `shares` of all. No chat model is loaded."""
-        return self._voices(text_list(texts))
+    def check(
+        self, texts: str | Iterable[str], *, glossary: GlossarySource | None = None
+    ) -> list[Voice]:
+        """Give each text's likeliest `style`, and the `shares` of all. No chat model is loaded.
+
+        `avoided` has the terms that the model's glossary, or this one, would replace.
+        """
+        terms = Glossary(self._config.glossary | read_glossary(glossary))
+        voices = self._voices(text_list(texts))
+        return [voice._replace(avoided=terms.breaches(voice.text)) for voice in voices]
 
     @cached_property
     def _voices(self) -> Voices:

@@ -6,6 +6,7 @@ from typing import Any
 
 from penblend.api.model import Model, Placement
 from penblend.api.registry import prompted_engine
+from penblend.checks.judge import PROOFREAD
 from penblend.corpus.arguments import text_list
 from penblend.corpus.corpus import UNLABELLED, Corpus
 from penblend.corpus.layout import Layout
@@ -32,10 +33,11 @@ def rewrite(
 
     `like` is a file, a list of texts in the style, or (source, target) pairs. `teacher` is another
     chat model, by hub id or folder. `server`, `requests` and `device` are those of `load`, and the
-    other options are those of `Model.rewrite`.
+    other options are those of `Model.rewrite`. With `proofread=True`, give no style.
     """
     checked = texts if is_frame(texts) else text_list(texts)
-    model = prompted_model(style, like, teacher, Placement(device, server, requests))
+    placement, proofread = Placement(device, server, requests), options.get("proofread", False)
+    model = prompted_model(style, like, teacher, placement, proofread=proofread)
     return model.rewrite(checked, **options)
 
 
@@ -45,8 +47,13 @@ def prompted_model(
     teacher: str | os.PathLike[str] | None,
     placement: Placement,
     layout: Layout | None = None,
+    proofread: bool = False,
 ) -> Model:
     """Make a model that shows the chat model a style's description, its examples, or both."""
+    if proofread:
+        if style is not None or like is not None:
+            raise PenblendError("Proofreading changes only errors, so it takes no style.")
+        style = PROOFREAD
     if style is None and like is None:
         raise PenblendError("Describe the style as `style`, or give examples of it as `like`.")
     if (chat_model := os.fspath(teacher) if teacher else None) and is_url(chat_model):

@@ -13,6 +13,7 @@ from penblend.api.design import DEFAULT_MINUTES, Design, Designer
 from penblend.api.model import Model
 from penblend.api.registry import placed, read_engine
 from penblend.corpus.arguments import text_list
+from penblend.corpus.glossaries import GlossarySource, read_glossary
 from penblend.corpus.layout import Layout
 from penblend.corpus.reading import Data, read_corpus
 from penblend.errors import PenblendError, PenblendWarning
@@ -52,6 +53,7 @@ def train(
     only: str | Iterable[str] = (),
     sides: str | Iterable[str] | None = None,
     describe: Mapping[str, str] | None = None,
+    glossary: GlossarySource | None = None,
     init: Model | str | os.PathLike[str] | None = None,
     minutes: float | None = None,
     steps: int | None = None,
@@ -74,6 +76,7 @@ def train(
     `only` names the authors or styles to keep.
     `sides` names the two styles of pairs, such as ("casual", "formal").
     `describe` says in words what each style is. `data` may then be [].
+    `glossary` is saved with the model, and is as for `Model.rewrite`.
     `init` is a model whose vocabulary, network and settings are the starting point.
     """
     started, designer = time.monotonic(), Designer(recipe, settings or {}, init, base, teacher)
@@ -81,17 +84,19 @@ def train(
     corpus = read_corpus(data, styles, Layout(only=tuple(text_list(only))), attributes)
     folder = None if output is None else Path(output)
     design = designer.design(corpus.with_sides(sides), describe or {}, run, folder, resume, device)
+    design = design._replace(glossary=read_glossary(glossary))
     started += design.prepare()  # a download does not count against the minutes
     return train_since(started, design, on_progress or (lambda progress: None)).model
 
 
 def train_since(started: float, design: Design, report: Report) -> Trained:
     """Do what `train` does, with its minutes counted from the monotonic time `started`."""
-    plan, corpus, run, output, resume, place = design
+    plan, corpus, run, output, resume, place, glossary = design
     workers = Workers.on(place)
     written = output if workers.rank == 0 else None  # only the first process writes
     with claimed(written, resume) if written else nullcontext(), denormals_flushed():
         if engine := plan.without_training(corpus, place):
+            engine.record(glossary=dict(glossary))
             if written:
                 if not is_vacant(written):  # with `resume`, it may be a model that took hours
                     raise PenblendError(f"Cannot resume {output}: prompted has nothing to resume.")
@@ -107,6 +112,7 @@ def train_since(started: float, design: Design, report: Report) -> Trained:
             plan.resume(corpus, saved.engine, context) if saved else plan.start(corpus, context)
         )
         engine = placed(trainable.engine, place)
+        engine.record(glossary={**engine.config.glossary, **glossary})
         if corpus.paired and not saved:
             sides = (side[:: len(side) // _COUNTED_PAIRS + 1] for side in corpus.texts.values())
             engine.record(changed_terms=changed_terms(zip(*sides, strict=True)))

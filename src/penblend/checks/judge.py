@@ -23,6 +23,8 @@ _UNFAITHFUL = 0.03  # below which it is refused
 _STYLED = 0.6
 _ALREADY_STYLED = 0.7  # of a source, which is then left, and not listed for reading
 
+PROOFREAD = "correct English, changing nothing else"
+
 _NEVER_SHOWN = Kind.COMMENTARY, Kind.ANSWERED  # these are no rewrites, so nobody could mend them
 _EXACT = {"language": Kind.LANGUAGE, "markup": Kind.MARKUP}
 # The verifier's faults that a style's examples may show to be no faults
@@ -133,3 +135,19 @@ class VerifyingJudge(Guards):
             "punctuation" in changes and not self.is_described
         )
         return Fault(Kind.NOT_IN_STYLE) if lacks_style else None
+
+
+@dataclass(frozen=True)
+class ProofreadingJudge(VerifyingJudge):
+    """A copy is a correct text, and a mended one needs only to keep its meaning."""
+
+    style: str = PROOFREAD
+
+    def fault(self, source: str, text: str) -> Fault | None:
+        return Fault(Kind.CORRECT) if text == source else super().fault(source, text)
+
+    def _is_a_name(self, source: str) -> bool:
+        return False  # since a misspelled heading looks like one
+
+    def _changes(self, source: str, text: str) -> list[str]:
+        return [kind for kind in super()._changes(source, text) if kind != "punctuation"]

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from penblend.checks.corrections import Corrections
 from penblend.checks.entailment import EntailmentModel, Relation
 from penblend.checks.name_finder import NameFinder
 from penblend.checks.sentence_encoder import SentenceEncoder
@@ -14,6 +15,7 @@ from penblend.inference.downloads import STYLE_ENCODER, Pinned, download, pinned
 from penblend.inference.reuse import reused
 from penblend.text.faults import Kind
 from penblend.text.languages import ENGLISH, language_of
+from penblend.text.protected import Protected
 
 _CONTRADICTION = 0.9  # the probability above which one text reverses another
 _ENTAILMENT = 0.5  # the probability above which one text follows from another
@@ -43,6 +45,14 @@ class CheckingModels:
         download(self._names.encoder)
         download(self._names.entailment)
         download(pinned(STYLE_ENCODER))
+
+    def prepare_for_proofreading(self) -> None:
+        """Download the model that weighs a proofreader's edits."""
+        download(pinned(STYLE_ENCODER))
+
+    def corrected(self, protected: Protected | None, source: str, reply: str) -> str:
+        """Keep only those of a reply's edits that mend an error."""
+        return self._corrections(protected or Protected(), source, reply)
 
     def verify(self, cases: Sequence[Case], allowed: Collection[Kind] = ()) -> list[Opinion]:
         """Give the verifier's opinion of each case, where the `allowed` faults count for little."""
@@ -77,6 +87,10 @@ class CheckingModels:
     @cached_property
     def _verifiers(self) -> Verifiers:
         return reused(Verifiers, self.language, self._device)
+
+    @cached_property
+    def _corrections(self) -> Corrections:
+        return reused(Corrections, self._device)
 
     @cached_property
     def _entailment(self) -> EntailmentModel:

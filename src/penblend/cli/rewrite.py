@@ -21,6 +21,7 @@ from penblend.cli.options import (
 )
 from penblend.cli.progress import Meter
 from penblend.cli.streams import emit, input_lines, is_typed
+from penblend.corpus.glossaries import read_glossary
 from penblend.corpus.layout import GUESS, Layout
 from penblend.corpus.styles.weights import parse_weights
 from penblend.errors import PenblendError, PenblendWarning
@@ -50,10 +51,12 @@ def rewrite(
     from_style: Annotated[str | None, Parameter(name="--from")] = None,
     blend: str | None = None,
     paraphrase: bool = False,
+    proofread: bool = False,
     also: str = "",
     n: Annotated[int | None, Parameter(name="-n")] = None,
     strength: float = 1,
     keep: tuple[str, ...] = (),
+    glossary: Path | None = None,
     change_names: bool = False,
     control: tuple[str, ...] = (),
     candidates: int | None = None,
@@ -79,7 +82,7 @@ def rewrite(
     Parameters
     ----------
     model
-        The model's folder or hub id. Leave it out with --as or --like.
+        The model's folder or hub id. Leave it out with --as, --like or --proofread.
     texts
         Sentences; otherwise --input or standard input is read.
     description
@@ -94,6 +97,8 @@ def rewrite(
         In place of --to, a voice between these styles: bible=0.5,austen=0.5.
     paraphrase
         In place of --to, the same style and meaning in other words.
+    proofread
+        Mend spelling, grammar and punctuation, and change nothing else. It needs no model.
     also
         One more instruction to the chat model, such as "shorter".
     n
@@ -102,6 +107,8 @@ def rewrite(
         0 returns the input, and more changes more.
     keep
         A term that must survive exactly. Repeat the flag for more.
+    glossary
+        A table with the columns term and instead. A term with nothing instead is kept.
     change_names
         Let names, and quantities in words, change like any other words.
     control
@@ -126,23 +133,31 @@ def rewrite(
     diff
         Show the edits: [-removed-]{+added+}. In a .docx output, they are tracked changes.
     """
-    if description is not None or like:
-        if model is not None and os.path.isfile(os.path.join(model, CONFIG)):
+    is_a_model = model is not None and os.path.isfile(os.path.join(model, CONFIG))
+    if description is not None or like or (proofread and not is_a_model):
+        if is_a_model:
             raise PenblendError(f"--as and --like take no model, and {model} is one.")
         model, texts = None, texts if model is None else (model, *texts)
     elif model is None or teacher:
         raise PenblendError(
-            "Give a model's folder, or else --as DESCRIPTION or --like FILE. Only those two take "
-            "--teacher."
+            "Give a model's folder, or else --as DESCRIPTION, --like FILE or --proofread. Only "
+            "those take --teacher."
         )
     check_output(output, input)
     if input:
         warn_of_idle_flags(input, replace(layout, only=()) if like else layout)
     if fgim_loss != "classifier" and not fgim:
         warnings.warn("--fgim-loss does nothing without --fgim.", PenblendWarning, stacklevel=1)
+    entries = read_glossary(glossary)
     controls, typed = named_controls(control), is_typed(texts, input)
     formats = Formats(
-        layout=layout, as_text=as_text, output=output, json=json, diff=diff, scored=n is not None
+        layout=layout,
+        as_text=as_text,
+        all_prose=proofread,
+        output=output,
+        json=json,
+        diff=diff,
+        scored=n is not None,
     )
     with resumable(output, resume) as journal:
         if input and not texts:
@@ -157,7 +172,7 @@ def rewrite(
 
         if model is None:
             placement, authors = Placement(device, server, requests), Layout(only=layout.only)
-            opened = prompted_model(description, like, teacher, placement, authors)
+            opened = prompted_model(description, like, teacher, placement, authors, proofread)
         else:
             opened = load(model, server=server, requests=requests, device=device)
         options = Options(
@@ -176,6 +191,8 @@ def rewrite(
             blend=None if blend is None else parse_weights(blend, opened.styles),
             paraphrase=paraphrase,
             also=also,
+            proofread=proofread,
+            glossary=entries,
         )
         job, meter = opened._job(options, source, journal), Meter("Rewriting", "sentences")
         with nullcontext() if typed else meter:

@@ -12,6 +12,7 @@ from penblend.cli.options import AttributeColumns, DeviceFlag, LayoutFlags, name
 from penblend.cli.progress import shown_progress
 from penblend.corpus.arguments import check_range
 from penblend.corpus.corpus import Corpus
+from penblend.corpus.glossaries import read_glossary
 from penblend.corpus.layout import GUESS
 from penblend.errors import PenblendError
 from penblend.training.held_out import held_out_lines
@@ -39,6 +40,7 @@ def train(
     attributes: AttributeColumns = "",
     sides: str | None = None,
     describe: tuple[str, ...] = (),
+    glossary: Path | None = None,
     init: Path | None = None,
     overrides: Annotated[tuple[str, ...], Parameter(name="--set")] = (),
     resume: bool = False,
@@ -75,6 +77,8 @@ def train(
         Names for the two styles of pairs, such as casual,formal.
     describe
         STYLE=DESCRIPTION, where unlabelled data's style is text. DATA may then be left out.
+    glossary
+        A table of terms, as for `penblend rewrite`, to save with the model.
     init
         Start from this model's vocabulary, network and settings.
     overrides
@@ -93,6 +97,7 @@ def train(
     check_range("processes", processes, 1, 1024, whole=True)
     check_output(output, resume)
     descriptions = named_values(describe, "--describe")
+    entries = read_glossary(glossary)
     if data is None and not descriptions:
         raise PenblendError("Give the data to train on: a table, a text file or a folder.")
     from penblend.api.design import Designer
@@ -101,6 +106,7 @@ def train(
     corpus = read_data(data, layout, attributes) if data else Corpus({})
     corpus = corpus.with_sides(sides)
     design = designer.design(corpus, descriptions, run, output, resume, device)
+    design = design._replace(glossary=entries)
     relaunches = processes > 1 and not is_launched()
     if data and not relaunches:
         print(*corpus_lines(corpus, samples=0), sep="\n", file=sys.stderr)

@@ -123,7 +123,7 @@ class LanguageConfig(ModelConfig):
 
     @property
     def holds_text(self) -> bool:
-        return self.has_examples
+        return self.has_examples or super().holds_text
 
     @property
     def local_folders(self) -> list[str]:

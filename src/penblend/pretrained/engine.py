@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import cached_property, lru_cache, partial
 from typing import Any, Self
 
-from penblend.checks.judge import StyleScale, VerifyingJudge
+from penblend.checks.judge import ProofreadingJudge, StyleScale, VerifyingJudge
 from penblend.checks.models import CheckingModels
 from penblend.checks.probe import StyleProbe
 from penblend.checks.word_ranker import word_judge
@@ -23,10 +23,10 @@ from penblend.pretrained.examples import Examples
 from penblend.pretrained.few_shot import FewShot
 from penblend.pretrained.finishing import Finishing
 from penblend.pretrained.paired.proposer import PairedProposer
+from penblend.pretrained.style_scale import landing_scale
 from penblend.pretrained.styled.parts import StyledParts
 from penblend.pretrained.styled.proposer import StyledProposer
 from penblend.pretrained.styled.sampler import StyledSampler
-from penblend.pretrained.voices import landing_scale
 from penblend.protocols import Judge, Request, Sampler, Stage
 from penblend.storage.checked import CheckedFolder
 from penblend.storage.names import EXAMPLES
@@ -129,7 +129,9 @@ class LanguageEngine:
         config = self.config
         if config.teacher and not request.target.attributes:
             self.backend.prepare()
-        if any(style.examples for style in self._examples.styles) or config.has_probe:
+        if request.options.proofread:
+            self._models.prepare_for_proofreading()
+        elif any(style.examples for style in self._examples.styles) or config.has_probe:
             self._models.prepare_for_examples()
         if request.protected:
             self.judge(request).prepare(texts)
@@ -159,9 +161,10 @@ class LanguageEngine:
             else (settings.candidates, settings.boldness)
         )
         chat = ChatProposer(self.backend, partial(self._few_shot.prompt, request), request, *usual)
+        if request.options.proofread:
+            return [Stage(chat.propose, finish=partial(self._models.corrected, request.protected))]
         stages = [Stage(chat.propose), Stage(chat.retry)]
-        is_unlearned = request.options.paraphrase or request.target.is_blend or request.options.also
-        if config.student_leads and not is_unlearned:
+        if config.student_leads and not request.options.needs_chat:
             is_checked = "claim" not in self._few_shot.allowed(request.target)
             least = _LIGHT_EDIT_LOGPROB if is_checked else _SURE_LOGPROB
             student = self._student_stages(request)[0]
@@ -173,6 +176,8 @@ class LanguageEngine:
         if target.attributes or not (config.teacher or config.has_probe):
             return word_judge(config, request)
         assert request.protected
+        if options.proofread:
+            return ProofreadingJudge(request.protected, models=self._models)
         if options.paraphrase:
             return VerifyingJudge(request.protected, models=self._models, style=options.also)
         few_shot = self._few_shot

@@ -16,6 +16,7 @@ from penblend.pretrained.finishing import Finishing
 from penblend.pretrained.keep_rates import KeepRates
 from penblend.pretrained.prompts import (
     PARAPHRASE,
+    PROOFREADING,
     FewShotPrompt,
     as_described,
     into_styles,
@@ -58,6 +59,8 @@ class FewShot:
         """Make the prompt for a request."""
         if request.options.paraphrase:
             return StylePrompt(PARAPHRASE, KeepRates(), [Finishing()])
+        if request.options.proofread:
+            return StylePrompt(PROOFREADING, KeepRates(), [Finishing()])
         config, target = self._config, request.target
         if self.is_described(target):
             wanted = self.in_words(target)

@@ -142,3 +142,29 @@ PARAPHRASE = FewShotPrompt(
         ),
     ],
 )
+
+_CORRECT = (
+    "Staff shall organise the colour samples prior to despatch.",
+    "So yeah, it's kind of a mess, and we've got to fix it.",
+    "Late fees, if any",
+)
+PROOFREADING = FewShotPrompt(
+    "Correct the text's errors of spelling, grammar and punctuation, and change nothing else. "
+    "Copy a correct text exactly.",
+    [
+        ("The keys to the shed is in the top draw.", "The keys to the shed are in the top drawer."),
+        (_CORRECT[0], _CORRECT[0]),
+        ("Opening hours and and prices", "Opening hours and prices"),
+        ("Did you see wether Ana had went home.", "Did you see whether Ana had gone home?"),
+        (_CORRECT[1], _CORRECT[1]),
+        (
+            "While the pump is running the lid must stay shut.",
+            "While the pump is running, the lid must stay shut.",
+        ),
+        (_CORRECT[2], _CORRECT[2]),
+        (
+            "On friday i left both dogs leads in car.",
+            "On Friday I left both dogs' leads in the car.",
+        ),
+    ],
+)

@@ -5,10 +5,12 @@ from pathlib import Path
 
 from rapidfuzz import fuzz, utils
 
+from penblend.pretrained.examples import spread
 from penblend.pretrained.prompts import FewShotPrompt
 
 _INSTRUCTION = "Rewrite each text in the style that is asked for. Keep all of its meaning."
 _SHOWN = 6
+_GENERAL_TEXTS = 120
 
 
 def stock_prompt(description: str) -> FewShotPrompt:
@@ -31,3 +33,8 @@ def stock_rows() -> list[list[str]]:
     """List each rewrite after its style and its source."""
     lines = Path(__file__).with_suffix(".tsv").read_text(encoding="utf-8").splitlines()
     return [line.split("\t") for line in lines[1:]]
+
+
+def general_texts() -> list[str]:
+    """List some of the sources, which have many voices and topics."""
+    return [source for _, source, _ in spread(stock_rows(), _GENERAL_TEXTS)]

@@ -19,6 +19,7 @@ _LINE_COLUMNS = ("source", "text", "status", "reason")
 class Formats:
     layout: Layout = GUESS
     as_text: bool = False  # a file is plain text, whatever its suffix says
+    all_prose: bool = False  # headings and the cells of tables are read too
     output: Path | None = None
     json: bool = False
     diff: bool = False

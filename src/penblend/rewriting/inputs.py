@@ -5,6 +5,7 @@ rewrites them, and puts the verdicts that come back into the form of its output.
 """
 
 import codecs
+import re
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
@@ -25,6 +26,7 @@ from penblend.rewriting.results import Scored, result_of
 from penblend.rewriting.resumable import write_partial
 from penblend.rewriting.rows import row_texts
 from penblend.storage.outputs import encoded_lines
+from penblend.text.context import Context, terms_of
 from penblend.text.documents.formats import (
     BINARY_KINDS,
     MARKED_KINDS,
@@ -38,7 +40,10 @@ from penblend.text.documents.passages import Passage
 from penblend.text.documents.plain import pasted_passages, plain_passages
 from penblend.text.files import encoding_of, kind, read_lines
 
-Rewriter = Callable[[Iterable[str]], Iterator[Scored]]
+# It takes texts, and if they are the passages of a document, the context of that.
+Rewriter = Callable[[Iterable[str], Context | None], Iterator[Scored]]
+
+_READ_FOR_TERMS = 2000  # passages
 
 
 class Located(NamedTuple):
@@ -92,7 +97,7 @@ def file_input(path: Path, formats: Formats) -> Input:
         return _plain_passages(read_lines(path, encoding, verbatim=True), formats, wrapped)
 
     if not formats.as_text and kind(path) in MARKED_KINDS:
-        source = _TextInput(formats, _sentences(marked_passages(path, encoding)).copy)
+        source: _TextInput = _MarkedInput(formats, _sentences(marked_passages(path, encoding)).copy)
     elif path.is_file():
         for _ in read_lines(path, encoding):  # a bad line is found before any work is spent
             pass
@@ -120,6 +125,7 @@ class _TextInput(Input):
     """Its passages are those that `ahead` can give again and again, and then any `rest`."""
 
     encoding: str | None = None  # of a file whose output keeps its encoding and its line ends
+    _is_marked = False  # as a document, by its format
     _hidden = ""  # a character that is no part of the text
 
     def __init__(
@@ -155,8 +161,16 @@ class _TextInput(Input):
 
     def _rewritten(self, rewrite: Rewriter, encoding: str = "utf-8") -> Iterator[Line]:
         passages, sent = tee(chain(self._ahead(), self._rest))
-        verdicts = rewrite(passage.text for passage in sent)
+        verdicts = rewrite((passage.text for passage in sent), self._context())
         return self._reported(zip(passages, verdicts, strict=True), encoding)
+
+    def _context(self) -> Context | None:
+        """Read the start of a document. Lines with no blank one or markup between stand alone."""
+        passages = list(islice(self._ahead(), _READ_FOR_TERMS))
+        has_paragraphs = re.search(r"\S\s*\n\s*\n\s*\S", "".join(p.source for p in passages))
+        if self.formats.layout.lines == "single" or not (has_paragraphs or self._is_marked):
+            return None
+        return Context(terms=terms_of([passage.text for passage in passages]))
 
     def _reported(
         self, rewritten: Iterable[tuple[Passage, Scored]], encoding: str
@@ -173,10 +187,17 @@ class _TextInput(Input):
 
 class _TypedInput(_TextInput):
     def _rewritten(self, rewrite: Rewriter, encoding: str = "utf-8") -> Iterator[Line]:
-        return super()._rewritten(lambda texts: (next(rewrite([text])) for text in texts), encoding)
+        def one_by_one(texts: Iterable[str], _: Context | None) -> Iterator[Scored]:
+            return (next(rewrite([text], None)) for text in texts)
+
+        return super()._rewritten(one_by_one, encoding)
 
 
-class _ZippedInput(_TextInput):
+class _MarkedInput(_TextInput):
+    _is_marked = True
+
+
+class _ZippedInput(_MarkedInput):
     _hidden = SEAM
 
     def __init__(self, path: Path, formats: Formats) -> None:
@@ -201,7 +222,7 @@ class _ZippedInput(_TextInput):
         return write_partial([self._document.rewritten(lines, self.formats.diff)], output)
 
 
-class _MailInput(_TextInput):
+class _MailInput(_MarkedInput):
     """Any output but an .eml file has the lines of the first body, which is usually plain text."""
 
     def __init__(self, path: Path, formats: Formats) -> None:
@@ -223,7 +244,7 @@ class _MailInput(_TextInput):
     def save(self, rewrite: Rewriter, output: Path) -> None:
         if not self._as_mail:
             return super().save(rewrite, output)
-        verdicts = dict(zip(self.texts(), rewrite(self.texts()), strict=True))
+        verdicts = dict(zip(self.texts(), rewrite(self.texts(), self._context()), strict=True))
         bodies = (self._reported(((p, verdicts[p.text]) for p in b), "utf-8") for b in self._bodies)
         texts = ["".join(line.text + line.ending for line in lines) for lines in bodies]
         return write_partial([self._mail.rewritten(texts)], output)
@@ -254,7 +275,7 @@ class _TableInput(Input):
         more_names = [*RESULT_COLUMNS, *self.formats.more_columns(self._kind)]
         widened = WidenedTable(self.table, more_names, self._kind)
         yield from widened.header()
-        rewritten = zip(self._texts, rewrite(self._texts), strict=True)
+        rewritten = zip(self._texts, rewrite(self._texts, None), strict=True)
         for number, (text, (scores, fault)) in enumerate(rewritten, 1):
             self.report.add(number, bool(scores), fault if text.strip() else None)
             for cells in self.formats.rows(result_of(text, scores.items(), fault), self._kind):

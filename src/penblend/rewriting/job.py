@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import asdict
+from functools import partial
 from itertools import chain, islice, repeat, tee
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from penblend.rewriting.journal import Journal
 from penblend.rewriting.pipeline import Cut, Rewriting
 from penblend.rewriting.rows import rewrite_rows, row_controls
 from penblend.rewriting.selection import Verdict
+from penblend.text.context import Context
 from penblend.text.faults import Fault, Kind
 
 _CHAT_BATCHES = BatchSizes(2, 32)
@@ -25,6 +27,12 @@ OnBatch = Callable[[int, bool], None]
 class _Piece(NamedTuple):
     text: str
     controls: Controls  # those of its row
+    context: Context
+
+    @property
+    def question(self) -> tuple[str, Controls]:
+        """Leave the context out, so that mending one line does not void the journal for all."""
+        return self.text, self.controls
 
 
 class Job:
@@ -44,16 +52,24 @@ class Job:
         run = {**model, **asdict(rewriting.request.options), **asdict(source.formats)}
         del run["output"]  # which may be spelled in many ways
         self._sizes = BatchSizes(*journal.begin(run, _batch_sizes(rewriting, requests or 0)))
-        journal.check_input(self._pieces_ahead())
+        journal.check_input(piece.question for piece in self._pieces_ahead())
         rewriting.prepare(source.texts(), self._controls)
 
     def total(self) -> int | None:
         """Count the pieces, unless they are of a long stream."""
         return sum(1 for _ in self._pieces_ahead()) if self._source.is_whole else None
 
-    def verdicts(self, texts: Iterable[str], on_batch: OnBatch | None = None) -> Iterator[Verdict]:
-        """Yield each text's verdict as soon as its last piece has one."""
-        cuts, sent = tee(self._cuts(texts))
+    def verdicts(
+        self,
+        texts: Iterable[str],
+        document: Context | None = None,
+        on_batch: OnBatch | None = None,
+    ) -> Iterator[Verdict]:
+        """Yield each text's verdict as soon as its last piece has one.
+
+        With the context of a `document`, the texts are its passages, in order.
+        """
+        cuts, sent = tee(self._cuts(texts, document))
         # A text with no piece takes a place too, so that a run of them never piles up unwritten.
         places = (place for _, pieces in sent for place in pieces or repeat(None, 1))
         outcomes = self._outcomes(places, on_batch)
@@ -61,10 +77,14 @@ class Job:
             found = list(islice(outcomes, len(pieces) or 1))
             yield from self._rewriting.verdicts(cut, list(filter(None, found)))
 
-    def _cuts(self, texts: Iterable[str]) -> Iterator[tuple[Cut, list[_Piece]]]:
+    def _cuts(
+        self, texts: Iterable[str], around: Context | None = None
+    ) -> Iterator[tuple[Cut, list[_Piece]]]:
         for text, controls in zip(texts, chain(self._controls, repeat({})), strict=False):
             cut = self._rewriting.cut([text])
-            yield cut, [_Piece(piece, controls) for piece in cut.pieces()]
+            contexts = self._rewriting.contexts(cut, around)
+            yield cut, [_Piece(p, controls, contexts.get(p, Context())) for p in cut.pieces()]
+            around = around and around.after(text)
 
     def _pieces_ahead(self) -> Iterator[_Piece]:
         return (piece for _, pieces in self._cuts(self._source.texts()) for piece in pieces)
@@ -77,19 +97,22 @@ class Job:
             first, largest = self._sizes
             self._sizes = BatchSizes(min(2 * first, largest), largest)
             pieces = list(filter(None, batch))
-            records = iter(self._journal.answers(pieces, self._records))
+            work = partial(self._records, {piece.text: piece.context for piece in pieces})
+            records = iter(self._journal.answers([piece.question for piece in pieces], work))
             if on_batch and pieces:
                 on_batch(len(pieces), self._journal.is_live)
             yield from (_verdict(*next(records)) if piece else None for piece in batch)
 
-    def _records(self, pieces: list[_Piece]) -> list[Any]:
+    def _records(
+        self, contexts: Mapping[str, Context], questions: list[tuple[str, Controls]]
+    ) -> list[Any]:
         """Rewrite a batch, and give its verdicts in the form that JSON can hold."""
 
         def outcomes(texts: list[str], controls: Controls) -> list[Verdict]:
-            return self._rewriting.with_controls(controls).outcomes(texts)
+            return self._rewriting.with_controls(controls).outcomes(texts, contexts)
 
-        options = [{"controls": piece.controls} for piece in pieces]
-        found = rewrite_rows(outcomes, [piece.text for piece in pieces], options)
+        options = [{"controls": controls} for _, controls in questions]
+        found = rewrite_rows(outcomes, [text for text, _ in questions], options)
         return [(scores, fault and (fault.kind.name, fault.detail)) for scores, fault in found]
 
 
@@ -102,6 +125,6 @@ def _batch_sizes(rewriting: Rewriting, requests: int) -> BatchSizes:
     config, options = rewriting.engine.config, rewriting.request.options
     if not config.is_pretrained:
         return CHUNKS
-    needs_chat = options.paraphrase or options.blend or options.also or not config.student_leads
+    needs_chat = options.needs_chat or not config.student_leads
     first, largest = _CHAT_BATCHES if config.has_chat_model and needs_chat else _STUDENT_BATCHES
     return BatchSizes(max(first, requests), max(largest, _PIECES_A_REQUEST * requests))

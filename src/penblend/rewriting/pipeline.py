@@ -13,6 +13,7 @@ from penblend.protocols import Engine, Request
 from penblend.rewriting.results import NEEDS_NO_CHANGE, Choice, Rewrite, distinct_choices, result_of
 from penblend.rewriting.selection import Selector, Verdict
 from penblend.rewriting.splitting import on_its_lines, on_one_line, split
+from penblend.text.context import Context, terms_of
 from penblend.text.faults import Fault, Kind, kind_of
 from penblend.text.sentences import Span, spliced
 
@@ -53,8 +54,9 @@ class Rewriting:
 
     def of(self, texts: Sequence[str]) -> list[Rewrite]:
         pieces, outcomes = (cut := self.cut(texts)).pieces(), []
+        contexts = self.contexts(cut)
         for start in range(0, len(pieces), _PIECES_AT_ONCE):
-            outcomes += self.outcomes(pieces[start : start + _PIECES_AT_ONCE])
+            outcomes += self.outcomes(pieces[start : start + _PIECES_AT_ONCE], contexts)
         return self.joined(cut, outcomes)
 
     def cut(self, texts: Sequence[str]) -> Cut:
@@ -62,12 +64,31 @@ class Rewriting:
             texts, [self._split(text) if self.request.options.strength else [] for text in texts]
         )
 
+    def contexts(self, cut: Cut, around: Context | None = None) -> dict[str, Context]:
+        """Give the pieces their contexts. A text with none `around` it is a document itself."""
+        options, found = self.request.options, dict[str, Context]()
+        if not self.engine.config.reads_context or options.proofread or options.paraphrase:
+            return found
+        for text, spans in zip(*cut, strict=True):
+            pieces = [text[start:end] for start, end in spans]
+            context = around or Context(terms=terms_of(pieces) if len(pieces) > 1 else ())
+            for piece in pieces:
+                found.setdefault(piece, context)
+                context = context.after(piece)
+        return {piece: context for piece, context in found.items() if any(context)}
+
     @torch.inference_mode()
-    def outcomes(self, pieces: Sequence[str]) -> list[Verdict]:
+    def outcomes(
+        self, pieces: Sequence[str], contexts: Mapping[str, Context] | None = None
+    ) -> list[Verdict]:
         """Give the verdict on each piece. One that comes twice is rewritten once."""
         lines = {piece: on_one_line(piece) for piece in pieces}
-        sources = list(lines.values())
-        verdicts = self._by_sentence_where_refused(sources, self._selector.verdicts(sources))
+        sources = list(map(self.request.glossary.applied, lines.values()))
+        around = [(contexts or {}).get(piece, Context()) for piece in lines]
+        found = self._by_sentence_where_refused(
+            sources, around, self._selector.verdicts(sources, around)
+        )
+        verdicts = map(_at_least, lines.values(), sources, found)
         by_piece = {
             piece: Verdict({on_its_lines(piece, text): s for text, s in scores.items()}, fault)
             for piece, (scores, fault) in zip(lines, verdicts, strict=True)
@@ -86,17 +107,19 @@ class Rewriting:
         return [result_of(text, scores.items(), fault) for text, (scores, fault) in verdicts]
 
     def _by_sentence_where_refused(
-        self, lines: Sequence[str], verdicts: Sequence[Verdict]
+        self, lines: Sequence[str], contexts: Sequence[Context], verdicts: Sequence[Verdict]
     ) -> list[Verdict]:
         """Try a refused paragraph again by its sentences, so that one fault does not cost all."""
         protected = self.request.protected
-        cuts: dict[str, list[Span]] = {}
-        for line, (scores, fault) in zip(lines, verdicts, strict=True):
+        cuts, sentences = dict[str, list[Span]](), dict[str, Context]()
+        for line, context, (scores, fault) in zip(lines, contexts, verdicts, strict=True):
             if protected and not scores and kind_of(fault) not in NEEDS_NO_CHANGE:
                 spans = split(line, self.engine.fits, 0, protected.exact_spans(line))
-                cuts |= {line: spans} if len(spans) > 1 else {}
-        sentences = Cut(list(cuts), list(cuts.values())).pieces()
-        by_sentence = dict(zip(sentences, self._selector.verdicts(sentences), strict=True))
+                if len(spans) > 1:
+                    cuts[line], cut = spans, Cut([line], [spans])
+                    sentences |= dict.fromkeys(cut.pieces(), context) | self.contexts(cut, context)
+        found = self._selector.verdicts(list(sentences), list(sentences.values()))
+        by_sentence = dict(zip(sentences, found, strict=True))
         wanted = self.request.options.n
         joined = {line: _joined(line, spans, by_sentence, wanted) for line, spans in cuts.items()}
         mended = {line: verdict for line, verdict in joined.items() if verdict.scores}
@@ -107,6 +130,14 @@ class Rewriting:
         if protected is None:
             return split(text, engine.fits, math.inf, [])
         return split(text, engine.fits, engine.passage_characters, protected.exact_spans(text))
+
+
+def _at_least(line: str, glossed: str, verdict: Verdict) -> Verdict:
+    """Where a line has no rewrite, give it with only the glossary's changes."""
+    if verdict.scores or glossed == line:
+        return verdict
+    is_done = kind_of(verdict.fault) in NEEDS_NO_CHANGE
+    return Verdict({glossed: 0}, None if is_done else Fault(Kind.ONLY_GLOSSED))
 
 
 def _joined(source: str, spans: list[Span], outcomes: Mapping[str, Verdict], n: int) -> Verdict:

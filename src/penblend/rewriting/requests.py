@@ -4,11 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from penblend.corpus.arguments import check_range, text_list
+from penblend.corpus.glossaries import read_glossary
 from penblend.corpus.styles.controls import checked_controls
 from penblend.corpus.styles.target import Controls, Target
 from penblend.corpus.styles.weights import normalised, style_index
 from penblend.errors import PenblendError
 from penblend.protocols import Engine, Options, Request, VectorMove
+from penblend.text.glossary import Glossary
 from penblend.text.limits import MAX_BRIEF_CHARACTERS, MAX_CANDIDATES, MAX_STRENGTH
 from penblend.text.protected import Protected
 
@@ -20,8 +22,13 @@ def request_for(options: Options, engine: Engine, mappings: Mapping[str, Mapped]
     """Check the options, and find what they name in this model."""
     config, keep = engine.config, text_list(options.keep)
     controls = checked_controls(options.controls or {}, engine.attributes)
+    entries = read_glossary(options.glossary)
     if options.plain and (keep or options.guidance or options.candidates not in (None, 1)):
         raise PenblendError("A plain rewrite takes no keep terms, guidance or candidates.")
+    if options.plain and (entries or options.proofread):
+        raise PenblendError(
+            "A plain rewrite checks nothing, so it has no glossary or proofreading."
+        )
     check_range("strength", options.strength, 0, MAX_STRENGTH)
     check_range("guidance", options.guidance, 0, MAX_STRENGTH)
     if options.candidates is not None:
@@ -29,7 +36,9 @@ def request_for(options: Options, engine: Engine, mappings: Mapping[str, Mapped]
     check_range("n", options.n, 1, options.candidates or MAX_CANDIDATES, whole=True)
     if options.n > 1 and (options.plain or options.mapping is not None):
         raise PenblendError("A plain or mapped rewrite has one answer, so n must be 1.")
-    if options.blend is not None or options.paraphrase:
+    if options.proofread:
+        target, move = _proofread(options, engine, controls), None
+    elif options.blend is not None or options.paraphrase:
         target, move = _restyled(options, engine, controls), None
     elif options.mapping is not None:
         target, move = _mapped(options, options.mapping, mappings, controls)
@@ -43,9 +52,22 @@ def request_for(options: Options, engine: Engine, mappings: Mapping[str, Mapped]
         raise PenblendError(f"An instruction is at most {MAX_BRIEF_CHARACTERS} characters.")
     origin = None if options.from_style is None else style_index(options.from_style, config.styles)
     changeable = None if options.change_names else config.changeable
-    protected = Protected(keep, changeable, config.language, config.keeps_quotations)
-    checked = replace(options, keep=keep, controls=controls, also=also)
-    return Request(checked, target, origin, None if options.plain else protected, move)
+    glossary = Glossary({} if options.plain else config.glossary | entries)
+    kept = [*keep, *glossary.kept]
+    protected = Protected(kept, changeable, config.language, config.keeps_quotations)
+    checked = replace(options, keep=keep, controls=controls, also=also, glossary=entries)
+    return Request(checked, target, origin, None if options.plain else protected, move, glossary)
+
+
+def _proofread(options: Options, engine: Engine, controls: Controls) -> Target:
+    if not engine.config.has_chat_model:
+        raise PenblendError("Proofreading needs a chat model, and this model has none.")
+    styling = options.to, options.blend, options.paraphrase, options.mapping, options.also
+    if any(styling) or controls or options.from_style or options.strength != 1:
+        raise PenblendError(
+            "Proofreading changes only errors, so it takes no style, strength or instruction."
+        )
+    return Target.named(engine.config.styles[0], engine.config.styles, controls)
 
 
 def _style(options: Options, engine: Engine) -> str:

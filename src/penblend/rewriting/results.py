@@ -11,7 +11,7 @@ from penblend.text.faults import Fault, Kind, reason_for
 Status = Literal["rewritten", "review", "unchanged"]
 Scored = tuple[dict[str, float], Fault | None]  # a `Verdict`, for code that imports no torch
 # A sentence that needed no change leaves nothing half done in the text around it.
-NEEDS_NO_CHANGE = {Kind.NO_WORDS, Kind.ALREADY_THERE, Kind.NOTHING_TO_CHANGE}
+NEEDS_NO_CHANGE = {Kind.NO_WORDS, Kind.ALREADY_THERE, Kind.CORRECT, Kind.NOTHING_TO_CHANGE}
 
 
 class Choice(NamedTuple):

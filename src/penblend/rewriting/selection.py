@@ -1,7 +1,7 @@
 """The one place where a candidate is accepted or refused, or its source goes to the next stage."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import NamedTuple
@@ -19,8 +19,11 @@ from penblend.protocols import (
     Source,
     Stage,
 )
+from penblend.rewriting.results import NEEDS_NO_CHANGE
+from penblend.text.context import Context
 from penblend.text.faults import Fault, Kind, kind_of
 from penblend.text.folding import Folding
+from penblend.text.glossary import Glossary
 from penblend.text.protected import Protected
 from penblend.text.sentences import sentence_spans
 
@@ -40,6 +43,7 @@ class _Pool:
     """What the stages so far have proposed for one source."""
 
     source: str
+    context: Context
     # Two proposers' log probabilities do not compare, so each counts from its best.
     logprobs: dict[str, float] = field(default_factory=dict)
     reserve: dict[str, float] = field(default_factory=dict)  # of which a proposer was unsure
@@ -48,10 +52,10 @@ class _Pool:
     trimmed: set[str] = field(default_factory=set)  # candidates that were cut down, and their parts
     fault: Fault | None = None  # a proposer's, for giving no candidate
 
-    def add(self, proposal: Proposal, stage: Stage) -> None:
+    def add(self, proposal: Proposal, stage: Stage, glossary: Glossary) -> None:
         self.fault = self.fault or proposal.fault
         for text, logprob in proposal.candidates:
-            text = stage.finish(self.source, text) if stage.finish else text
+            text = glossary.applied(stage.finish(self.source, text) if stage.finish else text)
             kept = self.logprobs if logprob >= stage.min_logprob else self.reserve
             relative = logprob - proposal.candidates[0].logprob
             kept[text] = max(relative, kept.get(text, relative))
@@ -63,6 +67,11 @@ class _Pool:
                 parts = dict.fromkeys(_parts(text), self.logprobs[text])
                 self.trimmed |= {text, *parts}
                 self.logprobs |= parts
+
+    def refuse_lost_terms(self) -> None:
+        for text in self.unchecked():
+            if term := self.context.lost_term(text):
+                self.assessments[text] = Assessment(0, Fault(Kind.LOST_TERM, term))
 
     def call_up_reserve(self) -> None:
         self.fallbacks = self.reserve.keys() - self.logprobs.keys()
@@ -84,7 +93,7 @@ class _Pool:
 
     def verdict(self) -> Verdict:
         if self._needs_no_change():
-            return Verdict({}, Fault(Kind.ALREADY_THERE))
+            return Verdict({}, self.assessments[self.source].fault)
         if not (ranked := sorted(self.sound(), key=self._rank)):
             refusal = self.refusal()
             return Verdict({}, refusal.fault if refusal else self.fault or Fault(Kind.NO_CHANGE))
@@ -98,7 +107,7 @@ class _Pool:
 
     def _needs_no_change(self) -> bool:
         copy = self.assessments.get(self.source)
-        return bool(copy and kind_of(copy.fault) == Kind.ALREADY_THERE and not self._has_trusted())
+        return bool(copy and kind_of(copy.fault) in NEEDS_NO_CHANGE and not self._has_trusted())
 
     def _rank(self, text: str) -> tuple[bool, bool, float]:
         found = self.assessments[text]
@@ -119,7 +128,7 @@ class Selector:
             config.uncapitalised,
         )
 
-    def verdicts(self, sources: Sequence[str]) -> list[Verdict]:
+    def verdicts(self, sources: Sequence[str], contexts: Sequence[Context]) -> list[Verdict]:
         """Give the verdict on each source, which is one line that fits the engine."""
         if not sources:
             return []
@@ -130,8 +139,8 @@ class Selector:
         if self._judge is None:
             proposals = self._stages[0].propose(list(map(Source, sources)))
             return list(map(_unchecked, sources, proposals))
-        screened = zip(sources, self._judge.screen(sources), strict=True)
-        pools = [_Pool(source, fault=fault) for source, fault in screened]
+        screened = zip(sources, contexts, self._judge.screen(sources), strict=True)
+        pools = [_Pool(text, around.of(text), fault=fault) for text, around, fault in screened]
         self._fill([pool for pool in pools if not pool.fault], request.options.n)
         return [pool.verdict() for pool in pools]
 
@@ -140,7 +149,7 @@ class Selector:
             if not pending:
                 break
             for pool, proposal in zip(pending, self._proposals(stage, pending), strict=True):
-                pool.add(proposal, stage)
+                pool.add(proposal, stage, self._request.glossary)
             for most in (wanted, None) if stage.in_order else (None,):
                 self._assess(pending, most)
                 pending = [pool for pool in pending if not pool.is_settled(wanted)]
@@ -158,7 +167,7 @@ class Selector:
         self._assess(pending)
 
     def _proposals(self, stage: Stage, pools: Sequence[_Pool]) -> list[Proposal]:
-        sources = [Source(pool.source, pool.refusal()) for pool in pools]
+        sources = [Source(pool.source, pool.refusal(), pool.context) for pool in pools]
         if not stage.folded:
             return stage.propose(sources)
         forms = [source._replace(text=self._folded(source.text)) for source in sources]
@@ -175,9 +184,11 @@ class Selector:
         candidates = [Candidate(self._folding.unfold(source, t), p) for t, p in proposal.candidates]
         return Proposal(candidates, proposal.fault)
 
-    def _assess(self, pools: Iterable[_Pool], most: int | None = None) -> None:
+    def _assess(self, pools: Sequence[_Pool], most: int | None = None) -> None:
         """Check each pool's new candidates, or only the first `most` of them."""
         assert self._judge
+        for pool in pools:
+            pool.refuse_lost_terms()
         pools = [pool for pool in pools if pool.unchecked()]
         sets = [
             CandidateSet(

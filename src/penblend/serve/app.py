@@ -68,7 +68,9 @@ def _add_api(app: FastAPI, served: Served, worker: Worker) -> None:
         options = Options(**request.model_dump(exclude={"texts"}))
         rewriting = served.rewriting(options)
         cut = await asyncio.to_thread(rewriting.cut, text_list(request.texts))
-        outcomes = await worker.each(repr(options), rewriting.outcomes, cut.pieces())
+        contexts = await asyncio.to_thread(rewriting.contexts, cut)
+        work = partial(rewriting.outcomes, contexts=contexts)
+        outcomes = await worker.each(repr((options, contexts)), work, cut.pieces())
         return schemas.Results(results=list(map(_with_edits, rewriting.joined(cut, outcomes))))
 
     @post("/encode")

@@ -59,6 +59,8 @@ class RewriteRequest(TextsRequest):
     blend: dict[str, float] | None = None
     paraphrase: bool = False
     also: str = ""
+    proofread: bool = False
+    glossary: dict[str, str] | None = None  # never a path, which would be one on the server
 
 
 class DecodeRequest(Request):

@@ -34,6 +34,6 @@ class Served(NamedTuple):
 
     def rewriting(self, options: Options, described: bool = False) -> Rewriting:
         """Start a rewrite into `options.to`, which is a style's name or else its description."""
-        if not (described or self.bare):
+        if options.proofread or not (described or self.bare):
             return self.model._rewriting(options)
         return self.model._described(options.to or "")._rewriting(replace(options, to=None))

@@ -101,6 +101,7 @@ class ModelConfig(Validated):
     changed_terms: tuple[int, ...] | None = None
     ranker: RankerWeights | None = None  # for a judge that has no verifier
     free: tuple[str, ...] = ()  # the kinds of change in meaning that its styles make
+    glossary: dict[str, str] = {}  # each term, with what to say instead, or "" to keep it
 
     @property
     def has_chat_model(self) -> bool:
@@ -111,6 +112,11 @@ class ModelConfig(Validated):
     def keeps_quotations(self) -> bool:
         """Say whether quoted words are protected. Pairs show what becomes of them."""
         return self.has_chat_model and not self.paired
+
+    @property
+    def reads_context(self) -> bool:
+        """Say whether a document's terms stay. Pairs or a reversed claim may change them."""
+        return self.keeps_quotations and "claim" not in self.free
 
     @property
     def student_leads(self) -> bool:
@@ -124,8 +130,8 @@ class ModelConfig(Validated):
 
     @property
     def holds_text(self) -> bool:
-        """Say whether the model's folder has the user's sentences, word for word."""
-        return False
+        """Say whether the model's folder has the user's sentences or terms, word for word."""
+        return bool(self.glossary)
 
     @property
     def local_folders(self) -> list[str]:

@@ -11,6 +11,7 @@ class Kind(Enum):
     NO_STRENGTH = "the strength is 0"
     NO_WORDS = "it has no words"
     ALREADY_THERE = "it is in that style already"
+    CORRECT = "no error was found"
     NOTHING_TO_CHANGE = "it is only a name or a quotation"
     UNSPELLED = "the base cannot spell some of its characters"
     UNRECONSTRUCTED = "the model cannot reconstruct it"
@@ -50,6 +51,7 @@ class Kind(Enum):
     NOT_IN_STYLE = "the rewrite might not have the style"
     OTHER_NUMBER = "the rewrite may lose or add a number"
     STILL_HAS = "the rewrite still has a word that the style avoids"
+    ONLY_GLOSSED = "only the glossary's terms were replaced"
     TOO_LONG = "it is too long to check; put each paragraph on a line of its own"
     UNCHECKED = "the meaning cannot be checked in this language"
 

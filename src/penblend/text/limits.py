@@ -6,6 +6,7 @@ MAX_COLUMNS = 16_384  # as many as a sheet of Excel has
 MAX_SAMPLES = 1_000_000
 MAX_SENTENCES = 8  # in one sample
 MAX_BRIEF_CHARACTERS = 500  # of a start, a topic or a style's description
+MAX_GLOSSARY_TERMS = 2000
 MAX_PARAGRAPH_CHARACTERS = 1000  # that a chat model is shown, or rewrites at once
 MAX_VERIFIED_CHARACTERS = 3000  # of a text that `verify` reads, whole, in one pass
 MAX_TOKENS = 128  # in one vector; a longer sentence is split

@@ -1,0 +1,75 @@
+"""What a passage's document says of it: its title, its terms, and what came before."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
+from typing import NamedTuple
+
+from penblend.text.names import may_be_name
+from penblend.text.sentences import sentences_of
+
+_FEWEST_USES = 3  # of a term that is only repeated
+_FEWEST_DEFINED_USES = 2
+_MOST_TERMS = 200
+_LONGEST_BEFORE = 200  # characters, since every request must read them
+_NAME = r"[^\W\d_][\w-]+(?: [^\W\d_][\w-]+){0,2}"
+_ARTICLE = r"\b(?i:the|an?|each|every|your|our|de[rsmn]|die|das|eine?|l[ea]s?|une?|el|los|il|uma?) "
+_AFTER_AN_ARTICLE = re.compile(rf"{_ARTICLE}(?=((?:[^\W\d_][\w-]* ?){{1,4}}))")
+_DEFINED = re.compile(rf"[\"“]({_NAME})[\"”](?:\)| (?:means|is|are|refers)\b)")
+
+
+class Context(NamedTuple):
+    title: str = ""
+    terms: tuple[str, ...] = ()
+    before: str = ""  # the sentence before, as the source has it
+
+    def of(self, passage: str) -> "Context":
+        """Narrow the terms to those that a passage uses."""
+        return self._replace(terms=tuple(term for term in self.terms if uses(passage, term)))
+
+    def after(self, passage: str) -> "Context":
+        """Give the context of what follows a passage."""
+        last = " ".join(sentences_of(passage)[-1].split()) if passage.strip() else self.before
+        return self._replace(before=last if len(last) <= _LONGEST_BEFORE else "")
+
+    def lost_term(self, rewrite: str) -> str | None:
+        """Name the first term that a rewrite lacks."""
+        return next((term for term in self.terms if not uses(rewrite, term)), None)
+
+
+def term_pattern(term: str) -> str:
+    """Match a term as whole words in any case, and capture the ending of a plural."""
+    words = r"\s+".join(map(re.escape, term.split()))
+    return rf"(?i:(?<![\w-]){words}(e?s)?(?![\w-]))"
+
+
+def uses(text: str, term: str) -> int:
+    """Count a term in a text."""
+    return len(re.findall(term_pattern(term), text))
+
+
+def terms_of(passages: Sequence[str]) -> tuple[str, ...]:
+    """Find the things that a document defines, or names again and again."""
+    text, phrases = "\n".join(passages), list(_noun_phrases(passages))
+    # A verb may follow a name unseen, so a name counts in each phrase that starts with it.
+    starts = Counter(" ".join(words[:n]) for words in phrases for n in range(1, len(words) + 1))
+    whole = {" ".join(words) for words in phrases}
+    least = {
+        name: _FEWEST_USES
+        for name, count in starts.most_common(_MOST_TERMS)
+        if count > 1 and name in whole
+    }
+    least |= dict.fromkeys(
+        map(str.lower, _DEFINED.findall(text)[:_MOST_TERMS]), _FEWEST_DEFINED_USES
+    )
+    found = [name for name, fewest in least.items() if uses(text, name) >= fewest]
+    return tuple(name for name in found if name[-1] != "s" or name[:-1] not in found)
+
+
+def _noun_phrases(passages: Iterable[str]) -> Iterable[list[str]]:
+    """Yield the words after each article, as far as a function word or a mark."""
+    for passage in passages:
+        for run in _AFTER_AN_ARTICLE.findall(passage):
+            if words := list(takewhile(may_be_name, run.lower().split())):
+                yield words
