@@ -8,8 +8,8 @@ from unittest.mock import patch
 
 from penblend.corpus.layout import Layout
 from penblend.rewriting import lines
+from penblend.rewriting.folders import readable_input
 from penblend.rewriting.formats import Formats
-from penblend.rewriting.inputs import file_input
 from penblend.rewriting.resumable import resumable
 from penblend.text.faults import Fault, Kind
 
@@ -17,9 +17,9 @@ _TOKEN = re.compile(r"(?:`[^`]*`|\$[^$]*\$|\{\{.*?\}\}|\S)+")
 _NEW_WORDS = ["fine", "very good", "quite", "well,", "(truly)", "so"]
 
 
-def rewrite_file(source, output, reword, diff=False, as_text=False, encoding=None):
+def rewrite_file(source, output, reword, diff=False, encoding=None, **options):
     """Return the finished job. `given` lists the texts that the model saw, and `reasons` counts
-    the passages that came back unchanged, however many lines each has.
+    the passages that came back unchanged, however many lines each has. `context` is the document's.
     """
     job, respelled = SimpleNamespace(given=[], reasons=Counter()), lines.respelled
 
@@ -29,6 +29,10 @@ def rewrite_file(source, output, reword, diff=False, as_text=False, encoding=Non
         job.given.append(text)
         return ({}, Fault(Kind.NO_CHANGE)) if (new := reword(text)) == text else ({new: 0}, None)
 
+    def rewrite(texts, context):
+        job.context = context
+        return map(verdict, texts)
+
     def watched(*arguments):
         choices, fault = respelled(*arguments)
         job.reasons.update([fault.kind.value] if fault else [])
@@ -36,12 +40,12 @@ def rewrite_file(source, output, reword, diff=False, as_text=False, encoding=Non
 
     with resumable(output, resume=False), patch.object(lines, "respelled", watched):
         layout = Layout(encoding=encoding)
-        formats = Formats(layout=layout, output=output, diff=diff, as_text=as_text)
-        content = file_input(source, formats)
+        formats = Formats(layout=layout, output=output, diff=diff, **options)
+        content = readable_input(source, formats)
         if output:
-            content.save(lambda texts, _: map(verdict, texts), output)
+            content.save(rewrite, output)
         else:
-            list(content.lines(lambda texts, _: map(verdict, texts)))
+            list(content.lines(rewrite))
     job.closing_lines = str(content.report).splitlines
     return job
 

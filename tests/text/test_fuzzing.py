@@ -86,13 +86,20 @@ def rewrites(source, seed, **options):
     return outputs
 
 
-@pytest.mark.parametrize("suffix", [".md", ".mdx", ".html", ".tex", ".srt", ".vtt", ".txt"])
-def test_a_text_format(tmp_path, suffix):
+@pytest.mark.parametrize(
+    ("suffix", "all_prose"),
+    [
+        *((suffix, False) for suffix in (".md", ".mdx", ".html", ".tex", ".srt", ".vtt", ".txt")),
+        *((suffix, True) for suffix in (".md", ".mdx", ".html", ".tex")),
+    ],
+)
+def test_a_text_format(tmp_path, suffix, all_prose):
     source, read = tmp_path / f"a{suffix}", 0
     for seed in SEEDS:
         with case(seed) as random:
             source.write_bytes(mutated(fixed(drawn(suffix, seed)), random).encode())
-            if outputs := rewrites(source, seed, encoding="utf-8", as_text=suffix == ".txt"):
+            options = {"encoding": "utf-8", "as_text": suffix == ".txt", "all_prose": all_prose}
+            if outputs := rewrites(source, seed, **options):
                 old, same, new = (path.read_bytes() for path in (source, *outputs))
                 assert same == old
                 assert len(new.splitlines()) == len(old.splitlines())
@@ -116,8 +123,9 @@ def test_no_end_is_sought_again_for_each_opening(suffix, opening):
         assert "".join(passage.source for passage in passages) == source
 
 
+@pytest.mark.parametrize("all_prose", [False, True])
 @pytest.mark.parametrize("suffix", SAMPLES)
-def test_a_zipped_format(tmp_path, suffix):
+def test_a_zipped_format(tmp_path, suffix, all_prose):
     (make, blocks, part), source, read = SAMPLES[suffix], tmp_path / f"a{suffix}", 0
     for seed in SEEDS:
         with case(seed) as random:
@@ -128,7 +136,8 @@ def test_a_zipped_format(tmp_path, suffix):
                 content = bytearray(source.read_bytes())
                 content[-random.randint(1, random.choice([300, len(content)]))] ^= 1 << seed % 8
                 source.write_bytes(content)
-            if outputs := rewrites(source, seed, diff=suffix in (".docx", ".odt") and seed % 2):
+            diff = suffix in (".docx", ".odt") and seed % 2
+            if outputs := rewrites(source, seed, diff=diff, all_prose=all_prose):
                 old, same, new = map(parts_of, (source, *outputs))
                 assert same.keys() == old.keys() == new.keys()
                 assert same | {part: b""} == old | {part: b""} == new | {part: b""}

@@ -36,7 +36,7 @@ from penblend.text.documents.formats import (
 )
 from penblend.text.documents.mail import MAIL, Mail
 from penblend.text.documents.paragraphs import SEAM
-from penblend.text.documents.passages import Passage
+from penblend.text.documents.passages import Passage, Reading
 from penblend.text.documents.plain import pasted_passages, plain_passages
 from penblend.text.files import encoding_of, kind, read_lines
 
@@ -44,6 +44,7 @@ from penblend.text.files import encoding_of, kind, read_lines
 Rewriter = Callable[[Iterable[str], Context | None], Iterator[Scored]]
 
 _READ_FOR_TERMS = 2000  # passages
+_LONGEST_TITLE = 120  # characters
 
 
 class Located(NamedTuple):
@@ -97,7 +98,8 @@ def file_input(path: Path, formats: Formats) -> Input:
         return _plain_passages(read_lines(path, encoding, verbatim=True), formats, wrapped)
 
     if not formats.as_text and kind(path) in MARKED_KINDS:
-        source: _TextInput = _MarkedInput(formats, _sentences(marked_passages(path, encoding)).copy)
+        passages = _sentences(marked_passages(path, encoding, how := Reading(formats.all_prose)))
+        source: _TextInput = _MarkedInput(formats, passages.copy, title=how.title)
     elif path.is_file():
         for _ in read_lines(path, encoding):  # a bad line is found before any work is spent
             pass
@@ -133,9 +135,11 @@ class _TextInput(Input):
         formats: Formats,
         ahead: Callable[[], Iterable[Passage]],
         rest: Iterator[Passage] | None = None,
+        title: str = "",
     ) -> None:
         self.formats, self.report, self.is_whole = formats, Report("line"), rest is None
         self._ahead, self._rest = ahead, rest or ()
+        self._title = title if len(title) <= _LONGEST_TITLE else ""
         self._numbers: Iterator[int] = count(1)  # by which the report calls the lines
 
     def texts(self) -> Iterable[str]:
@@ -170,7 +174,7 @@ class _TextInput(Input):
         has_paragraphs = re.search(r"\S\s*\n\s*\n\s*\S", "".join(p.source for p in passages))
         if self.formats.layout.lines == "single" or not (has_paragraphs or self._is_marked):
             return None
-        return Context(terms=terms_of([passage.text for passage in passages]))
+        return Context(self._title, terms_of([passage.text for passage in passages]))
 
     def _reported(
         self, rewritten: Iterable[tuple[Passage, Scored]], encoding: str
@@ -207,11 +211,11 @@ class _ZippedInput(_MarkedInput):
             formats.table_kind()
         elif formats.json or formats.scored:
             raise PenblendError(f"--json and -n give text, which cannot go in a {suffix} file.")
-        self._document = document = ZIPPED_KINDS[suffix](path)
+        self._document = document = ZIPPED_KINDS[suffix](path, how := Reading(formats.all_prose))
         if self._in_kind and formats.diff and not document.tracks_changes:
             raise PenblendError(f"{suffix} files have no tracked changes. With --diff, write .txt.")
         passages = (part for paragraph in document.paragraphs for part in paragraph.passages())
-        super().__init__(formats, _sentences(passages).copy)
+        super().__init__(formats, _sentences(passages).copy, title=how.title)
         self.report = Report("paragraph", document.skipped)
         self._numbers = (paragraph.number for paragraph in document.paragraphs)
 
@@ -231,10 +235,10 @@ class _MailInput(_MarkedInput):
             formats.table_kind()
         elif formats.json or formats.scored or formats.diff:
             raise PenblendError("--json, -n and --diff give text, which cannot go in an .eml file.")
-        self._mail = Mail(path, formats.layout.encoding)
+        self._mail = Mail(path, formats.layout.encoding, how := Reading(formats.all_prose))
         bodies = self._mail.bodies[: None if self._as_mail else 1]
         self._bodies = [_sentences(body.passages) for body in bodies]
-        super().__init__(formats, self._bodies[0].copy)
+        super().__init__(formats, self._bodies[0].copy, title=how.title)
 
     def texts(self) -> Iterable[str]:
         texts = (passage.text for body in self._bodies for passage in body)

@@ -9,7 +9,7 @@ from typing import IO
 from penblend.text.documents.archives import linked_part
 from penblend.text.documents.html import html_groups
 from penblend.text.documents.paragraphs import FIELDS, Format
-from penblend.text.documents.passages import CONTENTS, Placed
+from penblend.text.documents.passages import CONTENTS, Placed, Reading
 from penblend.text.documents.splicing import Block, Node, SplicedDocument
 
 _CONTROL = re.compile(r"[\x00-\x1f]")
@@ -18,13 +18,16 @@ _CONTROL = re.compile(r"[\x00-\x1f]")
 class Book(SplicedDocument):
     refusal = "is not a readable EPUB. It may be damaged, or locked by DRM."
 
-    def __init__(self, file: Path | IO[bytes], respect_translate: bool = True) -> None:
+    def __init__(
+        self, file: Path | IO[bytes], how: Reading | None = None, respect_translate: bool = True
+    ) -> None:
         self._respect_translate = respect_translate
-        super().__init__(file)
+        super().__init__(file, how)
 
     def _blocks(self) -> Iterator[Block]:
         for page in self._pages():
-            groups, skipped = html_groups(self._archive.text(page), self._respect_translate)
+            source = self._archive.text(page)
+            groups, skipped = html_groups(source, self._how, self._respect_translate)
             self.skipped += skipped
             for group in groups:
                 if any(run.kind == "prose" and run.text.strip() for *_, run in group):

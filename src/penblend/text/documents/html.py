@@ -1,4 +1,4 @@
-"""The prose of a page's text nodes. Headings, code, citations and untranslated text stay."""
+"""The prose of a page's text nodes. Code, citations and untranslated text stay."""
 
 import re
 from collections.abc import Iterator
@@ -16,6 +16,7 @@ from penblend.text.documents.passages import (
     UNTRANSLATED,
     Passage,
     Placed,
+    Reading,
     atom,
     edge,
     passages_of,
@@ -64,30 +65,34 @@ _NOTE_MARK = re.compile(r"[\s\[(]*(?:\d{1,4}(?:[,–-] ?\d+)*|[*†‡§↩]+\uf
 class _Element(NamedTuple):
     tag: str
     role: Literal["prose", "fixed", "unseen"]  # what is fixed is an atom, if it is inline
-    reason: str = ""  # the kind of prose that it holds and that is skipped
+    reason: str = ""  # the kind of prose that it holds, if that is skipped or a heading
     depth: int = 0
     start: int = 0
     first: int = 0  # where its runs start in the group
 
 
-def html_passages(source: str, respect_translate: bool = True) -> Iterator[Passage]:
-    groups, skipped = html_groups(source, respect_translate)
+def html_passages(
+    source: str, how: Reading | None = None, respect_translate: bool = True
+) -> Iterator[Passage]:
+    groups, skipped = html_groups(source, how or Reading(), respect_translate)
     return passages_of(source, groups, _MARKUP, skipped)
 
 
-def html_groups(source: str, respect_translate: bool) -> tuple[list[list[Placed]], list[str]]:
+def html_groups(
+    source: str, how: Reading, respect_translate: bool
+) -> tuple[list[list[Placed]], list[str]]:
     """Return the runs of each block, and the kind of each piece of prose that is skipped."""
-    page = _Page(source, respect_translate)
+    page = _Page(source, how, respect_translate)
     page.feed(_BAD_REFERENCE.sub("_", source))
     page.close()
     return page.groups, page.skipped
 
 
 class _Page(HTMLParser):
-    def __init__(self, source: str, respect_translate: bool) -> None:
+    def __init__(self, source: str, how: Reading, respect_translate: bool) -> None:
         super().__init__(convert_charrefs=False)
         self._source, self._starts = source, [0, *(m.end() for m in re.finditer("\n", source))]
-        self._respect_translate, self._in_bibliography = respect_translate, False
+        self._how, self._respect_translate, self._in_bibliography = how, respect_translate, False
         self._open = [_Element("", "prose")]
         self._group = [edge(0)]
         self.groups: list[list[Placed]] = []
@@ -154,13 +159,17 @@ class _Page(HTMLParser):
 
     def _end_group(self, end: int, next_start: int) -> None:
         element, text = self._open[-1], "".join(placed.run.text for placed in self._group)
-        reason = BIBLIOGRAPHY if element.role == "prose" else element.reason
-        if element.role == "prose" and not self._in_bibliography:
+        reason, is_read = element.reason, not self._in_bibliography
+        if reason == HEADINGS and text.strip():
+            is_read = self._how.takes_heading(text.removesuffix("¶"))
+            if element.tag != "title":
+                self._in_bibliography = bool(BIBLIOGRAPHY_HEADING.match(text))
+        elif element.role == "prose":
+            reason = BIBLIOGRAPHY
+        if element.role == "prose" and is_read:
             self.groups.append([*self._group, edge(end)])
         elif reason and text.strip():
             self.skipped.append(reason)
-            if reason == HEADINGS and element.tag != "title":
-                self._in_bibliography = bool(BIBLIOGRAPHY_HEADING.match(text))
         self._group = [edge(next_start)]
 
     def _role(
@@ -174,7 +183,7 @@ class _Page(HTMLParser):
         if parent.role == "fixed" and parent.reason != UNTRANSLATED:
             return "fixed", parent.reason
         if tag in _HEADING_TAGS:
-            return "fixed", HEADINGS
+            return self._role("p", attributes)[0] if self._how.all_prose else "fixed", HEADINGS
         if names & _BIBLIOGRAPHY:
             return "fixed", BIBLIOGRAPHY
         if names & _CONTENTS and (tag == "nav" or "class" not in attributes):
@@ -216,7 +225,7 @@ class _Page(HTMLParser):
     def _is_note_mark(self, element: _Element, text: str, end: int) -> bool:
         """Tell a footnote's mark from a power, or from a link that reads as part of the prose."""
         if not _NOTE_MARK.fullmatch(text):
-            return False
+            return element.reason == HEADINGS and text.strip() in ("¶", "#")  # a link to itself
         tags = {self._open[-1].tag, *re.findall(r"<(\w+)", self._source[element.start : end])}
         before = "".join(
             placed.run.text for placed in self._group[max(element.first - 3, 0) : element.first]

@@ -17,6 +17,7 @@ from penblend.text.documents.passages import (
     TABLES,
     Passage,
     Placed,
+    Reading,
     atom,
     edge,
     passages_of,
@@ -45,6 +46,11 @@ _NO_PROSE = re.compile(  # These are not counted as skipped, whatever words they
 )
 _UNSEEN = {"label", "index", "footnotemark", "color", "nocite", "todo", "marginpar"}
 _HEADINGS = re.compile(r"part|chapter|(?:sub)*(?:section|paragraph)|\w*title")
+_HEADING_WORDS = re.compile(
+    r"\\(?:part|chapter|(?:sub)*(?:section|paragraph)|(?:frame)?(?:sub)?title|begin\{frame\})"
+    r"\*?\s*(?:\[[^][]*\]\s*)?\{((?:[^{}]|\{[^{}]*\})*)"
+)
+_AROUND_WORDS = re.compile(r"\\(?:label|thanks|footnote)\{[^{}]*\}|\\[a-zA-Z]*|(?<!\\)%.*|[{}]")
 _BLOCKS = re.compile(r"\\|item|par|newline|[vh]space|\w+skip|\w+page|include\w*|input|centering")
 _CHARACTERS = set("%&$#_{} ,")
 _LETTERS = {*"oOlL", "ss", "ae", "AE", "oe", "OE", "aa", "AA"}
@@ -73,7 +79,7 @@ _BRACE = re.compile(r"\\.|%.*|[{}]")
 _WORDS = re.compile(r"(?<![\w\\])[^\W\d]+,? [^\W\d]+,? [^\W\d]+")
 
 
-def latex_passages(source: str) -> Iterator[Passage]:
+def latex_passages(source: str, how: Reading | None = None) -> Iterator[Passage]:
     # The parser knows only "\n", so it reads a copy with the same positions.
     text = source.replace("\r\n", " \n").replace("\r", "\n").replace("\ufeff", " ")
     opening = re.search(r"^[^%\n]*?\\begin\s*\{document\}", text, re.MULTILINE)
@@ -83,8 +89,11 @@ def latex_passages(source: str) -> Iterator[Passage]:
     walker = latexwalker.LatexWalker(
         text[:end], _context(text, environments), tolerant_parsing=False
     )
-    body = _Body(source, text, environments, start)
+    body = _Body(source, text, environments, walker, how or Reading())
     try:
+        for title in re.finditer(r"^[^%\n]*(\\title)\b", text[:start], re.MULTILINE):
+            body.heading(title.start(1), start, 0)
+        body.end_group(start, start)
         body.read(walker.get_latex_nodes(start)[0], 0, 0)
     except RecursionError:
         raise PenblendError(TOO_DEEP) from None
@@ -94,8 +103,7 @@ def latex_passages(source: str) -> Iterator[Passage]:
             f"Its LaTeX cannot be read from line {line} on: {error.msg}. Mend it there."
         ) from None
     body.end_group(end, end)
-    titles = re.findall(r"^[^%\n]*\\title\b", text[:start], re.MULTILINE)
-    return passages_of(source, body.groups, _MARKUP, body.skipped + [HEADINGS] * len(titles))
+    return passages_of(source, body.groups, _MARKUP, body.skipped)
 
 
 class _Unparsed(NamedTuple):
@@ -170,10 +178,12 @@ def _holds_prose(name: str, spelling: str) -> bool:
 
 
 class _Body:
-    def __init__(self, source: str, text: str, environments: set[str], start: int) -> None:
+    def __init__(
+        self, source: str, text: str, environments: set[str], walker: Any, how: Reading
+    ) -> None:
         self._source, self._text, self._environments = source, text, environments
-        self._characters = latex2text.LatexNodes2Text()
-        self.groups, self.skipped = [[edge(start)]], list[str]()
+        self._characters, self._walker, self._how = latex2text.LatexNodes2Text(), walker, how
+        self.groups, self.skipped = [[edge(0)]], list[str]()
 
     def end_group(self, end: int, next_start: int) -> None:
         self.groups[-1].append(edge(end))
@@ -201,6 +211,17 @@ class _Body:
             else:
                 self.read(node.nodelist, depth + 1, level + 1)
 
+    def heading(self, start: int, end: int, level: int) -> None:
+        """Add the title that is an argument of the command between these places, or skip it."""
+        words = _HEADING_WORDS.match(self._text, start, end)
+        if words and self._how.takes_heading(_AROUND_WORDS.sub("", words[1])):
+            group, place, size = self._walker.get_latex_braced_group(words.start(1) - 1)
+            if self.groups[-1][-1].end <= start and place + size <= end:  # none is read twice
+                self.end_group(start, start)
+                self._aside(group, group.nodelist, level)
+                return
+        self.skipped.append(HEADINGS)
+
     def _add(self, start: int, end: int, run: Run) -> None:
         self.groups[-1].append(Placed(start, end, run))
 
@@ -226,10 +247,12 @@ class _Body:
 
     def _environment(self, node: Any, level: int) -> None:
         name, spelling = node.environmentname.rstrip("*"), node.latex_verbatim()
-        self._aside(node, node.nodelist, level)
         if name == "frame" and re.match(r"\\begin\{frame\}(?:\[.*?\])?\{", spelling):
-            self.skipped.append(HEADINGS)
-        elif name == "thebibliography":
+            self.heading(
+                node.pos, node.nodelist[0].pos if node.nodelist else len(self._text), level
+            )
+        self._aside(node, node.nodelist, level)
+        if name == "thebibliography":
             self.skipped += [BIBLIOGRAPHY] * spelling.count("\\bibitem")
         elif name not in self._environments and _holds_prose(name, spelling):
             self.skipped.append(TABLES if "tab" in name else f"{name} environments")
@@ -250,7 +273,7 @@ class _Body:
                 return self._add(start, after, Run(text, depth=depth))
         alone = self._stands_alone(start, end) and not re.search("cite|ref", name)
         if _HEADINGS.fullmatch(name) and "{" in spelling:
-            self.skipped.append(HEADINGS)
+            self.heading(start, end, level)
         elif _holds_prose(name, spelling):
             self.skipped.append(NOTES if name == "footnote" else f"arguments of \\{name}")
         if _HEADINGS.fullmatch(name) or _BLOCKS.fullmatch(name) or (alone and name not in _UNSEEN):

@@ -15,13 +15,14 @@ from email.errors import HeaderParseError
 from email.header import decode_header, make_header
 from email.message import Message
 from email.utils import parseaddr
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from penblend.errors import PenblendError
 from penblend.text.documents.html import html_passages
 from penblend.text.documents.mail_bodies import OWN, HtmlBody, body_roles
-from penblend.text.documents.passages import Passage
+from penblend.text.documents.passages import Passage, Reading
 from penblend.text.documents.plain import mail_passages
 from penblend.text.files import decoding, detected_encoding, opened
 from penblend.text.sentences import Span, spliced
@@ -44,7 +45,7 @@ class Body(NamedTuple):
 
 
 class Mail:
-    def __init__(self, path: Path, encoding: str | None) -> None:
+    def __init__(self, path: Path, encoding: str | None, how: Reading) -> None:
         """`encoding` is for a body that declares none."""
         with opened(path) as file:
             self._source = file.read().decode(_BYTES)
@@ -56,7 +57,8 @@ class Mail:
             self._mail = message_from_string(self._source[start:])
             if any(part.get_content_type() in _SEALED for part, _ in _parts(self._mail)):
                 raise PenblendError(f"{path} is signed or encrypted, so it cannot be changed.")
-            self.bodies = list(self._bodies(start, encoding, str(path)))
+            how.title = " ".join(_decoded(self._mail.get("Subject", "")).split())
+            self.bodies = list(self._bodies(start, encoding, str(path), how))
         except PenblendError:
             raise
         except (RecursionError, ValueError, AssertionError):  # the last is of html.parser
@@ -72,7 +74,11 @@ class Mail:
                 edits |= self._edits(body, text)
         return spliced(self._source, list(edits), list(edits.values())).encode(_BYTES)
 
-    def _bodies(self, position: int, encoding: str | None, name: str) -> Iterator[Body]:
+    def _bodies(
+        self, position: int, encoding: str | None, name: str, how: Reading
+    ) -> Iterator[Body]:
+        sender = _decoded(parseaddr(self._mail.get("From", ""))[0])
+        read_html = partial(_html_passages, how=how)
         for part, is_body in _parts(self._mail) if self._mail.keys() else ():
             if part.is_multipart() or not (payload := str(part.get_payload())):
                 continue
@@ -81,8 +87,8 @@ class Mail:
             if is_body:
                 with decoding(name, charset := charset_of(part, encoding, name)):
                     text = content_of(part).decode(charset)
-                read = _html_passages if part.get_content_subtype() == "html" else _text_passages
-                yield Body(part, charset, list(read(text, _sender(self._mail))), headers, content)
+                read = read_html if part.get_content_subtype() == "html" else _text_passages
+                yield Body(part, charset, list(read(text, sender)), headers, content)
 
     def _placed(self, payload: str, position: int, is_whole: bool) -> tuple[Span, Span]:
         """Find the next part that has this content below a blank line, and find its headers."""
@@ -139,10 +145,10 @@ def _parts(part: Message, is_own: bool = True) -> Iterator[tuple[Message, bool]]
             yield from _parts(inner, is_own and part.get_content_maintype() == "multipart")
 
 
-def _sender(mail: Message) -> str:
+def _decoded(header: str) -> str:
     try:
-        return str(make_header(decode_header(parseaddr(mail.get("From", ""))[0])))
-    except (LookupError, ValueError, HeaderParseError):  # a signature can be found without it
+        return str(make_header(decode_header(header)))
+    except (LookupError, ValueError, HeaderParseError):  # a sender and a subject are only hints
         return ""
 
 
@@ -151,10 +157,10 @@ def _text_passages(text: str, sender: str) -> Iterator[Passage]:
     return mail_passages(lines, body_roles(lines, sender))
 
 
-def _html_passages(source: str, sender: str) -> Iterator[Passage]:
+def _html_passages(source: str, sender: str, how: Reading) -> Iterator[Passage]:
     body, position = HtmlBody(source), 0
     roles, last = body_roles(body.lines, sender), None
-    for passage in html_passages(source):
+    for passage in html_passages(source, how):
         starts = (position + start for start, _, run in passage.runs if run.text.strip())
         role = next((r for start in starts if (r := roles[body.line_at(start)]) not in OWN), None)
         yield (

@@ -1,4 +1,4 @@
-"""Markdown's paragraphs, in lists, quotations and footnotes too. Headings and tables stay.
+"""Markdown's paragraphs, in lists, quotations and footnotes too. Headings and cells if asked.
 
 Quarto and R Markdown need no rules of their own, and MDX only those for its JavaScript.
 """
@@ -33,13 +33,17 @@ from penblend.text.documents.passages import (
     UNTRANSLATED,
     Passage,
     Placed,
+    Reading,
     passages_of,
 )
+from penblend.text.runs import Run
 
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+) *\n.*?^(?:\1|\.\.\.) *$", re.DOTALL | re.MULTILINE)
 _MARKUP = re.compile(
     r"!\[|\][(:]|[\\`*_\[\]<~$&{|@^]|(?<![^\r\n])(?:[ \t]*(?:(?:[-+#=:]+|\d+[.)])(?=\s|$)|>))+"
 )
+# No backslash may move to or from a pipe, and nothing may end a heading or a row.
+_ALL_MARKUP = re.compile(rf"\\+.?|{_MARKUP.pattern}|[#\r\n]")
 _CODE_TAGS = "highlight|raw|comment|capture|katex|mermaid|code"
 # Code between template tags, a raw LaTeX environment, and Pandoc's title lines
 _VERBATIM = re.compile(
@@ -55,42 +59,70 @@ _PANDOC_TABLE = re.compile(  # a multiline table, a simple one, or a grid
     rf"-{{10,}}\n(?:.+\n){{0,5}}{_COLUMN_RULE}(?s:.*?)\n-{{10,}}|"
     rf"(?:.+\n)?{_COLUMN_RULE}(?:.+(?:\n.+)*)|\+[-=:]{{3}}.*(?:\n *[+|].*)*"
 )
-_SKIPPED = {"heading_open": HEADINGS, "table_open": TABLES}
+_CELL = re.compile(r"(?:[^|]|(?<=\\)\|)+")
+_HEADING_OPTIONS = re.compile(r"(?<=\s)\{[^{}]*\}$")
+_AROUND_WORDS = re.compile(r"\{[^{}]*\}|\]\([^()]*\)|<[^<>]*>|!?\[|\*")
 _HTML_PROSE = re.compile(r"(?:^|>)[^<>]*?\w \w")
 
 
-def markdown_passages(lines: Sequence[str], mdx: bool = False) -> Iterator[Passage]:
+def markdown_passages(
+    lines: Sequence[str], how: Reading | None = None, mdx: bool = False
+) -> Iterator[Passage]:
     """Yield a passage for each paragraph. The lines have their endings."""
     text = "\n".join(line.rstrip("\r\n").removeprefix("\ufeff") for line in lines)
     if front := _FRONT_MATTER.match(text):
         text = "\n" * front[0].count("\n") + text[front.end() :]
-    starts = [0, *accumulate(map(len, lines))]
+    starts, how = [0, *accumulate(map(len, lines))], how or Reading()
     references: dict[str, Any] = {}
     tokens = _block_parser(mdx).parse(text, references)
     inline, in_bibliography = InlineReader(references, mdx), False
     groups, skipped = list[list[Placed]](), list[str]()
     for token, following in pairwise([*tokens, *tokens[-1:]]):
         check_nesting(token.level)
+        first, content = token.map[0] if token.map else 0, following.content
+        kind, reads_cells = token.meta.get("skipped"), how.all_prose and not in_bibliography
         if token.type == "heading_open":
-            in_bibliography = bool(BIBLIOGRAPHY_HEADING.match(following.content))
+            in_bibliography = bool(BIBLIOGRAPHY_HEADING.match(content))
+            is_yaml = first and token.markup == "-" and lines[first - 1].startswith("---")
+            if is_yaml or not how.takes_heading(_AROUND_WORDS.sub("", content)):
+                kind = HEADINGS
+            content = _HEADING_OPTIONS.sub("", content)
+        elif token.type == "table_open" and not reads_cells:
+            kind = TABLES
         elif token.type == "footnote_reference_open":
             in_bibliography = False
-        if kind := _SKIPPED.get(token.type) or token.meta.get("skipped"):
+        if kind:
             skipped.append(kind)
+        elif token.type == "tr_open":
+            cells, row_start = _CELL.finditer(lines[first]), starts[first]
+        elif token.type in ("th_open", "td_open") and reads_cells:
+            groups += _cell_groups(content, cells, row_start, inline)
         elif token.type == "html_block" and _HTML_PROSE.search(token.content.partition(">")[2]):
             skipped += ["blocks of HTML"] * (
                 not re.match(r"\s*<(!|script|style|pre)", token.content)
             )
-        elif token.type == "paragraph_open" and token.map:
-            first, contents = token.map[0], following.content.split("\n")
+        elif token.type in ("paragraph_open", "heading_open") and token.map:
+            contents = following.content.split("\n")
             moves = _moves(contents, lines[first : first + len(contents)], starts[first])
-            if in_bibliography or following.content.startswith("|"):
+            if in_bibliography or content.startswith("|"):
                 skipped.append(BIBLIOGRAPHY if in_bibliography else TABLES)
             elif not moves:
                 skipped.append("paragraphs with control characters")
             else:
-                groups += (_in_source(runs, moves) for runs in inline.groups(following.content))
-    return passages_of("".join(lines), groups, _MARKUP, skipped + inline.skipped)
+                groups += (_in_source(runs, moves) for runs in inline.groups(content))
+    markup = _ALL_MARKUP if how.all_prose else _MARKUP
+    return passages_of("".join(lines), groups, markup, skipped + inline.skipped)
+
+
+def _cell_groups(
+    content: str, cells: Iterator[re.Match[str]], start: int, inline: InlineReader
+) -> Iterator[list[Placed]]:
+    """Find a cell's words among those left in its row. Its escaped pipes cannot change."""
+    raw = content.replace("|", r"\|")  # which the parser has unescaped
+    if any(map(str.isalpha, raw)) and (cell := next((c for c in cells if raw in c[0]), None)):
+        for runs in inline.groups(raw):
+            kept = [Placed(a, b, Run(r.text, "atom") if "|" in r.text else r) for a, b, r in runs]
+            yield _in_source(kept, _moves([raw], [cell[0]], start + cell.start()))
 
 
 def _block_parser(mdx: bool) -> MarkdownIt:

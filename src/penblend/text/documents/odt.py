@@ -1,4 +1,4 @@
-"""The paragraphs of an .odt file, in lists, tables and frames too. Headings and fields stay."""
+"""The paragraphs of an .odt file, in lists, tables and frames too. Fields stay."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,7 +8,7 @@ from penblend.text.differences import Difference
 from penblend.text.documents.odt_changes import tracked_splices
 from penblend.text.documents.odt_styles import Styles
 from penblend.text.documents.paragraphs import ADDRESS, FIELDS, LOCKED, MARGINS, Format, Outline
-from penblend.text.documents.passages import BIBLIOGRAPHY, CONTENTS, HEADINGS, NOTES
+from penblend.text.documents.passages import BIBLIOGRAPHY, CONTENTS, NOTES
 from penblend.text.documents.placed_xml import Element
 from penblend.text.documents.splicing import Block, Node, Splice, SplicedDocument, line_break
 
@@ -34,7 +34,7 @@ class OpenDocument(SplicedDocument):
         margins = shared.all("master-styles/master-page/*")
         self.skipped += [MARGINS for margin in margins if margin.words().strip()]
         self.skipped += [NOTES for _ in body.iter("note")]
-        return _Reader(body, Styles(shared, self._root)).blocks(body, "")
+        return _Reader(body, Styles(shared, self._root), Outline(self._how)).blocks(body, "")
 
     def _splices(
         self, source: str, edited: Sequence[tuple[Node, list[Difference]]], tracked: bool
@@ -54,8 +54,8 @@ class _Setting(NamedTuple):
 
 
 class _Reader:
-    def __init__(self, body: Element, styles: Styles) -> None:
-        self._body, self._styles, self._outline = body, styles, Outline()
+    def __init__(self, body: Element, styles: Styles, outline: Outline) -> None:
+        self._body, self._styles, self._outline = body, styles, outline
         self._ranges: dict[tuple[str, str], None] = {}  # those that are open, in order
         self._fixed: dict[tuple[str, str], str] = {}  # likewise, with the kind of their text
         self._mark: Element | None = None
@@ -74,7 +74,7 @@ class _Reader:
         style, inner = element.get("style-name"), list[Element]()
         setting = _Setting(self._styles.direct("paragraph", style))
         nodes = list(self._nodes(element, setting, inner))
-        own = HEADINGS if element.tag == "h" else self._styles.kind_of("paragraph", style)
+        own = self._styles.kind_of("paragraph", style, is_heading=element.tag == "h")
         own = self._outline.kind_of("".join(node.text for node in nodes), kind or own, in_body)
         slots = (Node(place, place) for place in (element.first, element.last))
         yield Block(_CONTENT, [next(slots), *nodes, next(slots)], own)

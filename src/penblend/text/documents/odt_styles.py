@@ -1,6 +1,6 @@
 """Which text of an .odt file is emphasised, and which is code or otherwise fixed, by its style."""
 
-from penblend.text.documents.paragraphs import CODE, MONOSPACED, kind_of_style
+from penblend.text.documents.paragraphs import CODE, FIXED_HEADINGS, MONOSPACED, kind_of_style
 from penblend.text.documents.passages import HEADINGS, UNTRANSLATED
 from penblend.text.documents.placed_xml import Element
 
@@ -27,13 +27,15 @@ class Styles:
         if (chosen := self._chosen("text", name)) is None:
             return self.direct("text", name)
         kind = self.kind_of("text", name)
-        return self.direct("text", name) | {_NAMED: chosen, _KIND: "" if kind == HEADINGS else kind}
+        fixed = "" if kind in (HEADINGS, FIXED_HEADINGS) else kind
+        return self.direct("text", name) | {_NAMED: chosen, _KIND: fixed}
 
-    def kind_of(self, family: str, name: str | None) -> str:
+    def kind_of(self, family: str, name: str | None, is_heading: bool = False) -> str:
         names, name = list[str](), self._chosen(family, name)
         while name and name not in names:
             names.append(name)
             name = self._named.get((family, name), Element("")).get("parent-style-name")
+        names += ["heading"] * is_heading
         return kind_of_style([name.replace("_20_", " ") for name in names])
 
     def formatting(self, properties: dict[str, str]) -> tuple[str, frozenset[tuple[str, str]]]:

@@ -12,10 +12,12 @@ from penblend.text.differences import Difference, placed_edits
 from penblend.text.documents.passages import (
     BIBLIOGRAPHY,
     BIBLIOGRAPHY_HEADING,
+    CONTENTS,
     HEADINGS,
     UNTRANSLATED,
     Passage,
     Placed,
+    Reading,
     atom,
     edge,
     passages_of,
@@ -28,11 +30,13 @@ AUTHOR = "penblend"  # of tracked changes
 
 CODE, FIELDS = "paragraphs of code", "fields, such as the entries of a bibliography"
 LOCKED, MARGINS = "passages that are locked against editing", "headers and footers"
+FIXED_HEADINGS = "headings that are never read"  # which the closing message calls headings
 MONOSPACED = re.compile(r"courier|consolas|menlo|monaco|\b(?:mono|code|console)\b", re.IGNORECASE)
 ADDRESS = re.compile(r"\S+[./@]\S+")  # as the words of a link that shows its target
 
 _STYLES = {  # These match a style's id or name, or those of a style that it is based on.
     HEADINGS: re.compile(r"^(?:heading|title|subtitle|toc)", re.IGNORECASE),
+    CONTENTS: re.compile(r"^toc", re.IGNORECASE),
     CODE: re.compile(
         r"(?:\bcode|Code)(?![a-z])|"
         r"(?i:verbatim|preformatted|^macro|codeblock|^source text|teletype)"
@@ -99,15 +103,15 @@ class ZippedDocument(ABC):
 class Outline:
     """Follows a document's headings, under one of which a bibliography may lie."""
 
-    def __init__(self) -> None:
-        self._in_bibliography = False
+    def __init__(self, how: Reading) -> None:
+        self._how, self._in_bibliography = how, False
 
     def kind_of(self, text: str, kind: str, may_be_heading: bool) -> str:
         """Return the kind of the next paragraph, if it is skipped for its `kind` or its place."""
         named = bool(BIBLIOGRAPHY_HEADING.match(text))
-        if kind == HEADINGS or (named and may_be_heading):
+        if kind in (HEADINGS, FIXED_HEADINGS) or (named and may_be_heading):
             self._in_bibliography = named
-            return HEADINGS
+            return "" if kind == HEADINGS and self._how.takes_heading(text) else HEADINGS
         return BIBLIOGRAPHY if self._in_bibliography else kind
 
 
@@ -117,7 +121,8 @@ def stretches_of(nodes: Iterable[tuple[Format, Any]]) -> list[Stretch]:
 
 
 def kind_of_style(names: Sequence[str]) -> str:
-    return next((kind for kind, sign in _STYLES.items() if any(map(sign.search, names))), "")
+    kinds = [kind for kind, sign in _STYLES.items() if any(map(sign.search, names))]
+    return FIXED_HEADINGS if HEADINGS in kinds and kinds[1:] else next(iter(kinds), "")
 
 
 def kind_of_texts(texts: Iterable[tuple[Format, str]]) -> str:

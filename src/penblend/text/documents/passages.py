@@ -25,6 +25,19 @@ SENTENCE_END = re.compile(r"[.!?…。！？؟।][^\w\s]*\s*$")
 _REST_OF_LINE = re.compile(r"[ \t]*(?:\r\n|\r|\n)")
 
 
+@dataclass
+class Reading:
+    """Says how much of one document is read, and keeps the first heading that its reader finds."""
+
+    all_prose: bool = False  # headings and Markdown's tables are read too
+    title: str = ""
+
+    def takes_heading(self, text: str) -> bool:
+        """Note a heading, and say whether it is read. That of a bibliography never is."""
+        self.title = self.title or " ".join(text.split())
+        return self.all_prose and not BIBLIOGRAPHY_HEADING.match(text)
+
+
 class Placed(NamedTuple):
     """A run, and the characters of the source that spell it."""
 

@@ -1,4 +1,4 @@
-"""The paragraphs of a .pptx file: in shapes, tables and speaker's notes. Titles stay."""
+"""The paragraphs of a .pptx file: in shapes, tables and speaker's notes. Titles if asked."""
 
 import posixpath
 import re
@@ -9,6 +9,7 @@ from penblend.text.documents.paragraphs import (
     ADDRESS,
     CODE,
     FIELDS,
+    FIXED_HEADINGS,
     LOCKED,
     MARGINS,
     MONOSPACED,
@@ -44,8 +45,10 @@ class Presentation(SplicedDocument):
                     yield from self._blocks_of(part)
 
     def _blocks_of(self, part: str) -> Iterator[Block]:
-        outline, found = Outline(), _paragraphs(self._archive.xml(part), "")
-        for paragraph, kind in sorted(found, key=lambda pair: pair[1] != HEADINGS):
+        outline, found = Outline(self._how), _paragraphs(self._archive.xml(part), "")
+        for paragraph, kind in sorted(
+            found, key=lambda pair: pair[1] not in (HEADINGS, FIXED_HEADINGS)
+        ):
             nodes = _nodes(paragraph)
             text = "".join(node.text for node in nodes)
             yield Block(part, nodes, outline.kind_of(text, kind, may_be_heading=False))
@@ -70,6 +73,7 @@ def _paragraphs(element: Element, kind: str) -> Iterator[tuple[Element, str]]:
         if element.tag == "sp":
             locked = element.child("nvSpPr/*/spLocks").get("noTextEdit") in _ON
             kind = _PLACEHOLDERS.get(element.child("nvSpPr/*/ph").get("type", ""), LOCKED * locked)
+            kind = FIXED_HEADINGS if locked and kind == HEADINGS else kind
         for child in element.all("*"):
             yield from _paragraphs(child, kind)
 

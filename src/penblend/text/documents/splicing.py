@@ -19,7 +19,7 @@ from penblend.text.documents.paragraphs import (
     stretches_of,
     usual_signs,
 )
-from penblend.text.documents.passages import UNTRANSLATED
+from penblend.text.documents.passages import UNTRANSLATED, Reading
 from penblend.text.sentences import spliced
 
 
@@ -53,8 +53,8 @@ class Splice(NamedTuple):
 class SplicedDocument(ZippedDocument):
     refusal: ClassVar[str]
 
-    def __init__(self, file: Path | IO[bytes]) -> None:
-        self._archive, self.skipped = Archive(file, self.refusal), []
+    def __init__(self, file: Path | IO[bytes], how: Reading | None = None) -> None:
+        self._archive, self._how, self.skipped = Archive(file, self.refusal), how or Reading(), []
         with self._archive.reading():
             blocks = list(self._blocks())
         signs = ((node.form.fixed, node.text) for block in blocks for node in block.nodes)

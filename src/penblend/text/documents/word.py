@@ -1,4 +1,4 @@
-"""The paragraphs of a .docx file, in tables too. Headings, fields, code and formatting stay."""
+"""The paragraphs of a .docx file, in tables too. Fields, code and formatting stay."""
 
 import io
 import re
@@ -22,7 +22,7 @@ from penblend.text.documents.paragraphs import (
     stretches_of,
 )
 from penblend.text.documents.paragraphs import SEAM as SEAM
-from penblend.text.documents.passages import NOTES
+from penblend.text.documents.passages import NOTES, Reading
 from penblend.text.documents.word_edits import Edits, Revisions, W, text_of
 from penblend.text.documents.word_formats import Formats
 
@@ -50,7 +50,7 @@ class WordDocument(ZippedDocument):
     tracks_changes = True
     paragraphs: list[WordParagraph]
 
-    def __init__(self, file: Path | IO[bytes]) -> None:
+    def __init__(self, file: Path | IO[bytes], how: Reading | None = None) -> None:
         self._archive = Archive(file, _REFUSAL)
         self._slots: list[Any] = []  # empty text, where new words may go outside a link or field
         with self._archive.reading():
@@ -62,7 +62,7 @@ class WordDocument(ZippedDocument):
                 for part in self._document.part.package.iter_parts()
                 if re.search(r"(header|footer)\+xml", part.content_type) and b"</w:t>" in part.blob
             ]
-            self.paragraphs = self._paragraphs()
+            self.paragraphs = self._paragraphs(Outline(how or Reading()))
 
     def rewritten(self, lines: Iterable[str], tracked: bool) -> bytes:
         revisions = Revisions(self.root) if tracked else None
@@ -78,8 +78,8 @@ class WordDocument(ZippedDocument):
         is_edited = any(paragraph.is_edited for paragraph in self.paragraphs)
         return self._archive.with_parts({part.partname.membername: part.blob} if is_edited else {})
 
-    def _paragraphs(self) -> list[WordParagraph]:
-        formats, outline, untracked = Formats(self._document), Outline(), Edits(self.root)
+    def _paragraphs(self, outline: Outline) -> list[WordParagraph]:
+        formats, untracked = Formats(self._document), Edits(self.root)
         originals, found = _originals(self.root, formats), dict[Any, WordParagraph]()
         for number, (element, nodes) in enumerate(formats.nodes.items(), 1):
             text = "".join(text_of(node) for _, node in nodes)

@@ -7,6 +7,7 @@ from penblend.text.documents.paragraphs import (
     ADDRESS,
     CODE,
     FIELDS,
+    FIXED_HEADINGS,
     LOCKED,
     MONOSPACED,
     Format,
@@ -90,7 +91,7 @@ class Formats:
             return Format(FIELDS)
         sign = "" if _direct_sign(run) in self._usual else _direct_sign(run)
         style, link = self._kind_of_style(run.style), tags.get(f"{W}hyperlink")
-        if fixed := sign or (style if style != HEADINGS else ""):
+        if fixed := sign or (style if style not in (HEADINGS, FIXED_HEADINGS) else ""):
             return Format(fixed)
         if link is not None and ADDRESS.fullmatch(link.text):
             return Format(FIELDS)
