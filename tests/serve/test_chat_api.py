@@ -10,12 +10,14 @@ import pytest
 import uvicorn
 from fastapi.testclient import TestClient
 from mock_chat import chatting
-from scripted_chat import ScriptedBackend, use_opinions, use_word_models
+from scripted_chat import ScriptedBackend, scripted, use_opinions, use_word_models
 from servers import serving_here
 
+import penblend
 from penblend.api.model import Placement
 from penblend.checks.models import CheckingModels
 from penblend.checks.verifier import Opinion
+from penblend.pretrained.prompts import PROOFREADING
 from penblend.serve.served import Served
 from penblend.text.faults import Kind
 
@@ -170,6 +172,19 @@ def test_a_bad_request_is_told_the_cause_in_openais_form(client, fields, cause):
     with pytest.raises(openai.BadRequestError) as refusal:
         ask(client, SOUP, extra_body=fields)
     assert cause in refusal.value.body["message"]
+
+
+def test_proofread_is_a_name_unless_a_style_has_it(client, chat, monkeypatch):
+    monkeypatch.setattr(CheckingModels, "corrected", lambda models, protected, source, reply: reply)
+    assert client.models.list().data[-1].id == "proofread"
+    assert ask(client, "All was well.", "proofread").penblend["reason"] == Kind.CORRECT.value
+    for style, names in ("kind", ["kind", "proofread"]), ("Proofread", ["Proofread"]):
+        backend = scripted(model := penblend.train([], describe={style: "kind"}), kinder)
+        with client_of(Served(model)) as other:
+            assert [listed.id for listed in other.models.list()] == names
+            assert text_of(ask(other, SOUP, "proofread")) == kinder(SOUP)
+        is_proofread = backend.chats[0].messages[0].content.startswith(PROOFREADING.instruction)
+        assert is_proofread == (style == "kind")
 
 
 def test_a_models_styles_are_the_only_names(model):

@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import math
 import re
 import threading
 import time
@@ -26,8 +27,10 @@ from servers import serving_here
 
 import penblend
 from penblend.api.model import Placement
+from penblend.checks.models import CheckingModels
 from penblend.checks.verifier import Opinion
 from penblend.inference.server import ServerBackend
+from penblend.pretrained.prompts import PROOFREADING
 from penblend.rewriting.pipeline import Rewriting
 from penblend.serve.served import Served
 from penblend.serve.worker import Worker
@@ -38,6 +41,7 @@ TABLES = [
     f"The soup was awful at table {n}, where we sat and waited for most of the evening."
     for n in range(8)
 ]
+PROOFREAD = "correct English: only proofread"
 
 pytestmark = needs_chromium
 
@@ -78,6 +82,7 @@ def server():
     with pytest.MonkeyPatch.context() as patch:
         use_word_models(patch)
         use_opinions(patch, opinion)
+        patch.setattr(CheckingModels, "corrected", lambda models, protected, source, reply: reply)
         model = penblend.train([], describe={"gentle": "gentle", "kind": "kind"})
         with serving_here(Served(model)) as running:
             running.backend = scripted(model, Chat())
@@ -511,7 +516,7 @@ def test_with_no_model_the_page_takes_a_description(browser):
         served = Served.with_no_model(None, Placement("cpu", chat.url))
         with serving_here(served) as server, opened(browser, server) as page:
             expect(page.locator("section:visible h2")).to_have_text(["Rewrite"])
-            expect(page.get_by_label("Into")).to_be_hidden()
+            expect(page.locator("#to option")).to_have_text(["a style that I describe", PROOFREAD])
             rewritten(page, SOUP)
             expect(page.locator("#rewrite .problem")).to_contain_text("Describe the style in")
             page.get_by_label("Describe the style").fill("gentle words")
@@ -531,6 +536,101 @@ def test_with_no_model_the_page_takes_a_description(browser):
             expect(page.locator("#caveats")).to_contain_text("the settings have changed")
             assert rewritten(page, SOUP) == kinder(SOUP)
             expect(item(page, 0)).to_contain_text("Your edit")
+            page.get_by_label("Into").select_option(label=PROOFREAD)
+            expect(page.get_by_label("Describe the style")).to_be_hidden()
+            assert rewritten(page, ROOM) == kinder(ROOM)
+            assert "gentle" not in str(chat.requests[-1]["messages"])
+
+
+def test_proofreading_takes_the_place_of_the_style_the_strength_and_the_instruction(page, server):
+    server.backend.answer = lambda text, _: text.replace("teh", "the")
+    page.get_by_label("Also", exact=True).fill("shorter")
+    page.locator("#strength").press("Home")
+    page.get_by_label("Into").select_option(label=PROOFREAD)
+    expect(page.locator("#options label:visible")).to_have_text(
+        ["Into", "Terms to keep", "Glossary"]
+    )
+    assert rewritten(page, lines("We ate teh soup.", ROOM)) == lines("We ate the soup.", ROOM)
+    assert server.backend.chats[-1].messages[0].content.startswith(PROOFREADING.instruction)
+    expect(item(page, 1)).to_contain_text("Left as it is: no error was found.")
+    press(page, "rewrite", "Accept")
+    assert download(page, "rewrite", "Download pairs").suggested_filename == "pairs.csv"
+    page.reload()
+    expect(page.locator("#to option:checked")).to_have_text(PROOFREAD)
+    expect(page.locator("#caveats")).to_be_empty()
+
+
+def test_proofreading_reads_a_files_headings_and_cells(page, server):
+    server.backend.answer = lambda text, _: text.replace("teh", "the")
+    page.get_by_label("Into").select_option(label=PROOFREAD)
+    draft = "# On teh menu\n\n| Dish |\n|---|\n| Soup of teh day |\n"
+    choose_file(page, "a.md", draft.encode())
+    expect(page.locator("#file-name")).to_have_text("a.md")
+    finish(page, "rewrite", "Rewrite")
+    assert page.input_value("#result") == draft.replace("teh", "the")
+    (document := docx.Document()).add_heading("On teh menu")
+    document.add_paragraph("We ate teh soup.")
+    document.save(content := io.BytesIO())
+    choose_file(page, "a.docx", content.getvalue())
+    expect(page.locator("#file-name")).to_have_text("a.docx")
+    finish(page, "rewrite", "Rewrite")
+    saved = docx.Document(io.BytesIO(downloaded(page, "rewrite")))
+    assert [paragraph.text for paragraph in saved.paragraphs] == ["On the menu", "We ate the soup."]
+
+
+def test_a_glossary_is_typed_or_pasted_and_is_never_a_path(page, tmp_path):
+    rows = lines("Term\tInstead", "soup, broth", "", "room\tsuite, upstairs\t", '"awful, awful"')
+    page.get_by_label("Glossary").fill(rows)
+    result = rewritten(page, lines(SOUP, ROOM, kept := "The term was awful, awful today."))
+    assert result == lines("The broth was poor today.", "The suite, upstairs was poor today.", kept)
+    page.reload()
+    expect(page.get_by_label("Glossary")).to_have_value(rows)
+    (path := tmp_path / "terms.csv").write_text("term,instead\nsoup,broth\n")
+    page.get_by_label("Glossary").fill(str(path))
+    assert rewritten(page, SOUP) == kinder(SOUP)
+    for rows, cause in [("a, b, c", "two cells"), ("a, b\na, c", "two rows"), (", b", "no term")]:
+        page.get_by_label("Glossary").fill(rows)
+        finish(page, "rewrite", "Rewrite")
+        expect(page.locator("#rewrite .problem")).to_contain_text(cause)
+
+
+def test_a_documents_terms_stay_and_lines_that_stand_alone_have_none(page, server):
+    server.backend.answer = lambda text, _: kinder(text).replace("soup", "broth")
+    assert rewritten(page, lines(*TABLES[:3])).count("broth") == 3
+    assert "broth" not in rewritten(page, "\n\n".join(TABLES[3:6]))
+    expect(item(page, 0)).to_contain_text(Kind.LOST_TERM.value)
+    choose_file(page, "a.md", "".join(f"- {table}\n" for table in TABLES[:3]).encode())
+    expect(page.locator("#file-name")).to_have_text("a.md")
+    finish(page, "rewrite", "Rewrite")
+    expect(page.locator("#rewrite .reason")).to_contain_text([Kind.LOST_TERM.value] * 3)
+
+
+@pytest.mark.parametrize("names", [["casual", "formal"], ["formal"]], ids=["two", "lone"])
+def test_a_default_model_has_a_map_of_its_voices_and_no_walk(browser, page, names):
+    expect(page.locator("#map")).to_be_hidden()  # since descriptions have no voice
+    things = "invoice", "parcel", "meeting", "report", "key", "van"
+    forms = {
+        "formal": "We regret that the {} has been delayed.",
+        "casual": "lol the {} is late, sry",
+    }
+    texts, styles = zip(*((forms[n].format(t), n) for n in names for t in things), strict=True)
+    model = penblend.train(texts, styles=styles, describe={"bold": "bold"})
+    source, formal = "ugh the bus is late lol", "We regret that the bus has been delayed."
+    scripted(model, lambda *_: formal)
+    with serving_here(Served(model)) as server, opened(browser, server) as page:
+        rings = page.locator(".ring text")
+        expect(rings).to_have_text([*names, "(other)"][:2], timeout=60_000)
+        expect(page.locator("#walk")).to_be_hidden()
+        expect(page.locator("#walk-key")).to_be_hidden()
+        page.get_by_label("Into").select_option("formal")
+        rewritten(page, source)
+        expect(page.locator(".point title")).to_have_text([source, formal])
+        own = page.locator(".ring", has_text="formal").locator("polygon")
+        other = page.locator(".ring", has_not_text="formal").locator("polygon")
+        apart = math.dist(centre(own), centre(other))
+        assert apart > own.bounding_box()["width"]
+        before, after = (math.dist(centre(d), centre(own)) for d in page.locator(".point").all())
+        assert after < apart / 2 < before
 
 
 def test_a_start_and_a_topic_reach_the_chat_model(page, server):

@@ -1,6 +1,7 @@
 """The styles' Gaussians on a plane, for drawing."""
 
 import math
+from typing import Self
 
 import torch
 from torch import Tensor
@@ -12,15 +13,20 @@ _DEVIATIONS = 2
 
 
 class Plane:
-    """The plane is that of the two principal axes of the prior, which no data can change."""
+    """The plane is that of the two principal axes of the Gaussians' mixture."""
 
-    def __init__(self, prior: StylePrior) -> None:
-        self._means, log_stds = prior.every()
-        self._variances, self._middle = (2 * log_stds).exp(), self._means.mean(0)
+    def __init__(self, means: Tensor, variances: Tensor) -> None:
+        self._means, self._variances = means, variances  # [styles, latent]
+        self._middle = means.mean(0)
         apart = self._means - self._middle
         covariance = apart.T @ apart / len(apart) + self._variances.mean(0).diag()
         axes = torch.linalg.eigh(covariance).eigenvectors.flip(1)
         self._axes = torch.nn.functional.pad(axes, (0, 1))[:, :2]  # [latent, 2]
+
+    @classmethod
+    def of(cls, prior: StylePrior) -> Self:
+        means, log_stds = prior.every()
+        return cls(means, (2 * log_stds).exp())
 
     def outlines(self) -> list[list[list[float]]]:
         """Outline each style's Gaussian at two deviations."""
@@ -31,5 +37,5 @@ class Plane:
         return (rings + ((self._means - self._middle) @ self._axes)[:, None]).tolist()
 
     def points(self, latents: Tensor) -> list[list[float]]:
-        """Place rows that start with the prior's dimensions."""
+        """Place rows that start with the Gaussians' dimensions."""
         return ((latents[:, : len(self._middle)] - self._middle) @ self._axes).tolist()

@@ -11,6 +11,7 @@ from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 
 from penblend.corpus.arguments import text_list
+from penblend.corpus.corpus import style_key
 from penblend.corpus.styles.weights import style_index
 from penblend.errors import PenblendError
 from penblend.protocols import Options
@@ -21,12 +22,16 @@ from penblend.serve.served import Served
 from penblend.serve.worker import Worker
 from penblend.text.faults import Kind
 
+_PROOFREAD = "proofread"
 _ERRORS: dict[int | str, Record] = {"default": {"description": "An error, in OpenAI's form"}}
 
 
 def add_chat(app: APIRouter, served: Served, worker: Worker) -> None:
     """Add the routes that programs with an OpenAI-compatible address call."""
     started = int(time.time())
+    is_taken = _PROOFREAD in map(style_key, served.styles)
+    proofreads = served.model._config.has_chat_model and not is_taken
+    names = [*served.styles, _PROOFREAD] if proofreads else served.styles
 
     def model_record(style: str) -> Record:
         return {"id": style, "object": "model", "created": started, "owned_by": "penblend"}
@@ -34,13 +39,13 @@ def add_chat(app: APIRouter, served: Served, worker: Worker) -> None:
     def check_style(name: str) -> None:
         try:
             if not served.bare:
-                style_index(name, served.styles)
+                style_index(name, names)
         except PenblendError as error:
             raise HTTPException(404, str(error)) from None
 
     @app.get(f"{CHAT_PREFIX}/models")
     async def models() -> Record:
-        return {"object": "list", "data": list(map(model_record, served.styles))}
+        return {"object": "list", "data": list(map(model_record, names))}
 
     @app.get(f"{CHAT_PREFIX}/models/{{name:path}}")
     async def model(name: str) -> Record:
@@ -50,9 +55,12 @@ def add_chat(app: APIRouter, served: Served, worker: Worker) -> None:
     @app.post(f"{CHAT_PREFIX}/chat/completions", responses=_ERRORS)
     async def completions(request: schemas.ChatRequest) -> Response:
         check_style(request.model)
-        rewriting = served.rewriting(Options(to=request.model))
+        proofread = proofreads and style_key(request.model) == _PROOFREAD
+        rewriting = served.rewriting(
+            Options(proofread=True) if proofread else Options(request.model)
+        )
         passages = text_passages(_text_of(request.messages), ".txt")
-        reply = _Reply(request.model, await asyncio.to_thread(Editor, passages, rewriting))
+        reply = _Reply(request.model, await asyncio.to_thread(Editor, passages, rewriting, ".txt"))
         parts = reply.parts(worker)
         if not request.stream:
             return JSONResponse(reply.completion("".join([part async for part in parts])))

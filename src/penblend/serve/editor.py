@@ -1,7 +1,10 @@
 """A document as the page's editor has it: pieces, each of which can take another wording."""
 
+import asyncio
 import io
+import re
 from collections.abc import AsyncIterator, Hashable, Iterable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 from penblend.errors import PenblendError
@@ -9,9 +12,10 @@ from penblend.rewriting.pipeline import Rewriting
 from penblend.rewriting.results import NEEDS_NO_CHANGE
 from penblend.rewriting.selection import Verdict
 from penblend.serve.worker import Worker
+from penblend.text.context import Context, terms_of
 from penblend.text.differences import differences
-from penblend.text.documents.formats import MARKED_KINDS
-from penblend.text.documents.passages import Passage
+from penblend.text.documents.formats import MARKED_KINDS, WORD
+from penblend.text.documents.passages import Passage, Reading
 from penblend.text.documents.plain import plain_passages
 from penblend.text.documents.word import SEAM, WordDocument
 from penblend.text.faults import Fault, Kind, kind_of, reason_for
@@ -22,11 +26,11 @@ Record = dict[str, Any]
 _CHOICES = 4
 
 
-def text_passages(text: str, suffix: str) -> Iterable[Passage]:
+def text_passages(text: str, suffix: str, how: Reading | None = None) -> Iterable[Passage]:
     """Read a text as the command reads a file with this suffix."""
     lines = io.StringIO(text, newline="")
     if suffix in MARKED_KINDS:
-        return MARKED_KINDS[suffix](list(lines))
+        return MARKED_KINDS[suffix](list(lines), how)
     return plain_passages(lines, wrapped=None)
 
 
@@ -37,14 +41,12 @@ def word_passages(document: WordDocument) -> Iterator[Passage]:
 class Editor:
     """Its pieces spell the document. One that has prose is a sentence or a short paragraph."""
 
-    def __init__(
-        self, passages: Iterable[Passage], rewriting: Rewriting, is_word: bool = False
-    ) -> None:
-        self._rewriting, self._is_word = rewriting, is_word
+    def __init__(self, passages: Iterable[Passage], rewriting: Rewriting, suffix: str) -> None:
+        self._rewriting, self._suffix = rewriting, suffix
         parts = [part for passage in passages for part in passage.sentences()]
         self.skipped = sorted({kind for part in parts for kind in part.skipped})
-        spans = rewriting.cut([part.text for part in parts]).spans
-        pieces = (p for part, cuts in zip(parts, spans, strict=True) for p in part.parts(cuts))
+        self._cut = cut = rewriting.cut([part.text for part in parts])
+        pieces = (p for part, cuts in zip(parts, cut.spans, strict=True) for p in part.parts(cuts))
         self._pieces = [p if rewriting.engine.fits(p.text) else Passage(p.source) for p in pieces]
 
     def pieces(self) -> list[Record]:
@@ -63,9 +65,11 @@ class Editor:
     ) -> AsyncIterator[dict[int, Record]]:
         """Yield each turn's answers, by place. Editors of one `kind` may share a turn."""
         texts = [self._piece(place).text for place in places]
+        contexts = await asyncio.to_thread(self._contexts)
+        kind, work = (kind, *contexts.items()), partial(self._rewriting.outcomes, contexts=contexts)
         while places:
             length = worker.turn_length(texts)
-            verdicts = await worker.each(kind, self._rewriting.outcomes, texts[:length])
+            verdicts = await worker.each(kind, work, texts[:length])
             placed = zip(places[:length], verdicts, strict=True)
             yield {place: self._answer(place, verdict) for place, verdict in placed}
             places, texts = places[length:], texts[length:]
@@ -77,6 +81,13 @@ class Editor:
             return None
         edits = differences(piece.text, prose)
         return {"prose": prose, "source": self._shown(source), "edits": edits}
+
+    def _contexts(self) -> dict[str, Context]:
+        """Find the document's terms. Lines with no blank one or markup between stand alone."""
+        has_paragraphs = re.search(r"\S\s*\n\s*\n\s*\S", self.respelled({}))
+        if not (has_paragraphs or self._suffix in (WORD, *MARKED_KINDS)):
+            return self._rewriting.contexts(self._cut)
+        return self._rewriting.contexts(self._cut, Context(terms=terms_of(self._cut.texts)))
 
     def _answer(self, place: int, verdict: Verdict) -> Record:
         """List a piece's best rewrites, with any reason to read them or for having none."""
@@ -103,4 +114,4 @@ class Editor:
         return self._pieces[place]
 
     def _shown(self, source: str) -> str:
-        return source.replace(SEAM, "") if self._is_word else source
+        return source.replace(SEAM, "") if self._suffix == WORD else source

@@ -1,6 +1,7 @@
 """The routes of the page's editor. Only the rewriting itself waits for a turn of the model."""
 
 import asyncio
+import csv
 import json
 from base64 import b64decode
 from collections.abc import AsyncIterator
@@ -11,6 +12,7 @@ from fastapi import APIRouter, Response
 from fastapi.responses import StreamingResponse
 
 from penblend.corpus.corpus import PAIR_STYLES
+from penblend.corpus.glossaries import _checked
 from penblend.corpus.writing import table_line
 from penblend.errors import PenblendError
 from penblend.protocols import Options
@@ -19,6 +21,8 @@ from penblend.serve.editor import Editor, Record, text_passages, word_passages
 from penblend.serve.refusals import refusal_of
 from penblend.serve.served import Served
 from penblend.serve.worker import Worker
+from penblend.text.documents.formats import WORD
+from penblend.text.documents.passages import Reading
 from penblend.text.documents.word import WordDocument
 from penblend.text.documents.word_edits import Revisions
 from penblend.text.limits import MAX_REQUEST_CHARACTERS
@@ -30,14 +34,23 @@ def add_editor(app: APIRouter, served: Served, worker: Worker) -> None:
     async def editor_of(
         request: schemas.EditorRequest, document: WordDocument | None = None
     ) -> Editor:
-        options = Options(**request.settings.model_dump(exclude={"described"}))
-        rewriting = served.rewriting(options, request.settings.described)
+        settings = request.settings
+        options = Options(
+            **settings.model_dump(exclude={"described", "glossary"}),
+            glossary=_glossary(settings.glossary),
+        )
+        rewriting = served.rewriting(options, settings.described)
         if request.word is None:
-            passages = await asyncio.to_thread(text_passages, request.text, request.suffix)
+            how = Reading(settings.proofread)
+            passages = await asyncio.to_thread(text_passages, request.text, request.suffix, how)
         else:
-            document = document or await asyncio.to_thread(_opened, request.word)
+            document = document or await asyncio.to_thread(
+                _opened, request.word, settings.proofread
+            )
             passages = word_passages(document)
-        return await asyncio.to_thread(Editor, passages, rewriting, document is not None)
+        return await asyncio.to_thread(
+            Editor, passages, rewriting, WORD if document else request.suffix
+        )
 
     @post("/page/pieces")
     async def pieces(request: schemas.EditorRequest) -> Record:
@@ -62,7 +75,7 @@ def add_editor(app: APIRouter, served: Served, worker: Worker) -> None:
 
     @post("/page/save-word")
     async def save_word(request: schemas.SaveWordRequest) -> Response:
-        document = await asyncio.to_thread(_opened, request.word)
+        document = await asyncio.to_thread(_opened, request.word, request.settings.proofread)
         editor = await editor_of(request, document)
         wordings = {wording.place: wording.prose for wording in request.wordings}
         source = await asyncio.to_thread(editor.respelled, wordings)
@@ -85,13 +98,31 @@ async def _answer_lines(editor: Editor, places: list[int], worker: Worker) -> As
         yield bytes(refusal_of(error).body).decode() + "\n"
 
 
-def _opened(encoded: str) -> WordDocument:
+def _glossary(text: str) -> dict[str, str]:
+    """Read a row from each line. One that is pasted from a spreadsheet has a tab for its comma."""
+    rows = []
+    for line in text.splitlines():
+        cells = next(
+            csv.reader([line], delimiter="\t" if "\t" in line else ",", skipinitialspace=True)
+        )
+        term, instead, *rest = map(str.strip, [*cells, "", ""])
+        if any(rest):
+            raise PenblendError(
+                f"The glossary's row for {term!r} has over two cells. Put quotes around a term "
+                "that has a comma."
+            )
+        if (term or instead) and (term.lower(), instead.lower()) != ("term", "instead"):
+            rows.append((term, instead))
+    return _checked(rows, "The glossary")
+
+
+def _opened(encoded: str, all_prose: bool = False) -> WordDocument:
     """Read a Word file from base64, or refuse one that is damaged or has too much prose."""
     try:
         content = b64decode(encoded, validate=True)
     except ValueError:
         raise PenblendError("The file is not in base64.") from None
-    document = WordDocument(BytesIO(content))
+    document = WordDocument(BytesIO(content), Reading(all_prose))
     if len(_prose_of(document)) > MAX_REQUEST_CHARACTERS:
         raise PenblendError(
             f"This page takes {MAX_REQUEST_CHARACTERS:,} characters at a time. For more, use "

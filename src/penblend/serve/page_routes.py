@@ -10,6 +10,7 @@ from fastapi import APIRouter, HTTPException, Response
 from penblend.api.model import Model
 from penblend.corpus.arguments import text_list
 from penblend.errors import PenblendError
+from penblend.pretrained.voices import with_a_voice
 from penblend.serve import schemas
 from penblend.serve.served import Served
 from penblend.serve.worker import Worker
@@ -50,9 +51,7 @@ def add_page(app: APIRouter, served: Served, worker: Worker) -> None:
 
     @post("/page/map")
     async def latent_map(request: schemas.TextsRequest) -> dict[str, Any]:
-        plane = model._vectors()
-        points = await worker.alone(partial(plane.points, request.texts))
-        return {"outlines": plane.outlines(), "points": points}
+        return await worker.alone(partial(_map, model, request.texts))
 
 
 def _abilities(served: Served) -> dict[str, Any]:
@@ -70,6 +69,7 @@ def _abilities(served: Served) -> dict[str, Any]:
         "rewrites": can.rewrites and (several or can.restyles),
         "chats": config.has_chat_model,
         "vectors": can.has_vectors,
+        "maps": can.has_vectors or bool(with_a_voice(model._engine.examples)),
         "attributes": can.attributes,
         "controls": CONTROL_RANGES if config.paired and not is_only_prompted else {},
         "suffixes": [".txt", WORD, *MARKED_KINDS],
@@ -77,6 +77,13 @@ def _abilities(served: Served) -> dict[str, Any]:
         "longestText": MAX_REQUEST_CHARACTERS,
         "longestBrief": MAX_BRIEF_CHARACTERS,
     }
+
+
+def _map(model: Model, texts: list[str]) -> dict[str, Any]:
+    """Draw the styles and the texts among the model's vectors, or else in the style space."""
+    space = model._engine.vectors or model._voices
+    styles = model.styles if model._engine.vectors else model._voices.styles
+    return {"styles": styles, "outlines": space.outlines(), "points": space.points(texts)}
 
 
 def _steps(model: Model, first: str, last: str) -> list[str]:

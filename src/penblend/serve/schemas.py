@@ -101,6 +101,8 @@ class EditorSettings(Request):
     controls: dict[str, float | str]
     keep: Texts
     also: str
+    proofread: bool = False
+    glossary: Text = ""  # its rows, as they were typed or pasted
 
 
 class EditorRequest(Request):

@@ -89,7 +89,7 @@ class LatentVectors:
 
     @cached_property
     def _plane(self) -> Plane:
-        return Plane(self._parts.autoencoder.prior)
+        return Plane.of(self._parts.autoencoder.prior)
 
 
 def _crossed(first: str, last: str, share: float) -> str:

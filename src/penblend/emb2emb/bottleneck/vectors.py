@@ -63,7 +63,7 @@ class BottleneckVectors(CodecDetails):
 
     @cached_property
     def _plane(self) -> Plane:
-        return Plane(self._prior)
+        return Plane.of(self._prior)
 
     def _lengths(self, texts: Sequence[str]) -> NDArray[np.int_]:
         rows = map(self._decoder.tokenizer.encode, chunked(texts))

@@ -8,14 +8,14 @@ const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
 const MOST_TRIES = 20_000; // for a free place, which cover the whole map
 
 // Returns a function that plots a section's texts. It never fails, so it never costs a result.
-export function startMap({ styles }) {
+export function startMap(model) {
   const [section, svg] = [find("#map"), find("svg")];
   const wanted = { walk: [], rewrite: [], write: [] }; // the first get their exact places
-  let [outlines, dots, asked] = [[], [], undefined];
+  let [styles, outlines, dots, asked] = [[], [], [], undefined];
 
   function draw() {
     const place = placing([...outlines.flat(), ...dots.map(({ at }) => at)]);
-    const rings = outlines.map((outline, index) => coloured(ring(outline.map(place), styles[index]), index));
+    const rings = styles.map((style, index) => coloured(ring(outlines[index].map(place), style), model.styles.indexOf(style)));
     const placed = movedApart(dots.map((dot) => ({ ...dot, at: place(dot.at) })));
     const lines = ["rewrite", "walk"].map((name) =>
       shape("polyline", { class: name, points: placed.filter((dot) => dot.name === name).map(({ at }) => at) }),
@@ -26,6 +26,8 @@ export function startMap({ styles }) {
   }
 
   section.hidden = false;
+  section.classList.toggle("wide", !model.vectors);
+  find("#walk-key").hidden = !model.vectors;
   new ResizeObserver(draw).observe(svg);
   return async (changed, texts) => {
     wanted[changed] = texts;
@@ -38,7 +40,8 @@ export function startMap({ styles }) {
       const starts = all.map(({ text }) => [...text].slice(0, PLACED_CHARACTERS).join(""));
       const answer = await call("page/map", { texts: starts });
       if (asked !== all) return;
-      [outlines, dots] = [answer.outlines, all.map((dot, index) => ({ ...dot, at: answer.points[index] }))];
+      ({ styles, outlines } = answer);
+      dots = all.map((dot, index) => ({ ...dot, at: answer.points[index] }));
       showProblem(section, "");
     } catch (error) {
       if (asked !== all) return;

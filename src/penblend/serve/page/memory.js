@@ -13,7 +13,7 @@ export function recalled(storage, key) {
 // `model` tells one model's results from another's. Returns `state`, with what was saved of it.
 export function remembered(model, section, state) {
   const key = `${FORM} ${model} ${section.id}`;
-  const fields = [...section.querySelectorAll("form :is(input:not([type=file]), select, #source)")];
+  const fields = [...section.querySelectorAll("form :is(input:not([type=file]), select, #source, #glossary)")];
   const saved = recalled(() => sessionStorage, key);
   for (const field of fields) field.value = saved?.values[field.id] ?? field.value;
   const save = () => {

@@ -8,7 +8,7 @@ import { startWriting } from "./write.js";
 function start(model) {
   ignoreSecondClicks();
   passFocusOn();
-  const plot = model.vectors ? startMap(model) : () => {};
+  const plot = model.maps ? startMap(model) : () => {};
   if (model.rewrites) startRewriting(model, plot);
   if (model.writes) startWriting(model, plot);
   if (model.vectors) startWalking(model, plot);

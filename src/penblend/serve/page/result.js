@@ -77,14 +77,14 @@ export function startResult(model, state, currentWish, plot) {
   }
 
   async function pairsFile() {
-    const { to, described } = state.result.wish.settings;
+    const { to, described, proofread } = state.result.wish.settings;
     // The pairs run the way that the model's own do, so that they can be added to those.
     const isBackward = model.paired && !described && to === model.styles[0];
     const pairs = accepted().map((piece) => {
       const [before, after] = [piece.prose, standing(piece).prose];
       return isBackward ? { source: after, target: before } : { source: before, target: after };
     });
-    const name = described ? "pairs.csv" : `pairs-${isBackward ? model.styles[1] : to}.csv`;
+    const name = described || proofread ? "pairs.csv" : `pairs-${isBackward ? model.styles[1] : to}.csv`;
     return { name, content: await fetchedFile("page/pairs", { pairs }) };
   }
 

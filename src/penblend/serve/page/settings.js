@@ -1,4 +1,4 @@
-// The editor's settings: the style or its description, the strength, an instruction, terms to keep and controls.
+// The editor's settings: a style or proofreading, the strength, an instruction, terms to keep, a glossary and controls.
 import { element, find, ignoreScrolling, row } from "./elements.js";
 
 const CONTROLS = {
@@ -15,9 +15,8 @@ export function startSettings(model) {
   const options = model.styles.map((style) => new Option(label(style), style));
   find(model.bare ? "#descriptions" : "#to").append(...options);
   find("#to").selectedIndex = find("#to").length - 1;
-  if (model.chats) find("#to").append(new Option("a style that I describe", ""));
-  find("#to").parentNode.hidden = model.bare;
-  find("#also").parentNode.hidden = !model.chats;
+  const proofreading = new Option("correct English: only proofread", " "); // no style's name is blank
+  if (model.chats) find("#to").append(new Option("a style that I describe", ""), proofreading);
   find("#also").maxLength = find("#description").maxLength = model.longestBrief;
   const isDescribed = () => !find("#to").value;
   ignoreScrolling(find("#strength"));
@@ -26,7 +25,10 @@ export function startSettings(model) {
   function show() {
     find("#strength + output").value = find("#strength").valueAsNumber.toFixed(1);
     const isBackward = find("#to").selectedIndex === 0;
-    for (const { field, isAttribute } of controls) field.disabled = isDescribed() || (isAttribute && isBackward);
+    const isNamed = !isDescribed() && !proofreading.selected;
+    for (const { field, isAttribute } of controls) field.disabled = !isNamed || (isAttribute && isBackward);
+    find("#also").parentNode.hidden = !model.chats || proofreading.selected;
+    find("#strength").parentNode.hidden = proofreading.selected;
     find("#description").parentNode.hidden = !isDescribed();
   }
 
@@ -41,14 +43,16 @@ export function startSettings(model) {
     for (const { name, field, isAttribute } of controls) {
       if (field.value && !field.disabled) wanted[name] = isAttribute ? field.value : field.valueAsNumber;
     }
-    return {
+    const settings = {
       to: find("#to").value || find("#description").value.trim(),
       described: isDescribed(),
       strength: find("#strength").valueAsNumber,
       also: find("#also").value.trim(),
       keep: find("#keep").value.split(","),
+      glossary: find("#glossary").value.trimEnd(),
       controls: wanted,
     };
+    return proofreading.selected ? { ...settings, to: "", strength: 1, also: "", proofread: true } : settings;
   }
 
   return { show, check, read };
