@@ -15,7 +15,7 @@ export function startSource(model, state) {
     find("#close").hidden = !isFile;
     find("#bring-back").hidden = !state.earlier.length;
     find("#word-note").hidden = !word;
-    find("#skipped").textContent = skipped?.length ? `In the file, but not shown in the box: ${skipped.join(", ")}.` : "";
+    find("#skipped").textContent = skipped?.length ? `In the file, but not shown: ${skipped.join(", ")}.` : "";
   }
 
   // A file that is as it was opened can be opened again, so it is not held.
