@@ -64,10 +64,11 @@ if __name__ == "__main__":
     arguments = parser(__doc__, minutes=None)
     arguments.add_argument("--draw", type=int, choices=range(3), default=0, help="0 is for tuning")
     arguments.add_argument("--marks", type=Path)
+    arguments.add_argument("--statuses", type=Path, help="another benchmark's, for --marks")
     args = arguments.parse_args()
     folder = args.out / f"described-{args.draw}"
     if args.marks:
-        status_figures(read(folder / "statuses.txt"), read(args.marks))
+        status_figures(read(args.statuses or folder / "statuses.txt"), read(args.marks))
     else:
         with torch.inference_mode():
             rewrite(args, folder)

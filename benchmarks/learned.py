@@ -1,7 +1,7 @@
 """Rewrite lines into voices that are learned from 12 examples each, beside the stock chat model.
 
 It writes the aligned files sources, asks, ours, stock, statuses and reasons, to be read.
-`described.py --marks` has the figures of the status for them too.
+`described.py --marks --statuses` gives the figures of the status for them too.
 """
 
 from collections import Counter, defaultdict

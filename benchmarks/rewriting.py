@@ -195,6 +195,7 @@ def run(args, name, backend):
         report[system] = {"a second": round(rate, 2), "exact": round(100 * exact)}
     print(json.dumps(report), flush=True)
     columns |= {"sources": sources, "asks": asks, "reasons": [r.reason for r in results]}
+    columns["statuses"] = [result.status for result in results]
     for system, texts in (columns | ({"people": people} if all(people) else {})).items():
         write(args.out / name / ("dev" if args.dev else "test") / f"{system}.txt", texts)
 

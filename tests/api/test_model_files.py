@@ -195,3 +195,10 @@ def test_a_format_3_model_opens_whole_and_shows_its_chat_model_its_examples(
     kept = Path(name, "examples.json").read_text()
     shown = contents(backend.chats[0])[2::2]
     assert shown and all(text in kept for text in shown)
+
+
+def test_a_model_with_a_glossary_opens_with_its_terms(monkeypatch):
+    use_word_models(monkeypatch)
+    model = penblend.load(FORMAT_1.with_name("format-3-glossary"))
+    scripted(model, lambda text, _: "The customer is here.")
+    assert model.rewrite("A member has come.")[0].text == "The member is here."

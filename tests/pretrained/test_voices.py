@@ -7,7 +7,7 @@ from pathlib import Path
 import docx
 import pytest
 import torch
-from scripted_chat import in_turn, scripted, use_word_models
+from scripted_chat import contents, in_turn, scripted, use_word_models
 
 import penblend
 from penblend.checks import models
@@ -116,10 +116,7 @@ def test_pairs_that_show_no_style_doubt_few_rewrites():
     assert (scores < landing.least).float().mean() < 0.15 < 0.5 < (scores < 0.3).float().mean()
 
 
-def test_a_rewrite_that_falls_short_is_asked_for_again_or_else_doubted(monkeypatch, tmp_path):
-    landing_of = LanguageEngine._landing_of
-    use_word_models(monkeypatch)
-    monkeypatch.setattr(LanguageEngine, "_landing_of", landing_of)
+def test_a_rewrite_that_falls_short_is_asked_for_again_or_else_doubted(real_landing, tmp_path):
     rows = map("\t".join, [("source", "target"), *zip(CASUAL, FORMAL, strict=True)])
     (pairs := tmp_path / "pairs.tsv").write_text("\n".join(rows))
     model, source = penblend.train(pairs), "ugh the printer broke, cant print it"
@@ -129,3 +126,43 @@ def test_a_rewrite_that_falls_short_is_asked_for_again_or_else_doubted(monkeypat
         (bold, ""),
         (timid, Kind.NOT_IN_STYLE.value),
     ]
+
+
+@pytest.fixture
+def real_landing(monkeypatch):
+    landing_of = LanguageEngine._landing_of
+    use_word_models(monkeypatch)
+    monkeypatch.setattr(LanguageEngine, "_landing_of", landing_of)
+
+
+def test_a_text_that_has_the_voice_is_left_unless_more_is_asked(real_landing):
+    model, own = penblend.train(FORMAL), "We regret to inform you that the bus has been delayed."
+    scripted(model, lambda text, _: f"{text} Alas.")
+    left, other = model.rewrite([own, LOOSE])
+    assert (left.text, left.reason) == (own, Kind.ALREADY_THERE.value)
+    assert other.text != LOOSE
+    assert model.rewrite(own, strength=1.5)[0].text != own
+
+
+def test_a_voice_is_named_as_the_chat_model_describes_it_and_then_quoted(real_landing):
+    def answer(text, chat):
+        return "a stiff voice." if chat.source is None else f"{text} indeed"
+
+    backend = scripted(model := penblend.train(FORMAL), answer)
+    model.rewrite(LOOSE)
+    first, second = (chat for chat in backend.chats if chat.source_text == LOOSE)
+    assert first.messages[-1].content.startswith("Rewrite in a stiff voice:")
+    assert FORMAL[0] in contents(first)
+    assert len(second.messages) == 2
+    assert FORMAL[0] in second.messages[0].content
+
+
+def test_a_blend_is_written_in_one_voice_and_rewritten_and_the_nearest_is_kept(folder):
+    mixed = "lol we regret that the printer is gonna be delayed, sry"
+    drafts = iter([STIFF, LOOSE, *(f"Item {n} is on the shelf by the door." for n in range(14))])
+
+    def answer(text, chat):
+        return next(drafts) if chat.source is None else mixed if "Item 7" in text else text
+
+    scripted(model := penblend.load(folder), answer)
+    assert model.generate(1, blend={"formal": 1, "casual": 1}, seed=0) == [mixed]

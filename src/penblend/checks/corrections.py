@@ -24,6 +24,7 @@ _DIALECT = re.compile(
     r"|(?:(?<=licen)|(?<=[de]efen)|(?<=offen)|(?<=practi))[cs](?=e)|(?<=\w\w\wel)l(?=ed|ing|er)"
     r"|(?<=log)ue\b|(?<=gram)me(?=s?\b)|(?<=gr)[ae](?=y\b)"
 )
+_CONTRACTION = re.compile(r"^\w+['’]\w+\W*$")
 
 
 class _Edit(NamedTuple):
@@ -43,7 +44,7 @@ class Corrections:
         """Give the source with only those of the reply's edits that are corrections."""
         parts = re.split(r"(\s+)", source)
         words, kept = parts[::2], []
-        edits = [e for e in _edits(words, reply.split()) if not _is_dialect(words, e)]
+        edits = [e for e in _edits(words, reply.split()) if not _is_a_variant(words, e)]
         before = self._logprob(source) if edits else 0
         for edit in edits:
             text = _edited(parts, [edit])
@@ -72,9 +73,11 @@ def _edits(old: list[str], new: list[str]) -> Iterator[_Edit]:
         read, written = block.a + block.size, block.b + block.size
 
 
-def _is_dialect(words: list[str], edit: _Edit) -> bool:
+def _is_a_variant(words: list[str], edit: _Edit) -> bool:
+    """Say whether an edit only changes the dialect, or spells out a contraction."""
     old, new = " ".join(words[edit.start : edit.end]), " ".join(edit.words)
-    return _DIALECT.sub("", old) == _DIALECT.sub("", new)
+    is_spelled_out = len(edit.words) > edit.end - edit.start and _CONTRACTION.search(old)
+    return bool(is_spelled_out) or _DIALECT.sub("", old) == _DIALECT.sub("", new)
 
 
 def _edited(parts: list[str], edits: list[_Edit]) -> str:

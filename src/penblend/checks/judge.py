@@ -36,6 +36,7 @@ class StyleScale(NamedTuple):
 
     scores: Callable[[Sequence[str], Sequence[str]], list[float]]  # of sources and their rewrites
     least: float  # below which a rewrite lacks the style
+    already: Callable[[Sequence[str]], Collection[str]] | None = None  # the texts that have it
 
 
 @dataclass(frozen=True)
@@ -53,13 +54,13 @@ class VerifyingJudge(Guards):
         self.models.prepare(texts)
 
     def screen(self, sources: Sequence[str]) -> list[Fault | None]:
-        """Hold back each source that is only a name or a quotation, since none of it may change."""
-        return [
-            Fault(Kind.NOTHING_TO_CHANGE)
-            if self.protected.is_quotation(source) or self._is_a_name(source)
-            else None
-            for source in sources
-        ]
+        """Hold back each source that has the style, or that is only a name or a quotation."""
+        already = self.scale.already(sources) if self.scale and self.scale.already else ()
+        faults = dict.fromkeys(already, Fault(Kind.ALREADY_THERE))
+        for source in sources:
+            if self.protected.is_quotation(source) or self._is_a_name(source):
+                faults[source] = Fault(Kind.NOTHING_TO_CHANGE)
+        return list(map(faults.get, sources))
 
     def fault(self, source: str, text: str) -> Fault | None:
         """Let a copy through to the verifier, if that can tell whether it needed no change."""

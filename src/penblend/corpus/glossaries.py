@@ -15,7 +15,7 @@ GlossarySource = str | os.PathLike[str] | Mapping[str, str | None]
 def read_glossary(source: GlossarySource | None) -> dict[str, str]:
     """Give each term with what to say instead, which is "" for a term to keep."""
     if source is None or isinstance(source, Mapping):
-        return _checked((source or {}).items(), "The glossary")
+        return checked_entries((source or {}).items(), "The glossary")
     table = read_table(Path(source), Layout(header=True))
     columns = {name.casefold(): table.column(place) for place, name in enumerate(table.names)}
     if "term" not in columns or (len(columns) > 1 and "instead" not in columns):
@@ -24,10 +24,13 @@ def read_glossary(source: GlossarySource | None) -> dict[str, str]:
             f"instead. It has: {', '.join(table.names)}."
         )
     terms = columns["term"]
-    return _checked(zip(terms, columns.get("instead", [""] * len(terms)), strict=True), str(source))
+    return checked_entries(
+        zip(terms, columns.get("instead", [""] * len(terms)), strict=True), str(source)
+    )
 
 
-def _checked(rows: Iterable[tuple[str, str | None]], origin: str) -> dict[str, str]:
+def checked_entries(rows: Iterable[tuple[str, str | None]], origin: str) -> dict[str, str]:
+    """Tidy a glossary's rows, and refuse those that are empty or at odds."""
     entries: dict[str, str] = {}
     for row in rows:
         if not all(cell is None or isinstance(cell, str) for cell in row):

@@ -9,6 +9,7 @@ from torch import Tensor
 from penblend.gmm_wae.style_space import StyleGaussians
 
 _FAR_ENOUGH = 0.3  # of the way, since a faithful rewrite keeps many of its source's words
+_ARRIVED = 0.9
 _DOUBTED_EXAMPLES = 0.05  # the most of a style's own that may fall short
 
 
@@ -30,6 +31,10 @@ class Landing:
     def __call__(self, sources: Tensor, rewrites: Tensor) -> Tensor:
         """Give the mean of how far each rewrite moved along the line, and of where it ended."""
         return self._along(self._offset, sources, rewrites)
+
+    def has_arrived(self, points: Tensor) -> Tensor:
+        """Say of each point whether it is about as far along as the targets' mean."""
+        return self._along(self._offset, self._start, points) >= _ARRIVED
 
     def _along(self, offset: Tensor, sources: Tensor, rewrites: Tensor) -> Tensor:
         way, direction = rewrites - (sources + self._start) / 2, offset / self._variance

@@ -26,6 +26,10 @@ class StyleGaussians:
         """Give each style's posterior chance [points, styles]."""
         return (self._sharpness * self._log_densities(points)).softmax(1)
 
+    def distances(self, points: Tensor, weights: Tensor) -> Tensor:
+        """Measure how far each point is from the mean of a blend (eq. 4.2), in variances."""
+        return ((points - weights @ self.means).square() / self.variance).mean(1)
+
     def _log_densities(self, points: Tensor) -> Tensor:
         deviation = self.variance.sqrt()
         return -0.5 * torch.cdist(points / deviation, self.means / deviation).square()

@@ -35,15 +35,16 @@ _FAITHFULLY = "saying exactly the same, with nothing added or left out"
 
 
 def copy_bias(
-    source: str, request: Request, rates: KeepRates, bias: float, protected_bias: float
+    source: Source, request: Request, rates: KeepRates, bias: float, protected_bias: float
 ) -> BiasedSource:
     """Bias each word as the pairs and the strength ask. No protected word is penalised."""
     bias -= _PENALTY_FOR_STRENGTH * (request.options.strength - 1)
     bias -= _PENALTY_FOR_A_PARAPHRASE if request.options.paraphrase else 0
-    text = " ".join(source.split())
+    text = " ".join(source.text.split())
     biases = [rates.bias(word) + bias for word in text.split()]
     if protected := request.protected:
         floors = dict.fromkeys(protected.spans(text), protected_bias)
+        floors |= dict.fromkeys(source.context.spans(text), _BONUS_FOR_A_PROTECTED_WORD)
         floors |= dict.fromkeys(protected.quotations(text), _BONUS_FOR_A_QUOTED_WORD)
         for (start, end), floor in floors.items():
             for place in range(text.count(" ", 0, start), text.count(" ", 0, end) + 1):
@@ -67,12 +68,12 @@ class ChatProposer:
 
     def propose(self, sources: Sequence[Source]) -> list[Proposal]:
         """Ask for each source's rewrite."""
-        texts = (source.text for source in sources)
-        return self._proposals([self._chat(t, self._manner, prompt=self._first(t)) for t in texts])
+        chats = [self._chat(s, self._manner, prompt=self._first(s.text)) for s in sources]
+        return self._proposals(sources, chats)
 
     def retry(self, sources: Sequence[Source]) -> list[Proposal]:
         """Ask again in an unlike way, which answers what was wrong with the first rewrite."""
-        return self._proposals([self._second_chat(source) for source in sources])
+        return self._proposals(sources, [self._second_chat(source) for source in sources])
 
     @cached_property
     def _prompt(self) -> StylePrompt:
@@ -92,45 +93,48 @@ class ChatProposer:
         kind, term = source.refused.fault if source.refused else Fault(Kind.NO_REPLY)
         manner = _REMEDIES.get(kind, _FAITHFULLY).format(term.strip('"“”'))
         if kind == Kind.LOST_TERM:
-            return self._chat(source.text, manner, 0, _BONUS_FOR_A_PROTECTED_WORD)
+            return self._chat(source, manner, 0, _BONUS_FOR_A_PROTECTED_WORD)
         if self._first(source.text):
-            return self._chat(source.text, self._manner)
+            bolder = self._prompt.bolder if kind in _TOO_TIMID else None
+            return self._chat(source, self._manner, prompt=bolder)
         if kind in (*_TOO_TIMID, Kind.STILL_HAS):
             unwanted = self._prompt.rates.unwanted()
             if unwanted & set(word_parts(source.text)):
-                return self._chat(source.text, manner)._replace(avoided=tuple(sorted(unwanted)))
-            return self._chat(source.text, manner, -_PENALTY_FOR_TIMIDITY)
-        return self._chat(source.text, manner, 0 if kind in _REMEDIES else _BONUS_FOR_FIDELITY)
+                return self._chat(source, manner)._replace(avoided=tuple(sorted(unwanted)))
+            return self._chat(source, manner, -_PENALTY_FOR_TIMIDITY)
+        return self._chat(source, manner, 0 if kind in _REMEDIES else _BONUS_FOR_FIDELITY)
 
     def _chat(
         self,
-        source: str,
+        source: Source,
         manner: str,
         bias: float = 0,
         protected_bias: float = 0,
         prompt: FewShotPrompt | None = None,
     ) -> Chat:
-        rates, request, also = self._prompt.rates, "Rewrite", self._request.options.also
-        biased = copy_bias(source, self._request, rates, bias - self._boldness, protected_bias)
-        if (language := self._language(source)) != ENGLISH:
-            request += f" in {CHECKED_LANGUAGES.get(language, 'its own language')}"
-        request += f" ({also})" if also else ""
-        return (prompt or self._prompt.prompt).chat(
-            biased, ", ".join(filter(None, [request, manner]))
+        prompt, also = prompt or self._prompt.prompt, self._request.options.also
+        bias -= self._boldness + prompt.boldness
+        biased = copy_bias(source, self._request, self._prompt.rates, bias, protected_bias)
+        asked = ""
+        if (language := self._language(source.text)) != ENGLISH:
+            asked += f" in {CHECKED_LANGUAGES.get(language, 'its own language')}"
+        asked += f" ({also})" if also else ""
+        terms = " and ".join(f'"{term}"' for term in source.context.terms)
+        asked += "".join(
+            f", {part}" for part in (manner, terms and f"still saying {terms}") if part
         )
+        if title := source.context.title:
+            after = f', after "{before}"' if (before := source.context.before) else ""
+            prompt = prompt._replace(request=f'(From "{title}"{after}) {prompt.request}')
+        return prompt.chat(biased, asked)
 
     def _language(self, source: str) -> str:
         protected = self._request.protected
         return language_of(source, protected.language if protected else ENGLISH)
 
-    def _proposals(self, chats: Sequence[Chat]) -> list[Proposal]:
-        proposals = self._backend.complete(chats, self._width)
+    def _proposals(self, sources: Sequence[Source], chats: Sequence[Chat]) -> list[Proposal]:
+        proposals, finished = self._backend.complete(chats, self._width), self._prompt.finished
         return [
-            Proposal([Candidate(self._finished(chat.source_text, t), p) for t, p in answers], fault)
-            for chat, (answers, fault) in zip(chats, proposals, strict=True)
+            Proposal([Candidate(finished(source, text), p) for text, p in answers], fault)
+            for source, (answers, fault) in zip(sources, proposals, strict=True)
         ]
-
-    def _finished(self, source: str, text: str) -> str:
-        for finish in self._prompt.finishing:
-            text = finish(source, text)
-        return text

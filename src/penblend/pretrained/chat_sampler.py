@@ -2,22 +2,28 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
+from itertools import compress
 from statistics import fmean
 
 import torch
 
+from penblend.checks.models import CheckingModels
 from penblend.corpus.corpus import sentence_hash
 from penblend.corpus.styles.target import Target
 from penblend.inference.chat import Chat, ChatBackend, Message
+from penblend.pretrained.chat_blends import ChatBlend
 from penblend.pretrained.config import LanguageSettings
 from penblend.pretrained.examples import StyleExamples
 from penblend.pretrained.prompts import style_in_words
 from penblend.pretrained.topics import topic_penalty
 from penblend.protocols import ContentConstraints, Draft, SamplingParams
-from penblend.text.limits import MAX_TOKENS
+from penblend.text.languages import ENGLISH
+from penblend.text.limits import MAX_TOKENS, MIN_SENTENCES_A_STYLE
 from penblend.text.metrics.words import ngrams, words
 
 _BATCH_ROWS = 32  # each batch is shown other examples, or its drafts would be alike
+_FOR_A_BLEND = 1.5  # times the draws
 _BORROWED_WORDS = 4  # in a row, which count as taken from an example
 _BORROWING_PENALTY = 4  # if all of a draft is
 _USUAL_BYTES = 90  # of a sentence, in a style that has no examples
@@ -30,19 +36,26 @@ class ChatSampler:
     at_once, similarity_penalty = _BATCH_ROWS, 1
 
     def __init__(
-        self, backend: ChatBackend, settings: LanguageSettings, styles: Mapping[str, StyleExamples]
+        self,
+        backend: ChatBackend,
+        settings: LanguageSettings,
+        styles: Mapping[str, StyleExamples],
+        models: CheckingModels,
     ) -> None:
         self._backend, self._settings, self._styles = backend, settings, list(styles.items())
+        self._models, self._blend = models, lru_cache(1)(self._blend_of)
         self.temperature = settings.temperature
         examples = [text for style in styles.values() for text in style.examples]
         self._seen = set(map(sentence_hash, examples))
         self._phrases = {gram for t in examples for gram in ngrams(words(t), _BORROWED_WORDS)}
 
     def surplus(self, target: Target) -> float:
-        return self._settings.draws
+        return self._settings.draws * (_FOR_A_BLEND if target.is_blend else 1)
 
     def draw(self, target: Target, count: int, params: SamplingParams) -> list[Draft]:
         constraints, decoding = params.constraints, params.decoding
+        if params.steered and not constraints.start and (blend := self._blend(*target.weights)):
+            return self._blended(blend, count, params)
         chat = self._chat(target, constraints, decoding.generator)
         usual = constraints.sentences * self._usual_bytes(target)
         if params.steered:  # a whole batch waits for its longest draft
@@ -51,7 +64,7 @@ class ChatSampler:
         drafts = []
         for replies in self._backend.sample([chat] * min(count, _BATCH_ROWS), params):
             text, logprob = replies[0] if replies else ("", 0)
-            penalty = topic_penalty(constraints.about, text) + self._borrowing(text)
+            penalty = self._penalty(text, constraints)
             penalty += abs(1 + logprob / (_SURPRISE_A_BYTE * usual))
             is_whole = bool(text) and text.startswith(constraints.start)
             drafts.append(Draft(text, is_whole, penalty if params.steered else 0))
@@ -62,6 +75,25 @@ class ChatSampler:
 
     def was_trained_on(self, text: str) -> bool:
         return sentence_hash(text) in self._seen
+
+    def _blend_of(self, *weights: float) -> ChatBlend | None:
+        """Without English examples of each style, a mixture can only be asked for."""
+        sizes = [len(style.examples) for _, style in compress(self._styles, weights)]
+        if len(sizes) < 2 or min(sizes) < MIN_SENTENCES_A_STYLE or self._models.language != ENGLISH:
+            return None
+        return ChatBlend(self._styles, weights, self._models.style_encoder)
+
+    def _blended(self, blend: ChatBlend, count: int, params: SamplingParams) -> list[Draft]:
+        drafts = self.draw(blend.host, count, params)
+        texts = blend.rewritten([draft.text for draft in drafts if draft.ended], self._backend)
+        blended = [
+            Draft(text, bool(text), far + self._penalty(text, params.constraints))
+            for text, far in zip(texts, blend.penalties(texts), strict=True)
+        ]
+        return blended + [draft for draft in drafts if not draft.ended]
+
+    def _penalty(self, text: str, constraints: ContentConstraints) -> float:
+        return topic_penalty(constraints.about, text) + self._borrowing(text)
 
     def _chat(
         self, target: Target, constraints: ContentConstraints, random: torch.Generator | None

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from torch import Tensor
 
 from penblend.pretrained.examples import Encode, Pair
+from penblend.text.context import Context
 from penblend.text.metrics.words import bare_words
 from penblend.text.names import may_be_name, terms
 from penblend.text.protected import MARKUP, Protected
@@ -91,16 +92,21 @@ class Courtesies:
         is_courteous = courteous >= max(_LEAST_SHARE * len(messages), 1)
         self.pairs = self._framed() if is_courteous else []
 
-    def without_inventions(self, source: str, text: str) -> str:
-        """Drop each sentence of a rewrite that is no courtesy and carries none of its source."""
+    def without_inventions(self, source: str, text: str, context: Context) -> str:
+        """Drop each sentence of a rewrite that is no courtesy and carries none of its source.
+
+        Only a message's first passage keeps a greeting, and only its last a sign-off.
+        """
         sentences = sentences_of(text)
         if len(sentences) < 2:
             return text
         vectors = self._encode(sentences)
         likeness = vectors @ self._known.T
         is_kept = (likeness.amax(1) >= _LEAST_COSINE).tolist()
-        for place in (self._encode(sentences_of(source)) @ vectors.T).argmax(1).tolist():
-            is_kept[place] = True
+        carrying = (self._encode(sentences_of(source)) @ vectors.T).argmax(1).tolist()
+        first = min(carrying) if context.follows else 0
+        last = max(carrying) if context.goes_on else len(sentences)
+        is_kept = [n in carrying or (kept and first <= n <= last) for n, kept in enumerate(is_kept)]
         lacking = _content(source) - _content(" ".join(compress(sentences, is_kept)))
         marked = zip(sentences, is_kept, strict=True)
         return " ".join(own for own, kept in marked if kept or lacking & _content(own))

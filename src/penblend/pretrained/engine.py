@@ -105,7 +105,7 @@ class LanguageEngine:
             return StyledSampler(self.config, self._runtime, self._styled)
         if self.config.teacher:
             styles = dict(zip(self.config.styles, self._examples.styles, strict=True))
-            return ChatSampler(self.backend, self.config.settings, styles)
+            return ChatSampler(self.backend, self.config.settings, styles, self._models)
         return None
 
     def place(self, device: str, server: str | None, requests: int | None) -> None:
@@ -230,6 +230,8 @@ class LanguageEngine:
         is_claim = "claim" in self._few_shot.allowed(target)
         if self._examples.styles and not is_claim:
             scale, strength = self._landing(tuple(target.weights)), request.options.strength
+            if scale and (strength > 1 or request.options.also):
+                scale = scale._replace(already=None)
             return scale and scale._replace(least=scale.least * min(strength, _MOST_ASKED))
         probe = self._probe
         return probe.scale(self._models.encoder, target.weights, is_claim) if probe else None

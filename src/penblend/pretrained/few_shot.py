@@ -11,7 +11,8 @@ from penblend.corpus.styles.target import Target
 from penblend.inference.chat import ChatBackend
 from penblend.pretrained.config import LanguageConfig
 from penblend.pretrained.courtesies import Courtesies
-from penblend.pretrained.examples import Examples, Pair, StyleExamples, best_pairs
+from penblend.pretrained.drawn_voice import description_of, from_neutral
+from penblend.pretrained.examples import Examples, Pair, StyleExamples
 from penblend.pretrained.finishing import Finishing
 from penblend.pretrained.keep_rates import KeepRates
 from penblend.pretrained.prompts import (
@@ -19,16 +20,15 @@ from penblend.pretrained.prompts import (
     PROOFREADING,
     FewShotPrompt,
     as_described,
+    in_a_voice,
     into_styles,
     like_lines,
+    style_in_words,
     styles_in_words,
 )
 from penblend.pretrained.stock_examples import stock_prompt
-from penblend.pretrained.synthetic_pairs import plain_chats, sound_pairs, teachable
-from penblend.protocols import Request
+from penblend.protocols import Request, Source
 from penblend.text.languages import ENGLISH
-from penblend.text.protected import MARKUP
-from penblend.text.sentences import sentences_of
 
 
 class StylePrompt(NamedTuple):
@@ -36,8 +36,15 @@ class StylePrompt(NamedTuple):
 
     prompt: FewShotPrompt
     rates: KeepRates
-    finishing: Sequence[Callable[[str, str], str]]  # each takes the source and the rewrite
+    finishing: Finishing
     first: FewShotPrompt | None = None  # for a first attempt at English; it fails on other texts
+    bolder: FewShotPrompt | None = None  # for a second, where that changed too little
+    courtesies: Sequence[Courtesies] = ()
+
+    def finished(self, source: Source, text: str) -> str:
+        for courtesies in self.courtesies:
+            text = courtesies.without_inventions(source.text, text, source.context)
+        return self.finishing(source.text, text)
 
 
 class FewShot:
@@ -53,20 +60,18 @@ class FewShot:
         self._config, self._examples, self._styles = config, examples, examples.styles
         self._models, self._backend = models, backend
         self._shown, self._usual_changes = cache(self._with_pairs), cache(self._changes)
-        self._courtesies = cache(self._courtesies_of)
+        self._courtesies, self._voice = cache(self._courtesies_of), cache(self._voice_of)
 
     def prompt(self, request: Request) -> StylePrompt:
         """Make the prompt for a request."""
         if request.options.paraphrase:
-            return StylePrompt(PARAPHRASE, KeepRates(), [Finishing()])
+            return StylePrompt(PARAPHRASE, KeepRates(), Finishing())
         if request.options.proofread:
-            return StylePrompt(PROOFREADING, KeepRates(), [Finishing()])
+            return StylePrompt(PROOFREADING, KeepRates(), Finishing())
         config, target = self._config, request.target
         if self.is_described(target):
             wanted = self.in_words(target)
-            return StylePrompt(
-                as_described(wanted), KeepRates(), [Finishing()], stock_prompt(wanted)
-            )
+            return StylePrompt(as_described(wanted), KeepRates(), Finishing(), stock_prompt(wanted))
         styles = [
             (name, self._shown(style) if target.weights[style] else StyleExamples())
             for style, name in enumerate(config.styles)
@@ -75,8 +80,12 @@ class FewShot:
         prompt = into_styles(target.weights, styles, config.settings.shown, reverses)
         pairs = self._shown(target.style).pairs if config.paired else prompt.pairs
         courteous = (self._courtesies(n) for n, weight in enumerate(target.weights) if weight)
-        trimming = [found.without_inventions for found in courteous if found.pairs]
-        return StylePrompt(prompt, self.keep_rates(target), [*trimming, Finishing.of(pairs)])
+        courtesies = [found for found in courteous if found.pairs]
+        usual = StylePrompt(prompt, self.keep_rates(target), Finishing.of(pairs))
+        if courtesies or reverses or target.is_blend or not (voice := self._voice(target.style)):
+            return usual._replace(courtesies=courtesies)
+        bolder = as_described(voice, self._styles[target.style].examples)
+        return usual._replace(first=in_a_voice(voice, prompt.pairs), bolder=bolder)
 
     def in_words(self, target: Target) -> str:
         """Name the target, as far as its styles have descriptions or telling names."""
@@ -118,7 +127,7 @@ class FewShot:
         given, pairs = self._styles[style], self._courtesies(style).pairs
         if self._config.paired:
             return given.model_copy(update={"pairs": self._examples.pairs_into(style)})
-        if not pairs and (made := given.pairs or self._from_plain(given.examples)):
+        if not pairs and (made := given.pairs or self._from_neutral(given.examples)):
             return given.model_copy(update={"pairs": made})
         return given.model_copy(update={"pairs": pairs, "instruction": like_lines(given.examples)})
 
@@ -128,13 +137,18 @@ class FewShot:
         messages = self._styles[style].examples if applies else ()
         return Courtesies(messages, lambda texts: self._models.encoder(texts))
 
-    def _from_plain(self, examples: Sequence[str]) -> list[Pair]:
-        """Pair some sentences with themselves in plain English, where the two say the same."""
-        sentences = (sentence for text in examples for sentence in sentences_of(text))
-        bare = [text for text in sentences if not MARKUP.search(text)]
-        if self._config.language != ENGLISH or not bare:
+    def _from_neutral(self, examples: Sequence[str]) -> list[Pair]:
+        if self._config.language != ENGLISH or not examples:
             return []
-        lines = teachable(bare)[: 2 * self._config.settings.shown]
-        replies = zip(self._backend().complete(plain_chats(lines)), lines, strict=True)
-        said = [(answers[0].text, text) for (answers, _), text in replies if answers]
-        return best_pairs(sound_pairs(said, self._models), self._models)
+        return from_neutral(examples, self._config.settings.shown, self._backend())
+
+    def _voice_of(self, style: int) -> str:
+        """Describe a style of English lines: as the user did, or else as the chat model does."""
+        given, config = self._styles[style], self._config
+        if config.paired or config.language != ENGLISH or not given.examples:
+            return ""
+        name = style_in_words(config.styles[style], given).rstrip(".")
+        if given.description:
+            return name
+        drawn = description_of(given.examples, self._backend())
+        return ", ".join(filter(None, [name and f"the style of {name}", drawn]))

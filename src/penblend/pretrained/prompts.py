@@ -17,6 +17,7 @@ _KEEP_MEANING = "Keep its meaning."
 _SHOWN_CHARACTERS = 2400  # of all the pairs, since more take longer to read and teach no more
 _FEWEST_SHOWN = 3
 _SPARE_TOKENS = 32
+_VOICE_BOLDNESS = 0.5
 
 
 class FewShotPrompt(NamedTuple):
@@ -25,15 +26,17 @@ class FewShotPrompt(NamedTuple):
     instruction: str
     pairs: Sequence[Pair]
     styles: Sequence[str] = ()  # the request's and then each pair's, if they are not all the same
+    request: str = "Rewrite"
+    boldness: float = 0  # a penalty on copying each word
 
-    def chat(self, source: BiasedSource, request: str = "Rewrite") -> Chat:
+    def chat(self, source: BiasedSource, manner: str = "") -> Chat:
         """Quote the source under a request, so that it is rewritten and not answered or obeyed."""
         messages = [Message("system", f"{self.instruction} {_HOW_TO_REPLY}")]
         wanted, *labels = [f"Style: {s}. " for s in self.styles] or [""] * (1 + len(self.pairs))
         for label, (old, new) in reversed([*zip(labels, self.pairs, strict=True)]):
             messages.append(Message("user", f'{label}Rewrite:\n"{old}"'))
             messages.append(Message("assistant", tagged(new)))
-        messages.append(Message("user", f'{wanted}{request}:\n"{source.text}"'))
+        messages.append(Message("user", f'{wanted}{self.request}{manner}:\n"{source.text}"'))
         # A token is seldom under two bytes, so a reply may be about twice as long as its source.
         return Chat(messages, len(source.text.encode()) * 2 // 3 + _SPARE_TOKENS, source)
 
@@ -79,9 +82,16 @@ def into_styles(
     )
 
 
-def as_described(description: str) -> FewShotPrompt:
-    """Ask for a style by its description alone. Told to keep the meaning, a model turns timid."""
-    return FewShotPrompt(f"Rewrite the text: say it in {description}.", [])
+def as_described(description: str, lines: Sequence[str] = ()) -> FewShotPrompt:
+    """Ask for a style with no pairs. Told to keep the meaning, a model turns timid."""
+    instruction = f"Rewrite the text: say it in {description}. {like_lines(lines)}"
+    return FewShotPrompt(instruction.rstrip(" "), [])
+
+
+def in_a_voice(voice: str, pairs: Sequence[Pair]) -> FewShotPrompt:
+    """Name a voice in each request too, since a chat model that has only its pairs is timid."""
+    instruction = f"Rewrite the text: say the same in {voice}."
+    return FewShotPrompt(instruction, pairs, (), f"Rewrite in {voice}", _VOICE_BOLDNESS)
 
 
 def like_lines(lines: Sequence[str]) -> str:

@@ -12,11 +12,10 @@ from penblend.errors import PenblendError
 from penblend.gmm_wae.plane import Plane
 from penblend.gmm_wae.style_space import StyleGaussians
 from penblend.pretrained.stock_examples import general_texts
-from penblend.text.limits import MIN_SENTENCES_A_STYLE
+from penblend.text.limits import MIN_SENTENCES_A_STYLE, MIN_VOICED_CHARACTERS
 
 OTHER = "(other)"  # text in general, against which a lone style is told
 
-_FEWEST_CHARACTERS = 20
 _SPREAD_WEIGHT = 0.25  # against the means, in choosing a map's axes; at 1, the rings overlap
 
 
@@ -49,7 +48,7 @@ class Voices:
 
     def __call__(self, texts: Sequence[str]) -> list[Voice]:
         """Give each text's voice. One that is too short to tell has no style and no shares."""
-        telling = list(dict.fromkeys(t for t in texts if len(t) >= _FEWEST_CHARACTERS))
+        telling = list(dict.fromkeys(t for t in texts if len(t) >= MIN_VOICED_CHARACTERS))
         rows = self._gaussians.shares(self._encode(telling)).tolist()
         found = {}
         for text, row in zip(telling, rows, strict=True):

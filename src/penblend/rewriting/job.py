@@ -69,6 +69,8 @@ class Job:
 
         With the context of a `document`, the texts are its passages, in order.
         """
+        if document:  # which is of use only when whole, and small batches take twice as long
+            self._sizes = self._sizes._replace(first=self._sizes.largest)
         cuts, sent = tee(self._cuts(texts, document))
         # A text with no piece takes a place too, so that a run of them never piles up unwritten.
         places = (place for _, pieces in sent for place in pieces or repeat(None, 1))
@@ -80,9 +82,10 @@ class Job:
     def _cuts(
         self, texts: Iterable[str], around: Context | None = None
     ) -> Iterator[tuple[Cut, list[_Piece]]]:
-        for text, controls in zip(texts, chain(self._controls, repeat({})), strict=False):
+        marked = _going_on(texts) if around else zip(texts, repeat(False))
+        for (text, more), controls in zip(marked, chain(self._controls, repeat({})), strict=False):
             cut = self._rewriting.cut([text])
-            contexts = self._rewriting.contexts(cut, around)
+            contexts = self._rewriting.contexts(cut, around and around._replace(goes_on=more))
             yield cut, [_Piece(p, controls, contexts.get(p, Context())) for p in cut.pieces()]
             around = around and around.after(text)
 
@@ -114,6 +117,17 @@ class Job:
         options = [{"controls": controls} for _, controls in questions]
         found = rewrite_rows(outcomes, [text for text, _ in questions], options)
         return [(scores, fault and (fault.kind.name, fault.detail)) for scores, fault in found]
+
+
+def _going_on(texts: Iterable[str]) -> Iterator[tuple[str, bool]]:
+    """Say of each text whether a later one has prose."""
+    held: list[str] = []
+    for text in texts:
+        if text.strip():
+            yield from zip(held, repeat(True))
+            held = []
+        held.append(text)
+    yield from zip(held, repeat(False))
 
 
 def _verdict(scores: dict[str, float], fault: tuple[str, str] | None) -> Verdict:

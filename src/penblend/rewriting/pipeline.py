@@ -72,8 +72,9 @@ class Rewriting:
         for text, spans in zip(*cut, strict=True):
             pieces = [text[start:end] for start, end in spans]
             context = around or Context(terms=terms_of(pieces) if len(pieces) > 1 else ())
-            for piece in pieces:
-                found.setdefault(piece, context)
+            for count, piece in enumerate(pieces, 1):
+                goes_on = context.goes_on or count < len(pieces)
+                found.setdefault(piece, context._replace(goes_on=goes_on))
                 context = context.after(piece)
         return {piece: context for piece, context in found.items() if any(context)}
 

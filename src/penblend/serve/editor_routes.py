@@ -12,7 +12,7 @@ from fastapi import APIRouter, Response
 from fastapi.responses import StreamingResponse
 
 from penblend.corpus.corpus import PAIR_STYLES
-from penblend.corpus.glossaries import _checked
+from penblend.corpus.glossaries import checked_entries
 from penblend.corpus.writing import table_line
 from penblend.errors import PenblendError
 from penblend.protocols import Options
@@ -113,7 +113,7 @@ def _glossary(text: str) -> dict[str, str]:
             )
         if (term or instead) and (term.lower(), instead.lower()) != ("term", "instead"):
             rows.append((term, instead))
-    return _checked(rows, "The glossary")
+    return checked_entries(rows, "The glossary")
 
 
 def _opened(encoded: str, all_prose: bool = False) -> WordDocument:

@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from penblend.text.names import may_be_name
-from penblend.text.sentences import sentences_of
+from penblend.text.sentences import Span, sentences_of
 
 _FEWEST_USES = 3  # of a term that is only repeated
 _FEWEST_DEFINED_USES = 2
@@ -23,6 +23,8 @@ class Context(NamedTuple):
     title: str = ""
     terms: tuple[str, ...] = ()
     before: str = ""  # the sentence before, as the source has it
+    follows: bool = False  # other prose
+    goes_on: bool = False  # with more prose
 
     def of(self, passage: str) -> "Context":
         """Narrow the terms to those that a passage uses."""
@@ -31,7 +33,12 @@ class Context(NamedTuple):
     def after(self, passage: str) -> "Context":
         """Give the context of what follows a passage."""
         last = " ".join(sentences_of(passage)[-1].split()) if passage.strip() else self.before
-        return self._replace(before=last if len(last) <= _LONGEST_BEFORE else "")
+        before = last if len(last) <= _LONGEST_BEFORE else ""
+        return self._replace(before=before, follows=self.follows or bool(passage.strip()))
+
+    def spans(self, passage: str) -> list[Span]:
+        """Find where a passage uses the terms."""
+        return [m.span() for term in self.terms for m in re.finditer(term_pattern(term), passage)]
 
     def lost_term(self, rewrite: str) -> str | None:
         """Name the first term that a rewrite lacks."""

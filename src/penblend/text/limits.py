@@ -7,6 +7,7 @@ MAX_SAMPLES = 1_000_000
 MAX_SENTENCES = 8  # in one sample
 MAX_BRIEF_CHARACTERS = 500  # of a start, a topic or a style's description
 MAX_GLOSSARY_TERMS = 2000
+MIN_VOICED_CHARACTERS = 20  # of a text whose voice can be told
 MAX_PARAGRAPH_CHARACTERS = 1000  # that a chat model is shown, or rewrites at once
 MAX_VERIFIED_CHARACTERS = 3000  # of a text that `verify` reads, whole, in one pass
 MAX_TOKENS = 128  # in one vector; a longer sentence is split

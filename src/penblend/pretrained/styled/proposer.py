@@ -76,7 +76,7 @@ class StyledProposer:
         tokenizer, request = self._runtime.tokenizer, self._request
         boldness = self._config.settings.boldness
         text, biases = copy_bias(
-            source, request, KeepRates(), -boldness, _BONUS_FOR_A_PROTECTED_WORD
+            Source(source), request, KeepRates(), -boldness, _BONUS_FOR_A_PROTECTED_WORD
         )
         if request.protected and not request.options.paraphrase:
             penalties = zip(biases, self._style_penalties(text.split()), strict=True)
