@@ -72,3 +72,19 @@ def test_a_request_names_the_title_and_the_sentence_before(tmp_path):
     first, second = (chat.messages[-1].content for chat in backend.chats)
     assert '(From "Buying") Rewrite' in first
     assert '(From "Buying", after "Then wait.") Rewrite' in second
+
+
+def test_a_greeting_stays_one_and_a_signature_with_no_sign_off_is_not_sent():
+    replies = {
+        "Mr Hale,": "Hello, Mr Hale. How can I assist you today?",
+        "fix it by 6 Oct": "Dear Sir, please fix it by 6 October.",
+        "or we leave on 9 Nov": "Otherwise, we will leave on November 9th.",
+    }
+    model = penblend.train([], describe={"formal": "formal English"})
+    backend = scripted(model, lambda source, _: replies[source])
+    card = "Runa Eskerby\nDirector, Eskerby Print\nT: 0113 496 0871"
+    start = "Mr Hale,\n\nfix it by 6 Oct\n\n"
+    (mail,) = model.rewrite(f"{start}or we leave on 9 Nov\n\n{card}")
+    assert mail.text == f"{start}Otherwise, we will leave on November 9th.\n\n{card}"
+    model.rewrite(f"or we leave on 9 Nov\n\n{card}")
+    assert {chat.source_text for chat in backend.chats} == replies.keys()

@@ -28,6 +28,7 @@ _REMEDIES = {
     Kind.LOST: "leaving nothing out",
     Kind.ADDED: "adding nothing",
     Kind.MARKUP: "adding no link or placeholder",
+    Kind.NO_SALUTATION: "as a greeting or a sign-off of a few words",
     Kind.ACTOR: "keeping who speaks and who is spoken to",
     **dict.fromkeys(_TOO_TIMID, "changing every part of it"),
 }

@@ -68,10 +68,10 @@ class _Pool:
                 self.trimmed |= {text, *parts}
                 self.logprobs |= parts
 
-    def refuse_lost_terms(self) -> None:
+    def refuse_out_of_place(self) -> None:
         for text in self.unchecked():
-            if term := self.context.lost_term(text):
-                self.assessments[text] = Assessment(0, Fault(Kind.LOST_TERM, term))
+            if fault := self.context.fault(self.source, text):
+                self.assessments[text] = Assessment(0, fault)
 
     def call_up_reserve(self) -> None:
         self.fallbacks = self.reserve.keys() - self.logprobs.keys()
@@ -188,7 +188,7 @@ class Selector:
         """Check each pool's new candidates, or only the first `most` of them."""
         assert self._judge
         for pool in pools:
-            pool.refuse_lost_terms()
+            pool.refuse_out_of_place()
         pools = [pool for pool in pools if pool.unchecked()]
         sets = [
             CandidateSet(

@@ -1,4 +1,4 @@
-"""What a passage's document says of it: its title, its terms, and what came before."""
+"""What a passage's document says of it: its title, its terms, and its place there."""
 
 import re
 from collections import Counter
@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
+from penblend.text.documents.mail_bodies import is_salutation, starts_with_a_greeting
+from penblend.text.faults import Fault, Kind
 from penblend.text.names import may_be_name
 from penblend.text.sentences import Span, sentences_of
 
@@ -40,9 +42,15 @@ class Context(NamedTuple):
         """Find where a passage uses the terms."""
         return [m.span() for term in self.terms for m in re.finditer(term_pattern(term), passage)]
 
-    def lost_term(self, rewrite: str) -> str | None:
-        """Name the first term that a rewrite lacks."""
-        return next((term for term in self.terms if not uses(rewrite, term)), None)
+    def fault(self, passage: str, rewrite: str) -> Fault | None:
+        """Find what rules a rewrite out here, though it might pass as a text of its own."""
+        if term := next((term for term in self.terms if not uses(rewrite, term)), None):
+            return Fault(Kind.LOST_TERM, term)
+        if is_salutation(passage) and not passage.endswith("."):  # as "Evening trains run." does
+            is_whole = not (self.follows or self.goes_on)
+            return None if is_whole or is_salutation(rewrite) else Fault(Kind.NO_SALUTATION)
+        greets_again = self.follows and starts_with_a_greeting(rewrite)
+        return Fault(Kind.ADDED) if greets_again and not starts_with_a_greeting(passage) else None
 
 
 def term_pattern(term: str) -> str:

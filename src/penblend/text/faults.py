@@ -26,6 +26,7 @@ class Kind(Enum):
 
     # Of a candidate, which is refused
     GARBLED = "the rewrite would be garbled"
+    NO_SALUTATION = "the rewrite would be no greeting or sign-off"
     LOST_TERM = "the rewrite would lose a protected term"
     PUNCTUATION = "only the punctuation would change"
     NEGATION = "the rewrite would lose or add a negation"

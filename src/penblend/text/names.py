@@ -20,6 +20,8 @@ UNIT = (
 )
 CAPITAL_NOUNS = "de", "lb"  # languages in which a capital shows no name
 
+_CALENDAR = """january february march april may june july august september october november december
+monday tuesday wednesday thursday friday saturday sunday""".split()  # noqa: SIM905
 _QUANTITY = re.compile(
     rf"(?i)\b(?!one (?:day|time|night)\b)(?:{NUMBER_WORD}[ -])+{UNIT}(?: {UNIT})*"
 )
@@ -70,7 +72,10 @@ def name_words(text: str) -> list[str]:
 
 
 def has_term(text: str, term: str) -> bool:
-    return bool(re.search(rf"(?i)(?<![^\W\d_]){re.escape(term)}(?![^\W\d_])", text))
+    """Find a term as whole words. A month or a weekday may be spelled out."""
+    in_full = (name for name in _CALENDAR if len(term) > 2 and name.startswith(term.casefold()))
+    forms = "|".join([re.escape(term), *in_full])
+    return bool(re.search(rf"(?i)(?<![^\W\d_])(?:{forms})(?![^\W\d_])", text))
 
 
 def changed_terms(pairs: Iterable[tuple[str, str]]) -> tuple[int, ...]:

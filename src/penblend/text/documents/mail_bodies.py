@@ -67,7 +67,8 @@ _POSTSCRIPT = re.compile(r"^P\.? ?(?:P\.? ?)?S\b.*\n(?:.+\n)*", re.MULTILINE | r
 _GREETING = re.compile(
     r"(?:hi|hiya|hey|hello|dear|(?:good )?(?:morning|afternoon|evening)|hallo|liebe[rs]?"
     r"|sehr geehrter?|guten \w+|bonjour|salut|ch[eè]re?|hola|estimad[oa]|ciao|olá|beste|hej)"
-    r"(?: [\w.'’&-]+){0,4} ?[,!:]?",
+    r"(?: [\w.'’&-]+){0,4} ?[,!:]?"
+    r"|(?:all|team|folks|everyone|(?:mrs?|ms|dr|prof)\.?(?: [\w'’-]+){1,2}),",
     re.IGNORECASE,
 )
 _FAREWELLS = (
@@ -84,6 +85,7 @@ _SIGNED_OFF = re.compile(rf"(?:{_FAREWELLS})(?:,| [-–—]) \w+(?: \w+)?", re.I
 _CLOSING = re.compile(r"(?:\w+ ){0,3}\w+(?:(?P<comma>,)|[.!])?")  # in any language
 _NAME = re.compile(r"(?:[-–—~] ?)?(?:[^\W\d][\w'’.-]* ){0,3}[^\W\d][\w'’-]*(?:(?<=\b\w)\.)?")
 _PROSE = re.compile(r"\s*(?:[-*•]|\d+[.)]) .*|(?:\S+ +){3,}\S+[.?!]|.*\?")  # an item or a sentence
+_CONTACT = re.compile(r"\w@\w|\d[\d ().-]{8,}\d")  # an address or a telephone number
 _SIGNATURE_LINES = 60  # with a legal notice below it
 _SIGNATURE_WORDS = 40  # a name with more below it, and no closing above it, is no signature
 
@@ -112,6 +114,16 @@ def pasted_roles(lines: Sequence[str]) -> list[Role] | None:
     return roles if _is_mail(found.lines, roles) else None
 
 
+def is_salutation(text: str) -> bool:
+    """Say whether a text is only a greeting or a sign-off."""
+    forms = text, text.replace(",", "").rstrip(".")
+    return any(pattern.fullmatch(form) for pattern in (_GREETING, _SIGN_OFF) for form in forms)
+
+
+def starts_with_a_greeting(text: str) -> bool:
+    return bool(_GREETING.fullmatch("".join(text.partition(",")[:2])))
+
+
 def _is_mail(lines: Sequence[str], roles: Sequence[Role]) -> bool:
     """Look for headers, an earlier mail, a greeting, or a short signature that is marked as one."""
 
@@ -121,8 +133,10 @@ def _is_mail(lines: Sequence[str], roles: Sequence[Role]) -> bool:
     quoted, signature = text(Role.QUOTED), text(Role.SIGNATURE)
     is_reply = _OLD_MAIL.search(quoted) or _INTRODUCED.search(quoted)
     first = next((role for line, role in zip(lines, roles, strict=True) if line), None)
-    is_signed = _USUAL_SIGNATURE.search(signature) or any(
-        map(_SIGN_OFF.fullmatch, text(Role.SIGN_OFF).split("\n"))
+    is_signed = (
+        _USUAL_SIGNATURE.search(signature)
+        or _CONTACT.search(signature)
+        or any(map(_SIGN_OFF.fullmatch, text(Role.SIGN_OFF).split("\n")))
     )
     return bool(
         first in (Role.HEADER, Role.GREETING)
