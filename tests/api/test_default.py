@@ -2,7 +2,6 @@
 
 import json
 import logging
-from itertools import pairwise
 from random import Random
 from types import SimpleNamespace
 
@@ -98,7 +97,7 @@ def test_lines_become_pairs_once_and_a_paraphrase_is_shown_none_of_them(monkeypa
     assert [model.rewrite("Be quiet.")[0].text for _ in "12"] == ["Please be quiet."] * 2
     assert len(backend.chats) == len(LINES) + 2
     instruction, *shown, last = contents(backend.chats[-1])
-    assert "polite" in instruction and last == 'Rewrite:\n"Be quiet."'
+    assert "polite" in instruction and last == 'Rewrite in polite:\n"Be quiet."'
     turns = set(zip(shown[::2], shown[1::2], strict=True))
     assert turns == {(f'Rewrite:\n"{old}"', new) for old, new in POLITE}
     model.rewrite("Be quiet.", paraphrase=True)
@@ -143,9 +142,9 @@ def test_a_tone_is_shown_as_its_own_courtesies_around_plain_statements(tmp_path)
     assert not any(fact in shown for fact in [*map(str.lower, LINES), "Ryan", "[link]"])
 
 
-def test_messages_with_no_courtesies_are_shown_sentence_by_sentence(monkeypatch):
+def test_long_messages_with_no_courtesies_are_shown_sentence_by_sentence(monkeypatch):
     use_word_models(monkeypatch)
-    model = penblend.train([f"{first} {second}" for first, second in pairwise([*LINES, LINES[0]])])
+    model = penblend.train([" ".join(LINES[n:] + LINES + LINES[:n]) for n in range(len(LINES))])
     backend = scripted(model, lambda text, _: PLAINLY.get(text, "Please be quiet."))
     model.rewrite("Be quiet.")
     assert set(contents(backend.chats[-1])[2::2]) == set(LINES)

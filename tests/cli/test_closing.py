@@ -23,7 +23,9 @@ def rewrite(cli, model_folder, monkeypatch):
         fault = next((Fault(kind) for word, kind in FAULTS.items() if word in text), None)
         return Verdict({text.replace("bad", "good"): 0} if "bad" in text else {}, fault)
 
-    monkeypatch.setattr(Rewriting, "outcomes", lambda _, pieces: list(map(verdict, pieces)))
+    monkeypatch.setattr(
+        Rewriting, "outcomes", lambda _, pieces, contexts: list(map(verdict, pieces))
+    )
     return lambda path, *flags: cli("rewrite", model_folder, "--to=positive", "-i", path, *flags)
 
 

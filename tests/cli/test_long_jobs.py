@@ -133,7 +133,8 @@ def test_after_a_failed_request_resuming_gives_an_unbroken_runs_file(
     resumed = rewrite(*flags, "-o", output, "--resume", "--requests=9", stdin=TEXT)
     assert contents(output) == contents(whole)
     assert resumed.err == f"Resuming from {output}.journal.\n{unbroken.err}"
-    assert asked(server, since) == set(LINES[DONE:])
+    done = 16 if suffix in (".md", ".docx") else DONE  # a document starts with a larger batch
+    assert asked(server, since) == set(LINES[done:])
     assert names(tmp_path) == before | {output.name}
 
 
@@ -274,7 +275,7 @@ def test_one_long_line_keeps_its_finished_sentences(rewrite, server, tmp_path):
 def test_a_repeated_sentence_is_in_the_batch_that_an_unbroken_run_gives_it(
     rewrite, server, tmp_path, monkeypatch
 ):
-    def by_batch(rewriting, pieces):
+    def by_batch(rewriting, pieces, contexts):
         if server.fatal in pieces:
             raise PenblendError("It failed.")
         return [Verdict({f"{piece} {len(pieces)}": 0}) for piece in pieces]

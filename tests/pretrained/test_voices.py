@@ -58,7 +58,7 @@ def test_groups_that_differ_only_by_chance_give_no_sure_answer():
 
 def test_a_voice_is_told_on_other_topics_and_a_scrap_is_not_guessed(folder):
     stiff, loose, scrap = penblend.load(folder).check([STIFF, LOOSE, "ok then"])
-    assert (stiff.style, loose.style, scrap) == ("formal", "casual", ("ok then", None, {}))
+    assert (stiff.style, loose.style, scrap) == ("formal", "casual", ("ok then", None, {}, {}))
     assert sum(stiff.shares.values()) == pytest.approx(1)
 
 

@@ -321,7 +321,9 @@ def test_a_word_file_comes_back_plain_or_with_tracked_changes(page):
 def test_an_instruction_goes_with_the_style_and_copy_says_that_it_worked(page, monkeypatch):
     told, outcomes = [], Rewriting.outcomes
     monkeypatch.setattr(
-        Rewriting, "outcomes", lambda *a: told.append(a[0].request.options.also) or outcomes(*a)
+        Rewriting,
+        "outcomes",
+        lambda *a, **k: told.append(a[0].request.options.also) or outcomes(*a, **k),
     )
     page.get_by_label("Also", exact=True).fill("shorter")
     rewritten(page, SOUP)

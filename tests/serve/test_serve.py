@@ -188,7 +188,9 @@ def test_a_chat_models_turns_are_bounded_by_their_characters():
 
 def test_the_work_of_a_client_that_has_left_is_dropped(model, monkeypatch):
     done, outcomes = [], Rewriting.outcomes
-    monkeypatch.setattr(Rewriting, "outcomes", lambda *a: done.extend(a[1]) or outcomes(*a))
+    monkeypatch.setattr(
+        Rewriting, "outcomes", lambda *a, **k: done.extend(a[1]) or outcomes(*a, **k)
+    )
     texts = [f"The soup was awful at table {n}." for n in range(256)]
     messages = [
         {"type": "http.request", "body": json.dumps({"texts": texts, "to": "positive"}).encode()}

@@ -72,7 +72,8 @@ def description_of(examples: Sequence[str], backend: ChatBackend) -> str:
 def from_neutral(examples: Sequence[str], count: int, backend: ChatBackend) -> list[Pair]:
     """Pair up to `count` lines with the same in neutral English, which comes first."""
     parts = ([text] if len(text) <= _LONGEST_WHOLE else sentences_of(text) for text in examples)
-    lines = teachable([text for own in parts for text in own if not MARKUP.search(text)])[:count]
+    bare = dict.fromkeys(text for own in parts for text in own if not MARKUP.search(text))
+    lines = teachable(list(bare))[:count]
     replies = backend.complete([_NEUTRAL.chat(biased(text, -_COPY_PENALTY)) for text in lines])
     said = zip(replies, lines, strict=True)
     return [(found[0].text, text) for (found, _), text in said if found and found[0].text != text]

@@ -70,7 +70,8 @@ class Job:
         With the context of a `document`, the texts are its passages, in order.
         """
         if document:  # which is of use only when whole, and small batches take twice as long
-            self._sizes = self._sizes._replace(first=self._sizes.largest)
+            first, largest = self._sizes
+            self._sizes = BatchSizes(max(first, largest // 2), largest)
         cuts, sent = tee(self._cuts(texts, document))
         # A text with no piece takes a place too, so that a run of them never piles up unwritten.
         places = (place for _, pieces in sent for place in pieces or repeat(None, 1))
