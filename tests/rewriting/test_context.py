@@ -88,3 +88,10 @@ def test_a_greeting_stays_one_and_a_signature_with_no_sign_off_is_not_sent():
     assert mail.text == f"{start}Otherwise, we will leave on November 9th.\n\n{card}"
     model.rewrite(f"or we leave on 9 Nov\n\n{card}")
     assert {chat.source_text for chat in backend.chats} == replies.keys()
+
+
+def test_a_signed_text_that_opens_with_a_name_is_a_mail():
+    model = penblend.train([], describe={"formal": "formal English"})
+    scripted(model, lambda source, _: "" if source == "Tobias," else f"Well, {source}")
+    mail = "Tobias,\n\nfix it now\n\nHR-L\n\n> Helena,\n>\n> It is ready.\n"
+    assert model.rewrite(mail)[0].text == mail.replace("fix", "Well, fix")

@@ -95,9 +95,10 @@ class ChatProposer:
         manner = _REMEDIES.get(kind, _FAITHFULLY).format(term.strip('"“”'))
         if kind == Kind.LOST_TERM:
             return self._chat(source, manner, 0, _BONUS_FOR_A_PROTECTED_WORD)
+        if kind in _TOO_TIMID and self._prompt.bolder and self._language(source.text) == ENGLISH:
+            return self._chat(source, self._manner, prompt=self._prompt.bolder)
         if self._first(source.text):
-            bolder = self._prompt.bolder if kind in _TOO_TIMID else None
-            return self._chat(source, self._manner, prompt=bolder)
+            return self._chat(source, self._manner)
         if kind in (*_TOO_TIMID, Kind.STILL_HAS):
             unwanted = self._prompt.rates.unwanted()
             if unwanted & set(word_parts(source.text)):

@@ -84,8 +84,10 @@ class FewShot:
         usual = StylePrompt(prompt, self.keep_rates(target), Finishing.of(pairs))
         if courtesies or reverses or target.is_blend or not (voice := self._voice(target.style)):
             return usual._replace(courtesies=courtesies)
-        bolder = as_described(voice, self._styles[target.style].examples)
-        return usual._replace(first=in_a_voice(voice, prompt.pairs), bolder=bolder)
+        given, voiced = self._styles[target.style], in_a_voice(voice, prompt.pairs)
+        if given.pairs:  # which training chose among many, so they show the voice by themselves
+            return usual._replace(bolder=voiced)
+        return usual._replace(first=voiced, bolder=as_described(voice, given.examples))
 
     def in_words(self, target: Target) -> str:
         """Name the target, as far as its styles have descriptions or telling names."""

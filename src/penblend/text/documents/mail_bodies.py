@@ -65,7 +65,7 @@ _SIGNATURE = re.compile(
 _USUAL_SIGNATURE = re.compile(rf"(?!_)(?:{_SIGNATURE.pattern})", re.MULTILINE)  # no mere rule
 _POSTSCRIPT = re.compile(r"^P\.? ?(?:P\.? ?)?S\b.*\n(?:.+\n)*", re.MULTILINE | re.IGNORECASE)
 _GREETING = re.compile(
-    r"(?:hi|hiya|hey|hello|dear|(?:good )?(?:morning|afternoon|evening)|hallo|liebe[rs]?"
+    r"(?:hi|hiya|hey|yo|hello|dear|(?:good )?(?:morning|afternoon|evening)|hallo|liebe[rs]?"
     r"|sehr geehrter?|guten \w+|bonjour|salut|ch[eè]re?|hola|estimad[oa]|ciao|olá|beste|hej)"
     r"(?: [\w.'’&-]+){0,4} ?[,!:]?"
     r"|(?:all|team|folks|everyone|(?:mrs?|ms|dr|prof)\.?(?: [\w'’-]+){1,2}),",
@@ -85,6 +85,7 @@ _SIGNED_OFF = re.compile(rf"(?:{_FAREWELLS})(?:,| [-–—]) \w+(?: \w+)?", re.I
 _CLOSING = re.compile(r"(?:\w+ ){0,3}\w+(?:(?P<comma>,)|[.!])?")  # in any language
 _NAME = re.compile(r"(?:[-–—~] ?)?(?:[^\W\d][\w'’.-]* ){0,3}[^\W\d][\w'’-]*(?:(?<=\b\w)\.)?")
 _PROSE = re.compile(r"\s*(?:[-*•]|\d+[.)]) .*|(?:\S+ +){3,}\S+[.?!]|.*\?")  # an item or a sentence
+_NAME_AND_COMMA = re.compile(r"[A-Z]\w+(?:,| -)\n\n")  # which greets, in a text that is signed
 _CONTACT = re.compile(r"\w@\w|\d[\d ().-]{8,}\d")  # an address or a telephone number
 _SIGNATURE_LINES = 60  # with a legal notice below it
 _SIGNATURE_WORDS = 40  # a name with more below it, and no closing above it, is no signature
@@ -136,6 +137,7 @@ def _is_mail(lines: Sequence[str], roles: Sequence[Role]) -> bool:
     is_signed = (
         _USUAL_SIGNATURE.search(signature)
         or _CONTACT.search(signature)
+        or _NAME_AND_COMMA.match("\n".join(lines[:2]) + "\n")
         or any(map(_SIGN_OFF.fullmatch, text(Role.SIGN_OFF).split("\n")))
     )
     return bool(
