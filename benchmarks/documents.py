@@ -13,7 +13,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import torch
-from rewriting import PROFESSIONAL, Job, Line, stock, stock_chat
+from rewriting import PROFESSIONAL, Job, Line, UntaggedBackend, stock, stock_chat
 from runs import read, write
 
 import penblend
@@ -29,14 +29,8 @@ NEW_LINE = " ⏎ "
 ALSO_ALONE = 4  # every such document is rewritten with no context too
 
 
-class WholeReplies(LocalBackend):
-    """It shares another's model, asks for no tags, and keeps all the lines of a reply."""
-
-    def __init__(self, backend):
-        vars(self).update(vars(backend))
-
-    def _opening(self, chat):
-        return ""
+class WholeReplies(UntaggedBackend):
+    """It keeps all the lines of a reply."""
 
     def _answer(self, chat, tokens):
         return self._reply(tokens).strip().strip('"')

@@ -143,14 +143,18 @@ def ours(model, lines):
     return rewrite_rows(model.rewrite, [line.source for line in lines], options)
 
 
-class StockBackend(LocalBackend):
-    """It shares another's model, asks for no tags, and takes a reply's first whole line."""
+class UntaggedBackend(LocalBackend):
+    """It shares another's model, and asks for no tags."""
 
     def __init__(self, backend):
         vars(self).update(vars(backend))
 
     def _opening(self, chat):
         return ""
+
+
+class StockBackend(UntaggedBackend):
+    """It takes a reply's first whole line."""
 
     def _stops(self, chat, tokens):
         reply = self._reply(tokens)

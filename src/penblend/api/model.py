@@ -23,7 +23,7 @@ from penblend.emb2emb.mapping import Fgim
 from penblend.emb2emb.mapping import Mapping as LearnedMapping
 from penblend.errors import PenblendError, PenblendWarning
 from penblend.inference.devices import Device, chosen_device
-from penblend.pretrained.voices import Voice, Voices
+from penblend.pretrained.voices import Voice, Voices, with_a_voice
 from penblend.protocols import Engine, Options, VectorMove, VectorSpace
 from penblend.rewriting.folders import check_output, path_input
 from penblend.rewriting.formats import Formats
@@ -379,6 +379,10 @@ class Model:
         terms = Glossary(self._config.glossary | read_glossary(glossary))
         voices = self._voices(text_list(texts))
         return [voice._replace(avoided=terms.breaches(voice.text)) for voice in voices]
+
+    @property
+    def _has_voices(self) -> bool:
+        return bool(with_a_voice(self._engine.examples))
 
     @cached_property
     def _voices(self) -> Voices:

@@ -5,7 +5,6 @@ rewrites them, and puts the verdicts that come back into the form of its output.
 """
 
 import codecs
-import re
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
@@ -26,7 +25,7 @@ from penblend.rewriting.results import Scored, result_of
 from penblend.rewriting.resumable import write_partial
 from penblend.rewriting.rows import row_texts
 from penblend.storage.outputs import encoded_lines
-from penblend.text.context import Context, terms_of
+from penblend.text.context import Context, has_paragraphs, terms_of
 from penblend.text.documents.formats import (
     BINARY_KINDS,
     MARKED_KINDS,
@@ -171,8 +170,8 @@ class _TextInput(Input):
     def _context(self) -> Context | None:
         """Read the start of a document. Lines with no blank one or markup between stand alone."""
         passages = list(islice(self._ahead(), _READ_FOR_TERMS))
-        has_paragraphs = re.search(r"\S\s*\n\s*\n\s*\S", "".join(p.source for p in passages))
-        if self.formats.layout.lines == "single" or not (has_paragraphs or self._is_marked):
+        is_document = self._is_marked or has_paragraphs("".join(p.source for p in passages))
+        if self.formats.layout.lines == "single" or not is_document:
             return None
         return Context(self._title, terms_of([passage.text for passage in passages]))
 

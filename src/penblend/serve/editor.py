@@ -2,7 +2,6 @@
 
 import asyncio
 import io
-import re
 from collections.abc import AsyncIterator, Hashable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any
@@ -12,7 +11,7 @@ from penblend.rewriting.pipeline import Rewriting
 from penblend.rewriting.results import NEEDS_NO_CHANGE
 from penblend.rewriting.selection import Verdict
 from penblend.serve.worker import Worker
-from penblend.text.context import Context, terms_of
+from penblend.text.context import Context, has_paragraphs, terms_of
 from penblend.text.differences import differences
 from penblend.text.documents.formats import MARKED_KINDS, WORD
 from penblend.text.documents.passages import Passage, Reading
@@ -84,8 +83,7 @@ class Editor:
 
     def _contexts(self) -> dict[str, Context]:
         """Find the document's terms. Lines with no blank one or markup between stand alone."""
-        has_paragraphs = re.search(r"\S\s*\n\s*\n\s*\S", self.respelled({}))
-        if not (has_paragraphs or self._suffix in (WORD, *MARKED_KINDS)):
+        if not (self._suffix in (WORD, *MARKED_KINDS) or has_paragraphs(self.respelled({}))):
             return self._rewriting.contexts(self._cut)
         return self._rewriting.contexts(self._cut, Context(terms=terms_of(self._cut.texts)))
 

@@ -10,7 +10,6 @@ from fastapi import APIRouter, HTTPException, Response
 from penblend.api.model import Model
 from penblend.corpus.arguments import text_list
 from penblend.errors import PenblendError
-from penblend.pretrained.voices import with_a_voice
 from penblend.serve import schemas
 from penblend.serve.served import Served
 from penblend.serve.worker import Worker
@@ -69,7 +68,7 @@ def _abilities(served: Served) -> dict[str, Any]:
         "rewrites": can.rewrites and (several or can.restyles),
         "chats": config.has_chat_model,
         "vectors": can.has_vectors,
-        "maps": can.has_vectors or bool(with_a_voice(model._engine.examples)),
+        "maps": can.has_vectors or model._has_voices,
         "attributes": can.attributes,
         "controls": CONTROL_RANGES if config.paired and not is_only_prompted else {},
         "suffixes": [".txt", WORD, *MARKED_KINDS],
@@ -81,8 +80,9 @@ def _abilities(served: Served) -> dict[str, Any]:
 
 def _map(model: Model, texts: list[str]) -> dict[str, Any]:
     """Draw the styles and the texts among the model's vectors, or else in the style space."""
-    space = model._engine.vectors or model._voices
-    styles = model.styles if model._engine.vectors else model._voices.styles
+    has_vectors = model._abilities.has_vectors
+    space = model._vectors() if has_vectors else model._voices
+    styles = model.styles if has_vectors else model._voices.styles
     return {"styles": styles, "outlines": space.outlines(), "points": space.points(texts)}
 
 

@@ -53,6 +53,11 @@ class Context(NamedTuple):
         return Fault(Kind.ADDED) if greets_again and not starts_with_a_greeting(passage) else None
 
 
+def has_paragraphs(text: str) -> bool:
+    """Say whether a blank line parts a plain text, whose lines otherwise stand alone."""
+    return bool(re.search(r"\S\s*\n\s*\n\s*\S", text))
+
+
 def term_pattern(term: str) -> str:
     """Match a term as whole words in any case, and capture the ending of a plural."""
     words = r"\s+".join(map(re.escape, term.split()))
